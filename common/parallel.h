@@ -1,0 +1,15 @@
+/* The judge's own threads. They sleep between loops, where OpenMP's would spin on the cores that a
+ * kernel is about to be timed on. */
+#pragma once
+
+#include <stdint.h>
+
+typedef void parallel_body(void *context, int64_t begin, int64_t end);
+
+/* Starts a thread on each core that the caller may run on, but the first. Call it before narrowing
+ * the caller's own affinity; otherwise the first loop does it. */
+void parallel_start(void);
+
+/* Covers 0..count with calls to `body`, each for at most `grain` items and beginning at a multiple
+ * of it, and returns when all have. For one thread at a time; a body must not call it. */
+void parallel_for(int64_t count, int64_t grain, parallel_body *body, void *context);

@@ -1,0 +1,39 @@
+AC_PREREQ([2.69])
+AC_INIT([kjudge], [0.1.0])
+AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_SRCDIR([cli/main.c])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AC_DEFUN([KJ_MISSING], [AC_MSG_ERROR([$1
+Run deploy/install-deps to install what kjudge needs.])])
+
+PKG_CHECK_MODULES([CORE], [libcjson >= 1.7.13 libuv libsodium libseccomp], [],
+                  [KJ_MISSING([$CORE_PKG_ERRORS])])
+PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.71 sqlite3 >= 3.35], [],
+                  [KJ_MISSING([$SERVER_PKG_ERRORS])])
+PKG_CHECK_MODULES([BLAS], [openblas], [], [KJ_MISSING([$BLAS_PKG_ERRORS])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka, 'make check' fails])])
+AC_CHECK_LIB([unistring], [u8_check], [:], [KJ_MISSING([libunistring was not found])])
+AC_DEFINE_UNQUOTED([BLAS_FLAGS], ["$BLAS_CFLAGS $BLAS_LIBS"],
+                   [Builds an author's reference and baseline against BLAS.])
+
+AC_ARG_ENABLE([sanitizers],
+              [AS_HELP_STRING([--enable-sanitizers], [build the judge and its tests with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+      [SANITIZE="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZE])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make the compiler's warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,52 @@
+/* One job as it is asked for: self-contained, so that it can travel to another host. */
+#pragma once
+
+#include "common/json.h"
+#include "common/sources.h"
+#include "judged/device.h"
+#include "judged/settings.h"
+#include "problems/problem.h"
+
+/* Borrows everything. A NULL string takes the default. */
+typedef struct {
+    const char *problem;         /* a shipped problem's name, or a folder */
+    const char *problem_version; /* if given, a host with another version refuses the job */
+    source_list sources;
+    const char *language;
+    const char *device;
+    const char *mode; /* "test" or "ranked" */
+    const char *suite;
+    const char *only_case;
+    /* In decimal; for replays. Otherwise public and hidden cases each get one from the system. */
+    const char *seed;
+    bool no_sandbox;
+    job_limits limits;
+    /* Each that is not zero is used in place of the device's own, provided that `peaks_model` is
+     * NULL or the device's model. */
+    device_peaks peaks;
+    const char *peaks_model;
+} job_request;
+
+typedef struct language language;
+
+/* A request with every default filled in. */
+typedef struct {
+    const language *language;
+    const char *language_name;
+    const device *device;
+    const problem_suite *suite;
+    const char *mode;
+    bool ranked;
+    bool seeded;
+    uint64_t seed;
+} job_plan;
+
+/* Checks the sources and each choice against the problem and this host. A failure is the asker's
+ * mistake, and says how to mend it. */
+bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error);
+
+/* The form that `kjudge job` reads. */
+cJSON *request_to_json(const job_request *request);
+
+/* The strings stay the document's. The caller frees `request->sources`, even after a failure. */
+bool request_from_json(const cJSON *document, job_request *request, errmsg *error);

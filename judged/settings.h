@@ -1,0 +1,55 @@
+/* What an organiser may set, in one JSON file. docs/settings.md defines the fields. */
+#pragma once
+
+#include "common/json.h"
+#include "common/text.h"
+
+typedef struct {
+    double files;
+    double source_bytes;
+    double compile_s;
+    double compile_memory_bytes;
+    double call_s;
+    double job_s;
+    double timing_s;     /* a case that has been timed this long stops at its next call */
+    double memory_bytes; /* on top of twice the tensors' bytes */
+    double threads;      /* on top of two for each core */
+    double disk_bytes;
+    double output_bytes;
+} job_limits;
+
+/* Zero where not known. */
+typedef struct {
+    double gflops;
+    double gb_per_s;
+} device_peaks;
+
+typedef struct {
+    char *name;
+    char *suite; /* NULL for the device's default */
+    device_peaks peaks;
+} device_settings;
+
+typedef struct {
+    job_limits limits;
+    bool open_registration;
+    text_list problem_folders; /* absolute */
+    device_settings *devices;  /* by default, one for each device of this host */
+    size_t device_count;
+} settings;
+
+/* The defaults, changed by the file at `path` unless that is NULL. Free it even after a failure. */
+bool settings_load(const char *path, settings *self, errmsg *error);
+void settings_free(settings *self);
+
+/* NULL if the settings do not list the device. */
+const device_settings *settings_for_device(const settings *self, const char *name);
+
+job_limits settings_default_limits(void);
+
+/* Both change only what the object names, and nothing if it is absent. */
+void settings_read_limits(json_at at, job_limits *limits);
+void settings_read_peaks(json_at at, device_peaks *peaks);
+
+cJSON *settings_limits_json(const job_limits *limits);
+cJSON *settings_peaks_json(device_peaks peaks);
