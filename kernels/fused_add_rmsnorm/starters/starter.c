@@ -10,11 +10,11 @@
 typedef _Float16 f16;
 
 #ifdef __cplusplus
-extern "C"
+extern "C" {
 #endif
-    void
-    run_kernel(const f16 *x, const f16 *residual, const f16 *weight, f16 *y, f16 *residual_out,
-               int64_t B, int64_t H, float eps)
+
+void run_kernel(const f16 *x, const f16 *residual, const f16 *weight, f16 *y, f16 *residual_out,
+                int64_t B, int64_t H, float eps)
 {
 #pragma omp parallel for
     for (int64_t row = 0; row < B; row++) {
@@ -33,3 +33,7 @@ extern "C"
         }
     }
 }
+
+#ifdef __cplusplus
+}
+#endif
