@@ -1,0 +1,7 @@
+/* The tables, and the steps from each released version of them to the next. */
+#pragma once
+
+#include "store/store.h"
+
+/* Takes every missing step, or none. Leaves a newer database, or another program's, untouched. */
+bool schema_migrate(store *db, errmsg *error);
