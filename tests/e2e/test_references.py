@@ -1,9 +1,10 @@
-"""The shipped problems' data, references and baselines, against their formulas in PyTorch."""
+"""The shipped problems' data and code, against their formulas in PyTorch."""
 
 import ctypes
 import json
 import math
 import os
+import platform
 import random
 import subprocess
 import sys
@@ -166,6 +167,15 @@ class Instance:
             slack = 5e-5 * expected.abs().max().item()
             torch.testing.assert_close(got, wanted, rtol=2**-11, atol=max(slack, 2**-25))
 
+    def assert_right_on_any_number_of_threads(self, library):
+        usual = library.omp_get_max_threads()
+        for threads in (1, 6):
+            self.draw()
+            library.omp_set_num_threads(threads)
+            outputs = self.run(library)
+            library.omp_set_num_threads(usual)
+            self.assert_rounded_once(outputs, list(range(self.rows)))
+
 
 # The formulas of the statements
 
@@ -242,6 +252,7 @@ SHAPES = [
     sized("mla", 2, 5, heads=3, kv_heads=3, dim=9, pe_dim=1),
     sized("nsa", 1, 256, 1, 16, 128, 1, 16),
     sized("nsa", 2, 128, 2, 32, 64, 4, 16, ragged=1),
+    sized("nsa", 2, 45, 1, 16, 32, 3, 7, is_causal=0),
     sized("nsa", 3, 53, 3, 15, 19, 3, 7),
     sized("nsa", 2, 45, 2, 2, 33, 9, 8, is_causal=0),
     sized("matmul", 192, 192, 192),
@@ -279,15 +290,38 @@ def test_reference_is_right_for_any_subset_of_rows(name, values):
 @pytest.mark.parametrize(("name", "values"), SHAPES)
 def test_baseline_follows_the_formula_on_any_number_of_threads(name, values):
     baseline = ctypes.CDLL(str(BUILT / name / "baseline.so"))
-    case, usual = make(name, values), baseline.omp_get_max_threads()
     if name != "fused_add_rmsnorm":
         baseline.openblas_set_num_threads(1)
-    for threads in (1, 6):
-        case.draw()
-        baseline.omp_set_num_threads(threads)
-        outputs = case.run(baseline)
-        baseline.omp_set_num_threads(usual)
-        case.assert_rounded_once(outputs, list(range(case.rows)))
+    make(name, values).assert_right_on_any_number_of_threads(baseline)
+
+
+def within_the_statement(name, values):
+    """A solution may rely on the sizes that its statement fixes."""
+    if name == "nsa":
+        return values["HQ"] == 16 * values["H"] and values["D"] % 32 == 0
+    return name != "mla" or values["kv_ctx"] % 2048 == 0
+
+
+@pytest.mark.parametrize(
+    "source",
+    sorted(str(path.relative_to(ROOT / "kernels")) for path in ROOT.glob("kernels/*/*/*.c")),
+)
+def test_starters_and_examples_follow_the_formula_at_each_vector_width(source, tmp_path):
+    name = Path(source).parts[0]
+    widths = [["-march=native"]]
+    if "examples" in source and platform.machine() == "x86_64":
+        widths += [["-march=native", "-mno-avx512f"], ["-march=x86-64"]]
+    shapes = [shape.values[1] for shape in SHAPES if shape.values[0] == name]
+    instances = [make(name, values) for values in shapes if within_the_statement(name, values)]
+    assert len(instances) >= 2
+    for number, flags in enumerate(widths):
+        built = tmp_path / f"{number}.so"
+        command = ["gcc", "-O3", *flags, "-fopenmp", "-Wall", "-Wextra", "-Werror", "-fPIC"]
+        subprocess.run(
+            [*command, "-shared", ROOT / "kernels" / source, "-o", built, "-lm"], check=True
+        )
+        for case in instances:
+            case.assert_right_on_any_number_of_threads(ctypes.CDLL(str(built)))
 
 
 # Structured inputs
