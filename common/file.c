@@ -49,6 +49,14 @@ bool file_write_fd(int fd, const void *bytes, size_t size)
     return true;
 }
 
+bool file_create(const char *path, const void *bytes, size_t size, errmsg *error)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 && errno == EEXIST)
+        return FAIL(error, "%s exists already, and is left as it is", path);
+    return (fd >= 0 && file_write_fd(fd, bytes, size)) || FAIL(error, "cannot write %s: %m", path);
+}
+
 bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, errmsg *error)
 {
     AUTO_FREE char *draft = text_format("%s.XXXXXX", path);

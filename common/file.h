@@ -13,6 +13,9 @@ bool file_read(const char *path, size_t max_bytes, buffer *content, errmsg *erro
 /* False leaves the cause in errno. */
 bool file_write_fd(int fd, const void *bytes, size_t size);
 
+/* Refuses to overwrite anything. */
+bool file_create(const char *path, const void *bytes, size_t size, errmsg *error);
+
 /* Replaces `path` in one step, synced to disk: a reader sees the old bytes or the new. */
 bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, errmsg *error);
 

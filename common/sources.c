@@ -48,8 +48,8 @@ static bool is_folder_of(const char *folder, const char *name)
 
 static bool is_blank(const source_file *file)
 {
-    size_t mark = text_starts_with(file->bytes, "\xEF\xBB\xBF") ? 3 : 0;
-    return mark + strspn(file->bytes + mark, " \t\r\n") == file->size;
+    const char *text = text_without_bom(file->bytes);
+    return text[strspn(text, " \t\r\n")] == '\0';
 }
 
 bool sources_check(const source_list *list, size_t max_files, size_t max_bytes, errmsg *error)

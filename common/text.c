@@ -47,6 +47,11 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+const char *text_without_bom(const char *text)
+{
+    return text_starts_with(text, "\xEF\xBB\xBF") ? text + 3 : text;
+}
+
 bool text_among(const char *word, const char *words)
 {
     size_t wanted = strlen(word);
@@ -98,6 +103,17 @@ void buffer_printf(buffer *target, const char *format, ...)
     AUTO_FREE char *text = format_with(format, arguments);
     va_end(arguments);
     buffer_append(target, text, strlen(text));
+}
+
+void buffer_add_shell_word(buffer *target, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,";
+    const char *quote = *word && word[strspn(word, plain)] == '\0' ? "" : "'";
+    buffer_printf(target, "%s%s", target->size ? " " : "", quote);
+    for (; *word; word++)
+        buffer_append(target, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    buffer_printf(target, "%s", quote);
 }
 
 void buffer_free(buffer *target)

@@ -14,6 +14,9 @@ bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Skips the byte-order mark that Windows editors put first. */
+const char *text_without_bom(const char *text);
+
 /* Whether `word` is one of the space-separated `words`. */
 bool text_among(const char *word, const char *words);
 
@@ -30,6 +33,11 @@ typedef struct {
 
 void buffer_append(buffer *target, const void *bytes, size_t size);
 void buffer_printf(buffer *target, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds the word, after a space unless it is the first, quoted if a shell would not read it as is.
+ */
+void buffer_add_shell_word(buffer *target, const char *word);
+
 void buffer_free(buffer *target);
 
 static inline const char *buffer_text(const buffer *source)

@@ -82,7 +82,9 @@ typedef struct {
     problem_scoring *scorings;
     size_t scoring_count;
 
-    cJSON *document; /* owns the strings above */
+    /* These two own the strings above. */
+    cJSON *document;
+    text_list numerals;
 } problem;
 
 /* Loads a shipped problem by its name, or a folder by a path: anything with a '/' in it, or a

@@ -1,0 +1,83 @@
+/* A problem as contestants may see it. */
+#include <string.h>
+
+#include "problems/problem.h"
+
+char *problem_signature(const problem *self)
+{
+    buffer text = {0};
+    buffer_printf(&text, "void run_kernel(");
+    for (int i = 0; i < self->argument_count; i++) {
+        const problem_argument *argument = &self->arguments[i];
+        buffer_printf(&text, "%s%s%s %s%s", i ? ", " : "",
+                      argument->role == ROLE_INPUT ? "const " : "",
+                      dtype_of(argument->type)->c_name, argument->role == ROLE_SCALAR ? "" : "*",
+                      argument->name);
+    }
+    buffer_printf(&text, ");");
+    return text.data;
+}
+
+static cJSON *describe_argument(const problem_argument *argument)
+{
+    static const char *const roles[] = {
+        [ROLE_SCALAR] = "scalar", [ROLE_INPUT] = "input", [ROLE_OUTPUT] = "output"};
+    cJSON *object = cJSON_CreateObject();
+    json_add_text(object, "name", argument->name);
+    json_add_text(object, "type", dtype_of(argument->type)->name);
+    json_add_text(object, "role", roles[argument->role]);
+    cJSON_AddItemToObject(object, "shape",
+                          cJSON_CreateStringArray(argument->shape, argument->rank));
+    return object;
+}
+
+static cJSON *describe_public_case(const problem_case *spec)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_text(object, "name", spec->name);
+    cJSON *values = cJSON_AddObjectToObject(object, "values");
+    for (int i = 0; i < spec->value_count; i++)
+        json_add_number(values, spec->values[i].name, spec->values[i].choices[0]);
+    cJSON *allowed = cJSON_AddObjectToObject(object, "tolerance");
+    json_add_number(allowed, "atol", spec->tolerance.atol);
+    json_add_number(allowed, "rtol", spec->tolerance.rtol);
+    json_add_text(allowed, "rule", spec->tolerance.either ? "either" : "sum");
+    json_add_number(object, "warmups", spec->calls ? spec->warmups : 0);
+    json_add_number(object, "calls", spec->calls);
+    return object;
+}
+
+static cJSON *describe_suite(const problem_suite *suite)
+{
+    cJSON *object = cJSON_CreateObject(), *cases = cJSON_AddArrayToObject(object, "cases");
+    int hidden = 0;
+    for (size_t i = 0; i < suite->case_count; i++) {
+        if (suite->cases[i].hidden)
+            hidden++;
+        else
+            cJSON_AddItemToArray(cases, describe_public_case(&suite->cases[i]));
+    }
+    json_add_number(object, "hidden_cases", hidden);
+    return object;
+}
+
+cJSON *problem_describe(const problem *self, bool in_full)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_text(object, "name", self->name);
+    json_add_text(object, "title", self->title);
+    json_add_text(object, "version", self->version);
+    if (!in_full)
+        return object;
+    const char *statement = buffer_text(&self->statement);
+    json_add_text(object, "statement", text_without_bom(statement));
+    AUTO_FREE char *signature = problem_signature(self);
+    json_add_text(object, "signature", signature);
+    cJSON *arguments = cJSON_AddArrayToObject(object, "arguments");
+    for (int i = 0; i < self->argument_count; i++)
+        cJSON_AddItemToArray(arguments, describe_argument(&self->arguments[i]));
+    cJSON *suites = cJSON_AddObjectToObject(object, "suites");
+    for (size_t i = 0; i < self->suite_count; i++)
+        cJSON_AddItemToObject(suites, self->suites[i].name, describe_suite(&self->suites[i]));
+    return object;
+}

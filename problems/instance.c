@@ -1,0 +1,205 @@
+#include "problems/instance.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "common/parallel.h"
+#include "problems/draw.h"
+
+/* Far above any device, and low enough that no sum of sizes overflows. */
+static const double max_tensor_bytes = 0x1p44;
+
+const kj_plugin *instance_load_plugin(const char *path, errmsg *error)
+{
+    /* OpenBLAS reads this as it loads. Its own threads would spin while a kernel is timed. */
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const kj_plugin *plugin = library ? dlsym(library, "kjudge_plugin") : NULL;
+    if (!plugin)
+        errmsg_set(error, "cannot load the problem's reference: %s", dlerror());
+    else if (plugin->version != KJ_PLUGIN_VERSION)
+        errmsg_set(error, "the problem's plug-in has version %d, and this kjudge reads version %d",
+                   plugin->version, KJ_PLUGIN_VERSION);
+    else if (!plugin->reference || !plugin->group_name != !plugin->group_of_row)
+        errmsg_set(error, "the problem's plug-in must set reference, and both or neither of "
+                          "group_name and group_of_row");
+    else
+        return plugin;
+    return NULL;
+}
+
+/* What the plug-in sees. It points into itself, so it is filled in place. */
+typedef struct {
+    kj_call call;
+    kj_entry entries[EXPRESSION_MAX_NAMES + PROBLEM_MAX_ARGUMENTS];
+    kj_random fresh, fixed;
+} plugin_view;
+
+static const kj_call *view_of(const instance *self, plugin_view *view)
+{
+    int count = 0;
+    for (; count < self->values.count; count++)
+        view->entries[count] =
+            (kj_entry){.name = self->values.names[count], .number = self->values.numbers[count]};
+    for (int i = 0; i < self->problem->argument_count; i++) {
+        const instance_argument *argument = &self->arguments[i];
+        if (argument->data)
+            view->entries[count++] =
+                (kj_entry){.name = argument->spec->name, .data = argument->data};
+    }
+    view->fresh = random_stream(random_subkey(&self->key, "fresh", self->draws));
+    view->fixed = random_stream(random_subkey(&self->key, "fixed", 0));
+    view->call =
+        (kj_call){view->entries, count, &view->fresh, &view->fixed, random_below, parallel_for};
+    return &view->call;
+}
+
+static bool evaluate_whole(const instance *self, const char *text, int64_t *result, errmsg *error)
+{
+    double number;
+    if (!expression_evaluate(text, &self->values, &number, error))
+        return false;
+    if (number < 1 || number != floor(number))
+        return FAIL(error, "'%s' is %g, not a whole number of at least 1", text, number);
+    *result = (int64_t)number;
+    return true;
+}
+
+static bool evaluate_draw(const instance *self, instance_argument *input, errmsg *error)
+{
+    const problem_argument *spec = input->spec;
+    double *parameters = input->draw_parameters;
+    input->at_least = -INFINITY;
+    if (!expression_evaluate(spec->draw_parameters[0], &self->values, &parameters[0], error) ||
+        !expression_evaluate(spec->draw_parameters[1], &self->values, &parameters[1], error) ||
+        (spec->at_least &&
+         !expression_evaluate(spec->at_least, &self->values, &input->at_least, error)))
+        return false;
+    if (spec->draw == DRAW_NORMAL)
+        return parameters[1] >= 0 || FAIL(error, "the deviation is negative");
+    if (spec->type == DTYPE_INT32 &&
+        (parameters[0] < INT32_MIN || fmax(parameters[1], input->at_least) > INT32_MAX))
+        return FAIL(error, "the range does not fit in int32");
+    return parameters[0] <= parameters[1] || FAIL(error, "the low end is above the high end");
+}
+
+/* A failure's message starts with the rest of the field's path. */
+static bool evaluate_argument(const instance *self, instance_argument *argument, errmsg *error)
+{
+    const problem_argument *spec = argument->spec;
+    if (spec->role == ROLE_SCALAR) {
+        if (!expression_evaluate(spec->name, &self->values, &argument->number, error))
+            return FAIL(error, ": %s", error->text);
+        return spec->type != DTYPE_INT64 || argument->number == floor(argument->number) ||
+               FAIL(error, ": %s is %g, not a whole number", spec->name, argument->number);
+    }
+    double bytes = (double)dtype_of(spec->type)->size;
+    for (int axis = 0; axis < spec->rank; axis++) {
+        if (!evaluate_whole(self, spec->shape[axis], &argument->shape[axis], error))
+            return FAIL(error, ".shape[%d]: %s", axis, error->text);
+        bytes *= (double)argument->shape[axis];
+    }
+    if (bytes > max_tensor_bytes)
+        return FAIL(error, ".shape: %g bytes is over the limit of 16 TB", bytes);
+    argument->bytes = (size_t)bytes;
+    argument->count = argument->bytes / dtype_of(spec->type)->size;
+    if (spec->role == ROLE_OUTPUT && argument->count % (size_t)self->rows != 0)
+        return FAIL(error, ".shape: %zu elements do not divide into %" PRId64 " rows",
+                    argument->count, self->rows);
+    return spec->draw == DRAW_BY_PLUGIN || evaluate_draw(self, argument, error) ||
+           FAIL(error, ".draw: %s", error->text);
+}
+
+bool instance_evaluate(instance *self, errmsg *error)
+{
+    const problem *owner = self->problem;
+    if (!evaluate_whole(self, owner->rows, &self->rows, error))
+        return FAIL(error, "rows: %s", error->text);
+    self->tensor_bytes = 0;
+    for (int i = 0; i < owner->argument_count; i++) {
+        self->arguments[i].spec = &owner->arguments[i];
+        if (!evaluate_argument(self, &self->arguments[i], error))
+            return FAIL(error, "arguments[%d]%s", i, error->text);
+        self->tensor_bytes += self->arguments[i].bytes;
+    }
+    if (!expression_evaluate(owner->flops, &self->values, &self->flops, error))
+        return FAIL(error, "flops: %s", error->text);
+    if (!expression_evaluate(owner->bytes, &self->values, &self->bytes, error))
+        return FAIL(error, "bytes: %s", error->text);
+    return (self->flops >= 0 && self->bytes > 0) ||
+           FAIL(error, "flops must not be negative, and bytes must be positive");
+}
+
+static double draw_value(const problem_value *value, kj_random *stream)
+{
+    if (value->choice_count > 0)
+        return value->choices[random_below(stream, value->choice_count)];
+    int64_t steps = random_below(stream, (value->max - value->min) / value->step + 1);
+    return (double)(value->min + steps * value->step);
+}
+
+bool instance_plan(instance *self, const problem *owner, const problem_case *spec,
+                   const kj_plugin *plugin, uint64_t seed, errmsg *error)
+{
+    random_key root = random_key_from_seed(seed);
+    *self = (instance){.problem = owner,
+                       .spec = spec,
+                       .plugin = plugin,
+                       .key = random_subkey(&root, spec->name, spec->hidden),
+                       .values.count = spec->value_count};
+    kj_random stream = random_stream(random_subkey(&self->key, "values", 0));
+    for (int i = 0; i < spec->value_count; i++) {
+        self->values.names[i] = spec->values[i].name;
+        self->values.numbers[i] = draw_value(&spec->values[i], &stream);
+    }
+    if (spec->hidden && plugin && plugin->draw_hidden_case) {
+        plugin_view view;
+        plugin->draw_hidden_case(view_of(self, &view));
+        for (int i = 0; i < spec->value_count; i++)
+            self->values.numbers[i] = view.entries[i].number;
+    }
+    for (int i = 0; plugin && !plugin->generate && i < owner->argument_count; i++) {
+        if (owner->arguments[i].role == ROLE_INPUT && owner->arguments[i].draw == DRAW_BY_PLUGIN)
+            return FAIL(error, "arguments[%d]: it has no draw, and the plug-in has no generate", i);
+    }
+    return instance_evaluate(self, error) || FAIL(error, "%s, in case %s", error->text, spec->name);
+}
+
+void instance_draw(instance *self)
+{
+    self->draws++;
+    random_key call_key = random_subkey(&self->key, "draw", self->draws);
+    for (int i = 0; i < self->problem->argument_count; i++) {
+        const instance_argument *input = &self->arguments[i];
+        if (input->spec->draw == DRAW_BY_PLUGIN)
+            continue;
+        random_key key = random_subkey(&call_key, input->spec->name, 0);
+        if (self->draws == 1 || input->bytes <= DRAW_WHOLE_MAX_BYTES)
+            draw_whole(input, &key);
+        else
+            draw_some_rows(input, &key);
+    }
+    plugin_view view;
+    if (self->plugin->generate)
+        self->plugin->generate(view_of(self, &view));
+}
+
+void instance_reference(const instance *self, const int64_t *rows, int64_t row_count)
+{
+    AUTO_FREE int64_t *all = NULL;
+    if (!rows) {
+        row_count = self->rows;
+        rows = all = memory_alloc((size_t)row_count, sizeof *all);
+        for (int64_t row = 0; row < row_count; row++)
+            all[row] = row;
+    }
+    plugin_view view;
+    self->plugin->reference(view_of(self, &view), rows, row_count);
+}
+
+int64_t instance_group_of_row(const instance *self, int64_t row)
+{
+    plugin_view view;
+    return self->plugin->group_of_row(view_of(self, &view), row);
+}

@@ -1,0 +1,203 @@
+/* Problems' folders: finding, loading and versioning them. */
+#include "problems/problem.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "common/file.h"
+
+enum { MAX_FILE_BYTES = 4 << 20 };
+
+static bool is_code(const char *name)
+{
+    return text_starts_with(name, "baseline.")
+               ? !text_ends_with(name, "~")
+               : text_equal(name, "reference.c") || text_ends_with(name, ".h");
+}
+
+static bool read_from(const problem *self, const char *name, buffer *content, errmsg *error)
+{
+    AUTO_FREE char *path = text_format("%s/%s", self->folder, name);
+    return file_read(path, MAX_FILE_BYTES, content, error);
+}
+
+static void hash_part(crypto_generichash_state *hash, const char *bytes, uint64_t size)
+{
+    crypto_generichash_update(hash, (const uint8_t *)&size, sizeof size);
+    crypto_generichash_update(hash, (const uint8_t *)bytes, size);
+}
+
+/* Sources, not built files, so that hosts of different architectures agree; and the parsed
+ * document, so that indentation and line ends in problem.json do not matter. */
+static void set_version(problem *self)
+{
+    uint8_t digest[crypto_generichash_BYTES];
+    crypto_generichash_state hash;
+    crypto_generichash_init(&hash, NULL, 0, sizeof digest);
+    AUTO_FREE char *data = json_print(self->document);
+    hash_part(&hash, data, strlen(data));
+    for (size_t i = 0; i < self->code.count; i++) {
+        const source_file *file = &self->code.files[i];
+        hash_part(&hash, file->name, strlen(file->name));
+        hash_part(&hash, file->bytes, file->size);
+    }
+    crypto_generichash_final(&hash, digest, sizeof digest);
+    sodium_bin2hex(self->version, sizeof self->version, digest, sizeof self->version / 2);
+}
+
+static bool read_code(problem *self, errmsg *error)
+{
+    CLEANUP(text_list_free) text_list names = {0};
+    if (!file_list(self->folder, &names, error))
+        return false;
+    bool has_reference = false;
+    for (size_t i = 0; i < names.count; i++) {
+        CLEANUP(buffer_free) buffer content = {0};
+        if (!is_code(names.items[i]))
+            continue;
+        if (!read_from(self, names.items[i], &content, error))
+            return false;
+        sources_add(&self->code, names.items[i], content.data, content.size);
+        has_reference |= text_equal(names.items[i], "reference.c");
+    }
+    return has_reference || FAIL(error, "%s has no reference.c", self->folder);
+}
+
+static char *shipped_folder(const char *name)
+{
+    return text_format("%s/problems/%s", file_home(), name);
+}
+
+static problem *load_folder(const char *folder, errmsg *error)
+{
+    AUTO_FREE char *path = text_format("%s/problem.json", folder);
+    cJSON *document = json_parse_file(path, error);
+    if (!document)
+        return NULL;
+    CLEANUP(problem_free_at) problem *self = problem_from_json(document, error);
+    if (!self) {
+        errmsg_set(error, "%s: %s", path, error->text);
+        return NULL;
+    }
+    if (!(self->folder = realpath(folder, NULL))) {
+        errmsg_set(error, "cannot resolve %s: %m", folder);
+        return NULL;
+    }
+    AUTO_FREE char *shipped = shipped_folder(self->name);
+    self->shipped = text_equal(self->folder, shipped);
+    if (!read_from(self, "statement.md", &self->statement, error) || !read_code(self, error))
+        return NULL;
+    set_version(self);
+    return TAKE(self);
+}
+
+static bool list_shipped(text_list *names, errmsg *error)
+{
+    AUTO_FREE char *folder = shipped_folder("");
+    return file_list(folder, names, error);
+}
+
+problem *problem_open(const char *name_or_path, errmsg *error)
+{
+    AUTO_FREE char *shipped = shipped_folder(name_or_path);
+    if (expression_is_name(name_or_path) && file_is_folder(shipped))
+        return load_folder(shipped, error);
+    AUTO_FREE char *data = text_format("%s/problem.json", name_or_path);
+    if (strchr(name_or_path, '/') || (*name_or_path && file_exists(data)))
+        return load_folder(name_or_path, error);
+    CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
+    if (problem_catalog_load(NULL, &catalog, error))
+        problem_catalog_find(&catalog, name_or_path, error);
+    return NULL;
+}
+
+void problem_free(problem *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->suite_count; i++)
+        free(self->suites[i].cases);
+    free(self->suites);
+    free(self->scorings);
+    free(self->folder);
+    sources_free(&self->code);
+    buffer_free(&self->statement);
+    text_list_free(&self->numerals);
+    cJSON_Delete(self->document);
+    free(self);
+}
+
+const problem_suite *problem_find_suite(const problem *self, const char *name, errmsg *error)
+{
+    CLEANUP(buffer_free) buffer known = {0};
+    for (size_t i = 0; i < self->suite_count; i++) {
+        if (text_equal(self->suites[i].name, name))
+            return &self->suites[i];
+        buffer_printf(&known, "%s%s", i ? ", " : "", self->suites[i].name);
+    }
+    errmsg_set(error, "%s has no suite '%.64s'; it has %s", self->name, name, buffer_text(&known));
+    return NULL;
+}
+
+const problem_scoring *problem_scoring_for(const problem *self, const char *device_model)
+{
+    static const problem_scoring speed_of_light = {.device = "", .evict = true};
+    for (size_t i = 0; i < self->scoring_count; i++) {
+        if (strstr(device_model, self->scorings[i].device))
+            return &self->scorings[i];
+    }
+    return &speed_of_light;
+}
+
+static bool add_to_catalog(problem_catalog *catalog, const char *folder, errmsg *error)
+{
+    CLEANUP(problem_free_at) problem *loaded = load_folder(folder, error);
+    if (!loaded)
+        return false;
+    errmsg absent;
+    const problem *namesake = problem_catalog_find(catalog, loaded->name, &absent);
+    if (namesake)
+        return FAIL(error, "%s and %s are both named %s", namesake->folder, folder, loaded->name);
+    catalog->problems = memory_resize(catalog->problems, catalog->count + 1, sizeof(problem *));
+    size_t slot = catalog->count++;
+    for (; slot > 0 && strcmp(catalog->problems[slot - 1]->name, loaded->name) > 0; slot--)
+        catalog->problems[slot] = catalog->problems[slot - 1];
+    catalog->problems[slot] = TAKE(loaded);
+    return true;
+}
+
+bool problem_catalog_load(const text_list *extra_folders, problem_catalog *catalog, errmsg *error)
+{
+    *catalog = (problem_catalog){0};
+    CLEANUP(text_list_free) text_list names = {0};
+    bool loaded = list_shipped(&names, error);
+    for (size_t i = 0; loaded && i < names.count; i++) {
+        AUTO_FREE char *folder = shipped_folder(names.items[i]);
+        loaded = add_to_catalog(catalog, folder, error);
+    }
+    for (size_t i = 0; loaded && extra_folders && i < extra_folders->count; i++)
+        loaded = add_to_catalog(catalog, extra_folders->items[i], error);
+    if (!loaded)
+        problem_catalog_free(catalog);
+    return loaded;
+}
+
+const problem *problem_catalog_find(const problem_catalog *catalog, const char *name, errmsg *error)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (text_equal(catalog->problems[i]->name, name))
+            return catalog->problems[i];
+    }
+    errmsg_set(error, "unknown problem '%.64s'; the problems are", name);
+    for (size_t i = 0; i < catalog->count; i++)
+        errmsg_set(error, "%s%s %s", error->text, i ? "," : "", catalog->problems[i]->name);
+    return NULL;
+}
+
+void problem_catalog_free(problem_catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->count; i++)
+        problem_free(catalog->problems[i]);
+    free(catalog->problems);
+    *catalog = (problem_catalog){0};
+}

@@ -1,0 +1,38 @@
+#include "scoring/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int ascending(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+/* The count of samples under the true median is binomial. Gives the most that can be dropped from
+ * each end while the chance of the median being among them stays within 2.5%. */
+static size_t droppable(size_t count)
+{
+    double n = (double)count, log_chance = -n * M_LN2, tail = exp(log_chance);
+    size_t dropped = 0;
+    for (;; dropped++) {
+        log_chance += log((n - (double)dropped) / ((double)dropped + 1));
+        tail += exp(log_chance);
+        if (tail > 0.025)
+            return dropped;
+    }
+}
+
+sample_summary statistics_summarise(double *samples, size_t count)
+{
+    qsort(samples, count, sizeof *samples, ascending);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += samples[i];
+    size_t dropped = droppable(count);
+    return (sample_summary){
+        .mean = sum / (double)count,
+        .median = (samples[(count - 1) / 2] + samples[count / 2]) / 2,
+        .median_interval = {samples[dropped], samples[count - 1 - dropped]},
+    };
+}
