@@ -1,0 +1,122 @@
+/* An allow-list: anything else fails with ENOSYS, as on an older kernel, and calls of a foreign
+ * architecture kill. What is left out on purpose:
+ *
+ *   sockets, keyrings, file locks        namespaces do not fully separate them
+ *   POSIX timers, F_SETSIG, mq_notify    each can send SIGCONT, and so wake a stopped sandbox
+ *   io_uring, AIO                        work would go on while it is stopped
+ *   setsid, setpgid                      a process would leave the group that is stopped
+ *   memfd_create, System V memory        the watchdog would not see that memory
+ *   ptrace, process_vm_*, pidfd_*, namespaces, mounts, bpf, perf, userfaultfd
+ */
+#include "sandbox/filter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <seccomp.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+
+static const char always_allowed[] =
+    "read readv pread64 preadv write writev pwrite64 pwritev lseek open openat creat close "
+    "close_range dup dup2 dup3 pipe pipe2 eventfd2 poll ppoll select pselect6 recvmsg "
+    "stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink "
+    "readlinkat getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat "
+    "renameat2 chmod fchmod fchmodat umask truncate ftruncate fallocate fsync fdatasync fadvise64 "
+    "utimensat "
+    "brk munmap mremap mprotect madvise msync mincore get_mempolicy "
+    "fork vfork execve exit exit_group wait4 waitid futex set_tid_address set_robust_list rseq "
+    "arch_prctl sched_yield sched_getaffinity sched_getparam sched_getscheduler "
+    "sched_get_priority_min sched_get_priority_max getcpu getpriority "
+    "rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigpending rt_sigtimedwait "
+    "sigaltstack restart_syscall pause alarm getitimer setitimer "
+    "clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times "
+    "getpid gettid getppid getpgrp getuid geteuid getgid getegid getrlimit getrusage uname sysinfo "
+    "getrandom";
+
+#define NAMESPACES                                                                                 \
+    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |  \
+     CLONE_NEWNET)
+#define CLONE_CHECKED (NAMESPACES | CLONE_PARENT | CLONE_PTRACE | CLONE_UNTRACED | CSIGNAL)
+
+static const struct {
+    const char *call;
+    struct scmp_arg_cmp condition;
+} allowed_if[] = {
+    /* A child's exit signal could be SIGCONT too. */
+    {"clone", {0, SCMP_CMP_MASKED_EQ, CLONE_CHECKED, 0}},
+    {"clone", {0, SCMP_CMP_MASKED_EQ, CLONE_CHECKED, SIGCHLD}},
+    /* Signals below SIGCONT, and the real-time ones that threads use. */
+    {"kill", {1, SCMP_CMP_LT, SIGCONT, 0}},
+    {"tgkill", {2, SCMP_CMP_LT, SIGCONT, 0}},
+    {"tgkill", {2, SCMP_CMP_MASKED_EQ, ~UINT64_C(31), 32}},
+    /* Shared anonymous memory and huge pages can be held without being resident. */
+    {"mmap", {3, SCMP_CMP_MASKED_EQ, MAP_HUGETLB | MAP_ANONYMOUS, 0}},
+    {"mmap", {3, SCMP_CMP_MASKED_EQ, MAP_HUGETLB | MAP_SHARED, 0}},
+    /* Duplicating a descriptor, and its flags. */
+    {"fcntl", {1, SCMP_CMP_LE, F_SETFL, 0}},
+    {"fcntl", {1, SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0}},
+    {"prctl", {0, SCMP_CMP_EQ, PR_SET_NAME, 0}},
+    {"prctl", {0, SCMP_CMP_EQ, PR_GET_NAME, 0}},
+    /* Its own limits, never init's. */
+    {"prlimit64", {0, SCMP_CMP_EQ, 0, 0}},
+};
+
+static const struct {
+    const char *call;
+    int error;
+} answered[] = {
+    /* Succeeds and does nothing: a pool that pins its threads still starts, but none can move
+     * to the judge's core. */
+    {"sched_setaffinity", 0},
+    {"ioctl", ENOTTY},
+    {"socket", EACCES},
+};
+
+static int add_rules(scmp_filter_ctx rules)
+{
+    CLEANUP(text_list_free) text_list names = {0};
+    text_list_add_words(&names, always_allowed);
+    int status = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    for (size_t i = 0; status == 0 && i < names.count; i++) {
+        int call = seccomp_syscall_resolve_name(names.items[i]);
+        /* Each architecture lacks some of them. */
+        if (call >= 0)
+            status = seccomp_rule_add(rules, SCMP_ACT_ALLOW, call, 0);
+    }
+    for (size_t i = 0; status == 0 && i < COUNT_OF(allowed_if); i++)
+        status = seccomp_rule_add_array(rules, SCMP_ACT_ALLOW,
+                                        seccomp_syscall_resolve_name(allowed_if[i].call), 1,
+                                        &allowed_if[i].condition);
+    for (size_t i = 0; status == 0 && i < COUNT_OF(answered); i++)
+        status = seccomp_rule_add(rules, SCMP_ACT_ERRNO(answered[i].error),
+                                  seccomp_syscall_resolve_name(answered[i].call), 0);
+    return status;
+}
+
+const init_filter *filter_program(errmsg *error)
+{
+    static init_filter program;
+    if (program.length)
+        return &program;
+    AUTO_CLOSE int exported = file_in_memory("", 0, error);
+    if (exported < 0)
+        return NULL;
+    scmp_filter_ctx rules = memory_require(seccomp_init(SCMP_ACT_ERRNO(ENOSYS)));
+    int status = add_rules(rules);
+    if (status == 0)
+        status = seccomp_export_bpf(rules, exported);
+    seccomp_release(rules);
+    ssize_t size = pread(exported, program.instructions, sizeof program.instructions, 0);
+    if (status < 0 || size <= 0 || size == sizeof program.instructions) {
+        errmsg_set(error, "cannot build the system-call filter: %s",
+                   strerror(status < 0 ? -status : E2BIG));
+        return NULL;
+    }
+    program.length = (unsigned short)((size_t)size / sizeof program.instructions[0]);
+    return &program;
+}

@@ -1,0 +1,8 @@
+/* The system calls that a payload may make. */
+#pragma once
+
+#include "common/errmsg.h"
+#include "sandbox/init.h"
+
+/* Compiled on first use. NULL on failure. */
+const init_filter *filter_program(errmsg *error);

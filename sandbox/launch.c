@@ -1,0 +1,121 @@
+#include "sandbox/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "sandbox/init.h"
+#include "sandbox/root.h"
+
+enum { INIT_PROGRAM_FD = INIT_SOCKET_FD + 1, PASSED_FDS, NOBODY = 65534 };
+
+const char launch_remedy[] =
+    "kjudge needs bubblewrap 0.7 or later (deploy/install-deps installs it) and unprivileged user "
+    "namespaces. On Ubuntu 24.04, give /usr/bin/bwrap an AppArmor profile with 'userns,'; in "
+    "Docker, run with --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+    "--security-opt systempaths=unconfined; elsewhere, check that the sysctl "
+    "user.max_user_namespaces is not 0. For your own code only, 'kjudge run --no-sandbox' does "
+    "without";
+
+static bool add_bubblewrap(const sandbox_spec *spec, text_list *command, errmsg *error)
+{
+    text_list_add_words(command,
+                        "bwrap"
+                        /* No network, and no view of other processes or their IPC. */
+                        " --unshare-all --unshare-user --hostname sandbox"
+                        " --uid 65534 --gid 65534 --cap-drop ALL"
+                        /* No way to type into the terminal that kjudge was started from. */
+                        " --new-session"
+                        /* Nothing outlives a judge that is killed. */
+                        " --die-with-parent --as-pid-1");
+    /* A copy, because the unprivileged user may not be able to reach kjudge's folder. */
+    text_list_add_words(command, "--perms 0500 --file");
+    text_list_add(command, "%d", INIT_PROGRAM_FD);
+    text_list_add(command, "/init");
+    /* The one writable place. Without a size it could take half of the host's memory. */
+    text_list_add(command, "--size");
+    text_list_add(command, "%zu", spec->limits.disk_bytes);
+    text_list_add_words(command, "--tmpfs /tmp --chdir /tmp");
+    if (!root_add_mounts(spec->root, command, error))
+        return false;
+    text_list_add_words(command, "--remount-ro / -- /init");
+    return true;
+}
+
+/* Between fork and exec in a threaded process: system calls only. */
+__attribute__((noreturn)) static void give_up(const char *step)
+{
+    const char *cause = strerrordesc_np(errno);
+    const char *parts[] = {step, ": ", cause ? cause : "", "\n"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        file_write_fd(STDERR_FILENO, parts[i], strlen(parts[i]));
+    _exit(127);
+}
+
+/* bubblewrap passes on whatever it inherits, so everything else must close. */
+static void keep_only(int *fds, int count)
+{
+    for (int i = 0; i < count; i++)
+        fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, PASSED_FDS);
+    for (int i = 0; i < count; i++) {
+        if (dup2(fds[i], i) < 0)
+            give_up("cannot pass a descriptor");
+    }
+    closefrom(count);
+}
+
+static void shed_inheritance(bool unconfined)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    /* If the host runs out of memory between two looks of the watchdog, this dies first. */
+    AUTO_CLOSE int priority = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    file_write_fd(priority, "1000", 4);
+    /* Started by root, bubblewrap would leave the payload root's rights over the host's files, and
+     * no limit on processes would hold. */
+    if (!unconfined && geteuid() == 0 &&
+        (setgroups(0, NULL) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0))
+        give_up("cannot become the user nobody");
+}
+
+pid_t launch_init(const sandbox_spec *spec, int socket, int output, const char *host_folder,
+                  errmsg *error)
+{
+    AUTO_FREE char *init_path = text_format("%s/kjudge-init", file_home());
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int init = open(init_path, O_RDONLY | O_CLOEXEC);
+    if (init < 0) {
+        errmsg_set(error, "cannot open %s: %m; install kjudge again", init_path);
+        return -1;
+    }
+    CLEANUP(text_list_free) text_list command = {0}, environment = {0};
+    if (spec->unconfined)
+        text_list_add(&command, "%s", init_path);
+    else if (!add_bubblewrap(spec, &command, error))
+        return -1;
+    for (size_t i = 0; i < spec->command->count; i++)
+        text_list_add(&command, "%s", spec->command->items[i]);
+    text_list_add_words(&environment, "PATH=/usr/bin:/bin LC_ALL=C");
+    text_list_add(&environment, "TMPDIR=%s", spec->unconfined ? host_folder : "/tmp");
+    for (size_t i = 0; spec->environment && i < spec->environment->count; i++)
+        text_list_add(&environment, "%s", spec->environment->items[i]);
+
+    pid_t child = fork();
+    if (child < 0)
+        errmsg_set(error, "cannot start a process: %m");
+    if (child != 0)
+        return child;
+    int fds[PASSED_FDS] = {nothing, output, output, socket, init};
+    keep_only(fds, spec->unconfined ? INIT_PROGRAM_FD : PASSED_FDS);
+    shed_inheritance(spec->unconfined);
+    /* Unconfined, init must outlive a Ctrl-C to end the payload. */
+    if (spec->unconfined ? setsid() < 0 || chdir(host_folder) < 0 : chdir("/") < 0)
+        give_up("cannot enter the working folder");
+    execvpe(command.items[0], command.items, environment.items);
+    give_up(command.items[0]);
+}

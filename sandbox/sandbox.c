@@ -1,0 +1,354 @@
+#include "sandbox/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/wait.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/memory.h"
+#include "sandbox/census.h"
+#include "sandbox/filter.h"
+#include "sandbox/init.h"
+#include "sandbox/launch.h"
+#include "sandbox/message.h"
+
+enum {
+    CENSUS_EVERY_MS = 20,
+    MAX_FILES = 10000, /* each takes the host's memory, which the folder's size does not count */
+    START_WITHIN_S = 30,
+    STOP_WITHIN_S = 5,
+};
+
+struct sandbox {
+    sandbox_limits limits;
+    char *host_folder; /* of an unconfined sandbox */
+    pid_t launcher, init, group;
+    int socket, output_pipe, folder;
+    int64_t next_census_ns;
+    sandbox_state state;
+    int status;
+    errmsg ending;
+    buffer output;
+};
+
+#define END(self, final, ...)                                                                      \
+    ((self)->state == SANDBOX_ALIVE                                                                \
+         ? (errmsg_set(&(self)->ending, __VA_ARGS__), (self)->state = (final))                     \
+         : (self)->state)
+
+static double megabytes(size_t bytes)
+{
+    return (double)bytes / (1 << 20);
+}
+
+static void signal_all(const sandbox *self, int number)
+{
+    if (self->group > 0)
+        kill(-self->group, number);
+}
+
+static void drain_output(sandbox *self)
+{
+    char piece[16384];
+    for (ssize_t got; (got = read(self->output_pipe, piece, sizeof piece)) > 0;) {
+        size_t room = self->limits.output_bytes - self->output.size;
+        buffer_append(&self->output, piece, (size_t)got < room ? (size_t)got : room);
+        if ((size_t)got > room) {
+            END(self, SANDBOX_OVER_OUTPUT, "printed more than the limit of %g MB",
+                megabytes(self->limits.output_bytes));
+            return;
+        }
+    }
+}
+
+static void check_disk(sandbox *self)
+{
+    struct statfs disk;
+    if (self->host_folder || fstatfs(self->folder, &disk) < 0)
+        return;
+    if (disk.f_bfree == 0)
+        END(self, SANDBOX_OVER_DISK, "filled its working folder, which holds %g MB",
+            megabytes(self->limits.disk_bytes));
+    if (disk.f_files - disk.f_ffree > MAX_FILES)
+        END(self, SANDBOX_OVER_DISK, "made more than the limit of %d files", MAX_FILES);
+}
+
+/* Returns how many threads are awake. */
+static size_t check_usage(sandbox *self)
+{
+    census count;
+    errmsg why;
+    if (!census_take(self->init, self->limits.threads, &count, &why))
+        END(self, SANDBOX_BROKEN, "%s", why.text);
+    if (count.threads > self->limits.threads)
+        END(self, SANDBOX_OVER_THREADS, "started more than the limit of %zu processes and threads",
+            self->limits.threads);
+    if (count.memory_bytes > self->limits.memory_bytes)
+        END(self, SANDBOX_OVER_MEMORY, "used more than the limit of %.0f MB of memory",
+            megabytes(self->limits.memory_bytes));
+    check_disk(self);
+    self->next_census_ns = clock_after_s(CENSUS_EVERY_MS / 1e3);
+    return count.awake;
+}
+
+static bool has_news(const sandbox *self, int timeout_ms)
+{
+    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){self->socket, POLLIN, 0}, 1, timeout_ms)) > 0;
+}
+
+static void take_failure(sandbox *self, const init_news *news)
+{
+    END(self, SANDBOX_BROKEN, "the sandbox's init failed at '%.*s': %s", (int)sizeof news->step,
+        news->step, strerror(news->number));
+}
+
+static void take_ending(sandbox *self)
+{
+    init_news news;
+    message_extras extras;
+    if (!message_receive(self->socket, &news, sizeof news, &extras)) {
+        self->group = 0; /* nothing holds the number now */
+        END(self, SANDBOX_BROKEN, "the sandbox was ended from outside");
+        return;
+    }
+    /* A limit that it ran into explains an ending better than its status does. */
+    drain_output(self);
+    check_disk(self);
+    self->status = news.number;
+    if (news.event == INIT_EXITED) {
+        END(self, SANDBOX_EXITED, "exited with status %d", news.number);
+    } else if (news.event != INIT_SIGNALLED) {
+        take_failure(self, &news);
+    } else if (news.number == SIGXFSZ) {
+        END(self, SANDBOX_OVER_DISK, "wrote a file over the limit of %g MB",
+            megabytes(self->limits.disk_bytes));
+    } else {
+        const char *name = sigabbrev_np(news.number);
+        END(self, SANDBOX_SIGNALLED, "was killed by SIG%s (%s)", name ? name : "RT",
+            strsignal(news.number));
+    }
+}
+
+sandbox_state sandbox_poll(sandbox *self, int64_t deadline_ns)
+{
+    if (self->state != SANDBOX_ALIVE)
+        return self->state;
+    int64_t now = clock_now_ns();
+    drain_output(self);
+    if (has_news(self, 0))
+        take_ending(self);
+    else if (now >= self->next_census_ns)
+        check_usage(self);
+    if (now >= deadline_ns)
+        END(self, SANDBOX_OVER_TIME, "ran out of time");
+    if (self->state != SANDBOX_ALIVE)
+        signal_all(self, SIGKILL);
+    return self->state;
+}
+
+sandbox_state sandbox_wait(sandbox *self, int64_t deadline_ns)
+{
+    while (sandbox_poll(self, deadline_ns) == SANDBOX_ALIVE)
+        has_news(self, CENSUS_EVERY_MS / 4);
+    return self->state;
+}
+
+sandbox_state sandbox_freeze(sandbox *self)
+{
+    int64_t deadline_ns = clock_after_s(STOP_WITHIN_S), retry_ns = clock_after_s(0.05);
+    signal_all(self, SIGSTOP);
+    while (check_usage(self) > 0 && self->state == SANDBOX_ALIVE) {
+        if (clock_now_ns() > deadline_ns) {
+            END(self, SANDBOX_UNSTOPPABLE, "has a thread that would not stop between calls");
+        } else if (clock_now_ns() > retry_ns) {
+            /* A parent in vfork cannot stop until its stopped child has gone on. */
+            signal_all(self, SIGCONT);
+            usleep(1000);
+            signal_all(self, SIGSTOP);
+            retry_ns = clock_after_s(0.05);
+        }
+        sched_yield();
+    }
+    if (self->state != SANDBOX_ALIVE)
+        signal_all(self, SIGKILL);
+    return sandbox_poll(self, INT64_MAX);
+}
+
+void sandbox_resume(sandbox *self)
+{
+    self->next_census_ns = clock_after_s(CENSUS_EVERY_MS / 1e3);
+    signal_all(self, SIGCONT);
+}
+
+static void end_processes(sandbox *self)
+{
+    signal_all(self, SIGKILL);
+    memory_close_at(&self->socket);
+    if (self->launcher > 0) {
+        /* Without a payload, the launcher may be stuck short of reading the socket. */
+        if (self->init == 0)
+            kill(self->launcher, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(self->launcher, NULL, 0));
+    }
+    self->launcher = self->group = 0;
+}
+
+static bool send_setup(const sandbox *self, const sandbox_spec *spec, const init_filter *filter)
+{
+    /* The watchdog names a storm; this is its backstop, far enough out that it sees one first.
+     * Outside a user namespace the limit would count all the user's processes. */
+    init_setup setup = {.file_count = spec->file_count,
+                        .max_threads = spec->unconfined ? 0 : 2 * spec->limits.threads,
+                        .max_file_bytes = spec->limits.disk_bytes,
+                        .filter = *filter};
+    if (spec->cores)
+        setup.cores = *spec->cores;
+    else
+        sched_getaffinity(0, sizeof setup.cores, &setup.cores);
+    if (!message_send(self->socket, &setup, sizeof setup, &spec->channel, spec->channel >= 0))
+        return false;
+    for (size_t i = 0; i < spec->file_count; i++) {
+        init_file file = {0};
+        snprintf(file.name, sizeof file.name, "%s", spec->files[i].name);
+        if (!message_send(self->socket, &file, sizeof file, &spec->files[i].fd, 1))
+            return false;
+    }
+    return true;
+}
+
+static bool await_start(sandbox *self, pid_t *sender, int *fd)
+{
+    init_news news;
+    message_extras extras;
+    if (!has_news(self, START_WITHIN_S * 1000) ||
+        !message_receive(self->socket, &news, sizeof news, &extras))
+        return false;
+    if (news.event != INIT_STARTED) {
+        take_failure(self, &news);
+        return false;
+    }
+    *sender = extras.sender;
+    *fd = extras.fds[0];
+    return *sender > 0;
+}
+
+static void explain_failed_start(sandbox *self, errmsg *error)
+{
+    if (self->state == SANDBOX_BROKEN) {
+        *error = self->ending;
+        return;
+    }
+    end_processes(self);
+    drain_output(self);
+    const char *said = buffer_text(&self->output);
+    errmsg_set(error, "cannot start the sandbox (%.*s). %s", (int)strcspn(said, "\n"),
+               *said ? said : "no reason given", launch_remedy);
+}
+
+static bool launch(sandbox *self, const sandbox_spec *spec, errmsg *error)
+{
+    int sockets[2], pipe_ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
+        return FAIL(error, "cannot make a socket pair: %m");
+    self->socket = sockets[0];
+    AUTO_CLOSE int their_socket = sockets[1];
+    if (pipe2(pipe_ends, O_CLOEXEC) < 0)
+        return FAIL(error, "cannot make a pipe: %m");
+    self->output_pipe = pipe_ends[0];
+    AUTO_CLOSE int their_pipe = pipe_ends[1];
+    fcntl(self->output_pipe, F_SETFL, O_NONBLOCK);
+    /* The kernel then tells us each sender's number in our own namespace. */
+    setsockopt(self->socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+    if (spec->unconfined) {
+        AUTO_FREE char *folder = text_copy("/tmp/kjudge-XXXXXX");
+        if (!mkdtemp(folder))
+            return FAIL(error, "cannot make a folder in /tmp: %m");
+        self->host_folder = TAKE(folder);
+    }
+    self->launcher = launch_init(spec, their_socket, their_pipe, self->host_folder, error);
+    return self->launcher > 0;
+}
+
+sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error)
+{
+    CLEANUP(sandbox_free_at) sandbox *self = memory_alloc(1, sizeof *self);
+    *self = (sandbox){.limits = spec->limits, .socket = -1, .output_pipe = -1, .folder = -1};
+    const init_filter *filter = filter_program(error);
+    if (!filter || !launch(self, spec, error))
+        return NULL;
+    int none;
+    send_setup(self, spec, filter); /* if this fails, what init says or does not say tells why */
+    if (!await_start(self, &self->init, &self->folder) || !await_start(self, &self->group, &none)) {
+        explain_failed_start(self, error);
+        return NULL;
+    }
+    return TAKE(self);
+}
+
+bool sandbox_probe(errmsg *error)
+{
+    CLEANUP(text_list_free) text_list command = {0};
+    text_list_add(&command, "/bin/true");
+    sandbox_spec spec = {
+        .command = &command,
+        .channel = -1,
+        .root = ROOT_COMPILER,
+        .limits = {
+            .memory_bytes = 1 << 30, .threads = 256, .disk_bytes = 1 << 20, .output_bytes = 4096}};
+    CLEANUP(sandbox_free_at) sandbox *box = sandbox_start(&spec, error);
+    if (!box)
+        return false;
+    check_usage(box);
+    return (sandbox_wait(box, clock_after_s(START_WITHIN_S)) == SANDBOX_EXITED &&
+            box->status == 0) ||
+           FAIL(error, "a trial of the sandbox failed: %s", box->ending.text);
+}
+
+int sandbox_status(const sandbox *self)
+{
+    return self->status;
+}
+
+const char *sandbox_ending(const sandbox *self)
+{
+    return self->ending.text;
+}
+
+const buffer *sandbox_output(const sandbox *self)
+{
+    return &self->output;
+}
+
+bool sandbox_take_file(sandbox *self, const char *name, size_t max_bytes, buffer *content,
+                       errmsg *error)
+{
+    end_processes(self);
+    /* Never through a link, which would be followed in the host's root; never waiting on a FIFO. */
+    AUTO_CLOSE int fd = openat(self->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return FAIL(error, "%s is missing, or is not a regular file", name);
+    return file_read_fd(fd, name, max_bytes, content, error);
+}
+
+void sandbox_free(sandbox *self)
+{
+    if (!self)
+        return;
+    end_processes(self);
+    memory_close_at(&self->output_pipe);
+    memory_close_at(&self->folder);
+    if (self->host_folder)
+        file_remove_tree(self->host_folder);
+    free(self->host_folder);
+    buffer_free(&self->output);
+    free(self);
+}

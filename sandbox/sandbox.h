@@ -1,0 +1,93 @@
+/* Runs one program confined and limited: no network, no privileges, a read-only root, and a small
+ * private working folder. Nothing that it does or leaves there is trusted. */
+#pragma once
+
+#include <sched.h>
+#include <stdint.h>
+
+#include "common/errmsg.h"
+#include "common/text.h"
+
+/* What of the host's files the program sees. */
+typedef enum {
+    ROOT_RUNTIME,  /* the C, C++, maths and OpenMP libraries, and nothing else */
+    ROOT_COMPILER, /* the system's programs, headers and libraries, without kjudge or a BLAS */
+    ROOT_TRUSTED,  /* all installed software, for a problem's own code */
+} sandbox_root;
+
+typedef struct {
+    const char *name; /* a relative path in the working folder */
+    int fd;
+} sandbox_file;
+
+typedef struct {
+    size_t memory_bytes;
+    size_t threads; /* of all processes together */
+    size_t disk_bytes;
+    size_t output_bytes;
+} sandbox_limits;
+
+typedef struct {
+    const text_list *command;     /* the program is an absolute path, or one of `files` */
+    const text_list *environment; /* NAME=VALUE; may be NULL */
+    const sandbox_file *files;
+    size_t file_count;
+    int channel; /* becomes the program's descriptor 3; or -1 */
+    sandbox_root root;
+    const cpu_set_t *cores; /* NULL for the caller's */
+    sandbox_limits limits;
+    bool unconfined; /* no namespaces: the host's files are in reach */
+} sandbox_spec;
+
+typedef enum {
+    SANDBOX_ALIVE,
+    SANDBOX_EXITED,
+    SANDBOX_SIGNALLED,
+    SANDBOX_OVER_TIME,
+    SANDBOX_OVER_MEMORY,
+    SANDBOX_OVER_THREADS,
+    SANDBOX_OVER_DISK,
+    SANDBOX_OVER_OUTPUT,
+    SANDBOX_UNSTOPPABLE,
+    SANDBOX_BROKEN, /* the host's fault, not the program's */
+} sandbox_state;
+
+typedef struct sandbox sandbox;
+
+/* NULL if isolation cannot be had, with a message that says how to mend it. */
+sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error);
+
+/* Starts and ends a sandbox, to learn whether that works. */
+bool sandbox_probe(errmsg *error);
+
+/* Collects output and enforces the limits, without waiting. They are enforced only here, so call
+ * it every few milliseconds while the program runs. Any state but ALIVE is final. */
+sandbox_state sandbox_poll(sandbox *self, int64_t deadline_ns);
+
+/* Polls until the state is final. */
+sandbox_state sandbox_wait(sandbox *self, int64_t deadline_ns);
+
+/* Stops every process and thread. ALIVE means that all have stopped, within the limits. */
+sandbox_state sandbox_freeze(sandbox *self);
+void sandbox_resume(sandbox *self);
+
+/* The exit status or signal, once the state says which. */
+int sandbox_status(const sandbox *self);
+
+/* The final state as the rest of a sentence: "was killed by SIGSEGV (Segmentation fault)". */
+const char *sandbox_ending(const sandbox *self);
+
+/* What it wrote to stdout and stderr: any bytes, up to the limit. */
+const buffer *sandbox_output(const sandbox *self);
+
+/* Ends every process, and then reads a regular file that it left in its working folder. */
+bool sandbox_take_file(sandbox *self, const char *name, size_t max_bytes, buffer *content,
+                       errmsg *error);
+
+/* Returns when every process has ended. Accepts NULL. */
+void sandbox_free(sandbox *self);
+
+static inline void sandbox_free_at(sandbox **self)
+{
+    sandbox_free(*self);
+}
