@@ -8,6 +8,7 @@ AM_CFLAGS = -std=gnu11 -pthread -fno-math-errno -fno-trapping-math $(WARNINGS) $
 LDADD = libkjudge.a $(CORE_LIBS) $(SERVER_LIBS) -lunistring -ldl -lm
 
 # Everything but the command line, so that tests can link it. Each folder's part.am adds its files.
+ARFLAGS = cr
 noinst_LIBRARIES = libkjudge.a
 libkjudge_a_SOURCES =
 bin_PROGRAMS = bin/kjudge

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([kjudge], [0.1.0])
-AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_SRCDIR([cli/main.c])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])

@@ -5,6 +5,7 @@
 #include <getopt.h>
 
 #include "common/errmsg.h"
+#include "common/json.h"
 #include "common/verdict.h"
 
 int cli_run(int argc, char **argv);
@@ -28,3 +29,6 @@ int cli_parse(int argc, char **argv, const cli_option *options, int min_operands
 
 /* Prints "kjudge: ..." on stderr and returns `status`. */
 int cli_fail(int status, const char *format, ...) PRINTF_LIKE(2);
+
+/* On one line of stdout, at once. */
+void cli_print_json(const cJSON *value);

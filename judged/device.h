@@ -27,5 +27,10 @@ const device *device_at(size_t index);
 /* NULL, with a message that lists the devices, if this host has none of that name. */
 const device *device_find(const char *name, errmsg *error);
 
+/* Waits until no job on this host, of any user, has the device to itself or, if `exclusive`, uses
+ * it at all. Returns a descriptor to close when done, or -1. Calls `on_wait` before it blocks. */
+int device_lock(const device *self, bool exclusive, void (*on_wait)(void *), void *context,
+                errmsg *error);
+
 /* {"name", "model", "clock", "languages"} */
 cJSON *device_describe(const device *self);

@@ -45,7 +45,7 @@ typedef struct {
  * mistake, and says how to mend it. */
 bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error);
 
-/* The form that `kjudge job` reads. */
+/* The form that `kjudge job` reads. It has no `no_sandbox`, so that no server can ask for that. */
 cJSON *request_to_json(const job_request *request);
 
 /* The strings stay the document's. The caller frees `request->sources`, even after a failure. */

@@ -1,0 +1,75 @@
+#include "cli/gather.h"
+
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/file.h"
+#include "judged/language.h"
+
+static bool add_folder(const char *folder, const job_limits *limits, text_list *found,
+                       errmsg *error)
+{
+    CLEANUP(text_list_free) text_list names = {0};
+    if (!file_list(folder, &names, error))
+        return false;
+    for (size_t i = 0; i < names.count && (double)found->count <= limits->files; i++) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, names.items[i]);
+        struct stat status;
+        /* A link to a folder is not followed, since it may lead back here. */
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+            if (!add_folder(path, limits, found, error))
+                return false;
+        } else if (language_of_file(path) || language_is_header(path)) {
+            text_list_add(found, "%s", path);
+        }
+    }
+    return true;
+}
+
+/* Resolves the folder but not the last part, so a link keeps the name that it was given. */
+static bool add_path(const char *path, const job_limits *limits, text_list *found, errmsg *error)
+{
+    bool is_folder = file_is_folder(path);
+    AUTO_FREE char *head = text_copy(path), *tail = text_copy(path);
+    AUTO_FREE char *folder = realpath(is_folder ? path : dirname(head), NULL);
+    if (!folder || !file_exists(path))
+        return FAIL(error, "cannot open %s: %m", path);
+    size_t before = found->count;
+    if (is_folder)
+        return add_folder(folder, limits, found, error) &&
+               (found->count > before || FAIL(error, "%s has no source files", path));
+    text_list_add(found, "%s/%s", folder, basename(tail));
+    return true;
+}
+
+static size_t common_folder_length(const text_list *paths)
+{
+    size_t length = strlen(paths->items[0]);
+    for (size_t i = 0; i < paths->count; i++) {
+        while (paths->items[0][length - 1] != '/' ||
+               strncmp(paths->items[0], paths->items[i], length) != 0)
+            length--;
+    }
+    return length;
+}
+
+bool gather_sources(char *const *paths, int count, const job_limits *limits, source_list *sources,
+                    errmsg *error)
+{
+    CLEANUP(text_list_free) text_list found = {0};
+    for (int i = 0; i < count; i++) {
+        if (!add_path(paths[i], limits, &found, error))
+            return false;
+    }
+    if (found.count == 0 || (double)found.count > limits->files)
+        return FAIL(error, "a submission has from 1 to %g files", limits->files);
+    size_t skipped = common_folder_length(&found);
+    for (size_t i = 0; i < found.count; i++) {
+        CLEANUP(buffer_free) buffer content = {0};
+        if (!file_read(found.items[i], (size_t)limits->source_bytes, &content, error))
+            return false;
+        sources_add(sources, found.items[i] + skipped, content.data, content.size);
+    }
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Checks the outputs of one call, while the sandbox is stopped. */
+#pragma once
+
+#include "judged/outcome.h"
+#include "judged/stage.h"
+
+/* Guards intact, no NaN anywhere, and rows within tolerance: every row if `in_full` or if that is
+ * cheap, and otherwise a secret sample. */
+bool check_outputs(const stage *memory, const stage_area *outputs, bool in_full, kj_random *secret,
+                   outcome *result);

@@ -1,0 +1,35 @@
+/* The languages that kernels are written in. Each is one row of the table in language.c. */
+#pragma once
+
+#include "common/sources.h"
+#include "common/text.h"
+#include "judged/request.h"
+
+struct language {
+    const char *name;
+    const char *extensions; /* space-separated */
+    const char *compiler;
+    const char *dialect; /* for the compiler's -x */
+    /* The file names to try in a problem's starters folder; the first is the one to write. */
+    const char *starters;
+};
+
+/* NULL past the last. */
+const language *language_at(size_t index);
+
+/* NULL, with a message that lists the languages, if there is none of that name. */
+const language *language_find(const char *name, errmsg *error);
+
+/* NULL for a header, or any other file that is not compiled by itself. */
+const language *language_of_file(const char *name);
+bool language_is_header(const char *name);
+
+/* By the files' names. C and C++ together are C++. */
+const language *language_detect(const source_list *sources, errmsg *error);
+
+/* The command that builds the sources into the shared library `output`. */
+void language_build_command(const language *self, const source_list *sources, const char *output,
+                            text_list *command);
+
+/* The path of the problem's starter, or NULL. The caller frees it. */
+char *language_starter(const language *self, const problem *target);

@@ -1,0 +1,96 @@
+#include "judged/problem_code.h"
+
+#include <sodium.h>
+
+#include "common/file.h"
+#include "config.h"
+#include "judged/build.h"
+#include "judged/cores.h"
+#include "problems/instance.h"
+
+enum { MAX_FILE_BYTES = 256 << 20 };
+
+static const char *const sdk_files[] = {"problems/plugin.h", "common/half.h", "common/half.c"};
+
+static bool gather_sources(const problem *target, const char *file, source_list *sources,
+                           errmsg *error)
+{
+    bool found = false;
+    for (size_t i = 0; i < target->code.count; i++) {
+        const source_file *own = &target->code.files[i];
+        found |= text_equal(own->name, file);
+        if (text_equal(own->name, file) || text_ends_with(own->name, ".h"))
+            sources_add(sources, own->name, own->bytes, own->size);
+    }
+    for (size_t i = 0; i < COUNT_OF(sdk_files); i++) {
+        AUTO_FREE char *path = text_format("%s/sdk/%s", file_home(), sdk_files[i]);
+        CLEANUP(buffer_free) buffer content = {0};
+        if (!file_read(path, MAX_FILE_BYTES, &content, error))
+            return false;
+        sources_add(sources, sdk_files[i], content.data, content.size);
+    }
+    return found || FAIL(error, "%s has no %s", target->folder, file);
+}
+
+/* The build is for this processor, and one home folder may serve many kinds of host. */
+static char *cached_path(const source_list *sources, errmsg *error)
+{
+    AUTO_FREE char *cache = file_cache_folder(error);
+    if (!cache)
+        return NULL;
+    CLEANUP(buffer_free) buffer identity = {0};
+    buffer_printf(&identity, "%s\n%s\n%s\n", PACKAGE_VERSION, BLAS_FLAGS, cores_model());
+    for (size_t i = 0; i < sources->count; i++) {
+        buffer_printf(&identity, "%s %zu\n", sources->files[i].name, sources->files[i].size);
+        buffer_append(&identity, sources->files[i].bytes, sources->files[i].size);
+    }
+    uint8_t digest[crypto_generichash_BYTES_MIN];
+    char hex[2 * sizeof digest + 1];
+    crypto_generichash(digest, sizeof digest, (const uint8_t *)identity.data, identity.size, NULL,
+                       0);
+    return text_format("%s/%s.so", cache, sodium_bin2hex(hex, sizeof hex, digest, sizeof digest));
+}
+
+static char *built_path(const problem *target, const char *file, const char *entry,
+                        const confinement *rules, errmsg *error)
+{
+    if (target->shipped)
+        return text_format("%s/built/%s/%.*s.so", file_home(), target->name,
+                           (int)strcspn(file, "."), file);
+    CLEANUP(sources_free) source_list sources = {0};
+    if (!gather_sources(target, file, &sources, error))
+        return NULL;
+    AUTO_FREE char *path = cached_path(&sources, error);
+    if (!path || file_exists(path))
+        return TAKE(path);
+
+    build_order order = {.language = language_of_file(file),
+                         .sources = &sources,
+                         .entry = entry,
+                         .extra_flags =
+                             "-fno-math-errno -fno-trapping-math -Wl,--as-needed " BLAS_FLAGS,
+                         .root = ROOT_TRUSTED};
+    /* The limits in the settings are meant for submissions. */
+    confinement roomy = *rules;
+    roomy.limits = settings_default_limits();
+    CLEANUP(buffer_free) buffer library = {0}, log = {0};
+    outcome result = OUTCOME_UNDECIDED;
+    if (!build_library(&order, &roomy, &library, &log, &result)) {
+        errmsg_set(error, "cannot build the problem's %s: %s", file, result.message.text);
+        return NULL;
+    }
+    return file_replace(path, library.data, library.size, 0600, error) ? TAKE(path) : NULL;
+}
+
+const kj_plugin *problem_code_plugin(const problem *target, const confinement *rules, errmsg *error)
+{
+    AUTO_FREE char *path = built_path(target, "reference.c", "kjudge_plugin", rules, error);
+    return path ? instance_load_plugin(path, error) : NULL;
+}
+
+bool problem_code_baseline(const problem *target, const char *file, const confinement *rules,
+                           buffer *library, errmsg *error)
+{
+    AUTO_FREE char *path = built_path(target, file, "run_kernel", rules, error);
+    return path && file_read(path, MAX_FILE_BYTES, library, error);
+}

@@ -1,0 +1,139 @@
+#include "judged/request.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <sodium.h>
+#include <string.h>
+
+#include "judged/language.h"
+
+enum { FORMAT = 1, MAX_FILES = 4096 };
+
+static const device *choose_device(const char *name, const language *source, errmsg *error)
+{
+    const device *chosen = name ? device_find(name, error) : NULL;
+    for (size_t i = 0; !name && !chosen && device_at(i); i++) {
+        if (text_among(source->name, device_at(i)->languages))
+            chosen = device_at(i);
+    }
+    if (name && !chosen)
+        return NULL;
+    if (chosen && text_among(source->name, chosen->languages))
+        return chosen;
+    errmsg_set(error, "%s does not run %s", name ? name : "this host", source->name);
+    return NULL;
+}
+
+static bool check_case(const char *name, const job_plan *plan, errmsg *error)
+{
+    CLEANUP(buffer_free) buffer known = {0};
+    for (size_t i = 0; i < plan->suite->case_count; i++) {
+        const problem_case *spec = &plan->suite->cases[i];
+        if (text_equal(spec->name, name))
+            return plan->ranked || !spec->hidden ||
+                   FAIL(error, "%s is a hidden case, and those run only in ranked mode", name);
+        buffer_printf(&known, "%s%s", i ? ", " : "", spec->name);
+    }
+    return FAIL(error, "the suite %s has no case '%.64s'; it has %s", plan->suite->name, name,
+                known.data);
+}
+
+static bool read_seed(const char *text, uint64_t *seed, errmsg *error)
+{
+    char *end;
+    errno = 0;
+    *seed = strtoull(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && errno == 0) ||
+           FAIL(error, "the seed '%.64s' is not a whole number below 2^64", text);
+}
+
+bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error)
+{
+    *plan = (job_plan){.ranked = !text_equal(request->mode, "test"), .seeded = request->seed};
+    plan->mode = plan->ranked ? "ranked" : "test";
+    if (request->mode && !text_equal(request->mode, plan->mode))
+        return FAIL(error, "unknown mode '%.64s'; the modes are test and ranked", request->mode);
+    if (!sources_check(&request->sources, (size_t)request->limits.files,
+                       (size_t)request->limits.source_bytes, error))
+        return false;
+    plan->language = request->language ? language_find(request->language, error)
+                                       : language_detect(&request->sources, error);
+    if (!plan->language)
+        return false;
+    plan->language_name = plan->language->name;
+    plan->device = choose_device(request->device, plan->language, error);
+    if (!plan->device)
+        return false;
+    plan->suite = problem_find_suite(
+        target, request->suite ? request->suite : plan->device->default_suite, error);
+    return plan->suite && (!request->only_case || check_case(request->only_case, plan, error)) &&
+           (!request->seed || read_seed(request->seed, &plan->seed, error));
+}
+
+/* The request's strings, by their names in JSON. */
+#define TEXT_FIELDS(X)                                                                             \
+    X(problem)                                                                                     \
+    X(problem_version) X(language) X(device) X(mode) X(suite) X(only_case) X(seed) X(peaks_model)
+
+static cJSON *file_to_json(const source_file *file)
+{
+    size_t size = sodium_base64_ENCODED_LEN(file->size, sodium_base64_VARIANT_ORIGINAL);
+    AUTO_FREE char *encoded = memory_alloc(size, 1);
+    sodium_bin2base64(encoded, size, (const uint8_t *)file->bytes, file->size,
+                      sodium_base64_VARIANT_ORIGINAL);
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "name", file->name);
+    cJSON_AddStringToObject(object, "base64", encoded);
+    return object;
+}
+
+cJSON *request_to_json(const job_request *request)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_number(object, "format", FORMAT);
+#define X(field)                                                                                   \
+    if (request->field)                                                                            \
+        cJSON_AddStringToObject(object, #field, request->field);
+    TEXT_FIELDS(X)
+#undef X
+    cJSON_AddItemToObject(object, "limits", settings_limits_json(&request->limits));
+    cJSON_AddItemToObject(object, "peaks", settings_peaks_json(request->peaks));
+    cJSON *files = cJSON_AddArrayToObject(object, "files");
+    for (size_t i = 0; i < request->sources.count; i++)
+        cJSON_AddItemToArray(files, file_to_json(&request->sources.files[i]));
+    return object;
+}
+
+static void read_file(json_at at, source_list *sources)
+{
+    json_object(at, "name base64", 2);
+    const char *encoded = json_string(json_field(at, "base64"));
+    size_t length = strlen(encoded), size = 0;
+    AUTO_FREE uint8_t *bytes = memory_alloc(length, 1);
+    if (sodium_base642bin(bytes, length, encoded, length, NULL, &size, NULL,
+                          sodium_base64_VARIANT_ORIGINAL) < 0)
+        json_mistake(json_field(at, "base64"), "not base64");
+    sources_add(sources, json_string(json_field(at, "name")), bytes, size);
+}
+
+bool request_from_json(const cJSON *document, job_request *request, errmsg *error)
+{
+    *request = (job_request){.limits = settings_default_limits()};
+    json_at root = json_root(document, error), files = json_field(root, "files");
+#define X(field) " " #field
+    json_object(root, "format limits peaks files" TEXT_FIELDS(X), 13);
+#undef X
+    json_integer(json_field(root, "format"), FORMAT, FORMAT);
+    json_string(json_field(root, "problem"));
+#define X(field)                                                                                   \
+    if (json_present(json_field(root, #field)))                                                    \
+        request->field = json_string(json_field(root, #field));
+    TEXT_FIELDS(X)
+#undef X
+    settings_read_limits(json_field(root, "limits"), &request->limits);
+    settings_read_peaks(json_field(root, "peaks"), &request->peaks);
+    json_array(files, 1, MAX_FILES);
+    JSON_EACH (file, i, files)
+        read_file(file, &request->sources);
+    return !errmsg_is_set(error);
+}

@@ -1,0 +1,117 @@
+#include "judged/trial.h"
+
+#include <math.h>
+
+#include "common/clock.h"
+#include "judged/check.h"
+
+enum { MIN_TIMED_CALLS = 10 };
+
+/* A kernel can read faster than the floor by chance, and a time must be positive. */
+static const double least_us = 0.01;
+
+typedef struct {
+    const trial_order *order;
+    stage memory;
+    kj_random secret;
+    outcome *result;
+} trial;
+
+static bool call(trial *self, session *runner, const stage_area *outputs, double *elapsed_us)
+{
+    witness witnesses;
+    stage_prepare_call(&self->memory, outputs, self->order->evict);
+    witness_choose(&witnesses, &self->memory, outputs, &self->secret);
+    if (!session_call(runner, &witnesses, elapsed_us, self->result))
+        return false;
+    int late = witness_find_change(&witnesses);
+    return late < 0 || REJECT(self->result, VERDICT_RULE_VIOLATION,
+                              "%s was still being written after run_kernel returned: wait for "
+                              "every thread and process before returning",
+                              self->memory.subject->arguments[late].spec->name);
+}
+
+static bool call_submission(trial *self, bool check_in_full, double *elapsed_us)
+{
+    const stage_area *outputs = &self->memory.outputs;
+    return call(self, self->order->submission, outputs, elapsed_us) &&
+           check_outputs(&self->memory, outputs, check_in_full, &self->secret, self->result);
+}
+
+static bool call_trusted(trial *self, bool check, double *baseline_us, double *floor_us)
+{
+    const stage_area *outputs = &self->memory.trusted_outputs;
+    outcome *result = self->result;
+    if (call(self, self->order->baseline, outputs, baseline_us) &&
+        (!check || check_outputs(&self->memory, outputs, false, &self->secret, result)))
+        return call(self, self->order->floor, outputs, floor_us);
+    if (result->verdict == VERDICT_WRONG_ANSWER || result->verdict == VERDICT_RULE_VIOLATION)
+        return REJECT(result, VERDICT_JUDGE_ERROR, "the baseline is wrong on this host: %s",
+                      result->message.text);
+    return false;
+}
+
+static sample_summary less_floor(double *samples, int count, double floor_us)
+{
+    for (int i = 0; i < count; i++)
+        samples[i] = fmax(samples[i] - floor_us, least_us);
+    return statistics_summarise(samples, (size_t)count);
+}
+
+static bool time_calls(trial *self, trial_times *times)
+{
+    const trial_order *order = self->order;
+    const problem_case *spec = self->memory.subject->spec;
+    int warmups = spec->warmups, rounds = warmups + spec->calls;
+    AUTO_FREE double *samples = memory_alloc(3 * (size_t)rounds, sizeof *samples);
+    double *kernel = samples, *baseline = kernel + rounds, *floor = baseline + rounds;
+    int64_t budget_ns = clock_after_s(order->rules->limits.timing_s);
+    int64_t surely_full = warmups + random_below(&self->secret, spec->calls);
+
+    for (int round = 0; round < rounds; round++) {
+        order->on_call(order->context, round, rounds);
+        if (round + 1 >= warmups + MIN_TIMED_CALLS && clock_now_ns() > budget_ns) {
+            rounds = round + 1;
+            surely_full = surely_full < round ? surely_full : round;
+        }
+        /* A kernel can tell a full check afterwards by the pause, so one never rules out another.
+         */
+        bool in_full = random_below(&self->secret, spec->calls) == 0 || round == surely_full;
+        if (!call_submission(self, in_full, &kernel[round])) {
+            errmsg *message = &self->result->message;
+            return round > 0 && FAIL(message, "%s (on call %d; those before it passed)",
+                                     message->text, round + 1);
+        }
+        if (!call_trusted(self, round == 0, &baseline[round], &floor[round]) ||
+            !confinement_in_time(order->rules, self->result))
+            return false;
+    }
+    times->calls = rounds - warmups;
+    times->floor = statistics_summarise(floor + warmups, (size_t)times->calls).median;
+    times->kernel = less_floor(kernel + warmups, times->calls, times->floor);
+    times->baseline = less_floor(baseline + warmups, times->calls, times->floor);
+    return true;
+}
+
+static void close_trial(trial *self)
+{
+    stage_close(&self->memory);
+}
+
+bool trial_run(const trial_order *order, instance *subject, trial_times *times, outcome *result)
+{
+    CLEANUP(close_trial)
+    trial self = {.order = order,
+                  .secret = random_stream(random_subkey(&subject->key, "checks", 0)),
+                  .result = result};
+    stage *memory = &self.memory;
+    if (!stage_open(memory, subject, order->baseline, &result->message) ||
+        !session_load_case(order->submission, memory, &memory->outputs, result))
+        return false;
+    if (order->baseline)
+        return session_load_case(order->baseline, memory, &memory->trusted_outputs, result) &&
+               session_load_case(order->floor, memory, &memory->trusted_outputs, result) &&
+               time_calls(&self, times);
+    double unused_us;
+    return call_submission(&self, true, &unused_us);
+}
