@@ -1,0 +1,20 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps measured peaks and built problems out of the user's own cache."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None:
+        return
+    passed, failed, errors, skipped = (
+        len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+    )
+    line = f"{passed} passed, {failed + errors} failed"
+    reporter.write_line(f"{line}, {skipped} skipped" if skipped else line)

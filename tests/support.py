@@ -1,0 +1,54 @@
+"""Runs the built kjudge as a user would."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KJUDGE_BUILD", ROOT / "build")).resolve()
+KJUDGE = BUILD / "bin" / "kjudge"
+PROBLEMS = sorted(path.parent.name for path in (ROOT / "problems").glob("*/problem.json"))
+
+EXIT_STATUS = {"accepted": 0, "judge_error": 3}
+
+
+def kjudge(*arguments, program=KJUDGE, timeout=300, **options):
+    return subprocess.run(
+        [program, *map(str, arguments)], capture_output=True, text=True, timeout=timeout, **options
+    )
+
+
+def judge(problem, *arguments, **options):
+    """The report of `kjudge run`, once its exit status is seen to match the verdict."""
+    done = kjudge("run", problem, *arguments, "--json", **options)
+    assert done.stdout, done.stderr
+    report = json.loads(done.stdout)
+    assert done.returncode == EXIT_STATUS.get(report["verdict"], 1), done.stderr
+    return report
+
+
+def starter(problem):
+    return ROOT / "kernels" / problem / "starters" / "starter.c"
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def settings_file(folder, **settings):
+    return write(folder / "settings.json", json.dumps(settings))
+
+
+def zeros_kernel(problem):
+    """Sets every element of every output to zero."""
+    described = json.loads(kjudge("problems", problem, "--json").stdout)
+    body = "".join(
+        f"memset({a['name']}, 0, sizeof *{a['name']} * ({') * ('.join(a['shape'])}));\n"
+        for a in described["arguments"]
+        if a["role"] == "output"
+    )
+    head = "#include <stdint.h>\n#include <string.h>\ntypedef _Float16 f16;\n"
+    return f"{head}{described['signature'].rstrip(';')}\n{{\n{body}}}\n"
