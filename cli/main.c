@@ -33,6 +33,10 @@ static const command commands[] = {
      "  --json         print JSON\n"},
     {"init", cli_init, "PROBLEM [FILE]", "write a starter that passes",
      "  --lang L       c (default) or cpp\n"},
+    {"serve", cli_serve, "", "host a judge over HTTP",
+     "  --data DIR          the database and the organiser's token (default: kjudge-data)\n"
+     "  --listen HOST:PORT  default: 127.0.0.1:8080; port 0 takes any that is free\n"
+     "  --config FILE       settings: limits, devices, problems and registration\n"},
     {"job", cli_job, "", "judge one job from stdin, with events on stdout", ""},
 };
 

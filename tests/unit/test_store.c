@@ -1,0 +1,296 @@
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "common/file.h"
+#include "store/queue.h"
+#include "store/sql.h"
+#include "store/submissions.h"
+#include "store/users.h"
+
+static char *folder;
+static store *db;
+static errmsg error;
+
+static const board_key first_board = {"moe", "v1", "small", "Some CPU", "outside/1"};
+
+static int open_store(void **state)
+{
+    (void)state;
+    folder = text_format("%s/kjudge-store-XXXXXX", P_tmpdir);
+    return mkdtemp(folder) && (db = store_open(folder, &error)) ? 0 : -1;
+}
+
+static int remove_store(void **state)
+{
+    (void)state;
+    store_close(TAKE(db));
+    file_remove_tree(folder);
+    free(folder);
+    return 0;
+}
+
+static void reopen(void)
+{
+    store_close(db);
+    db = store_open(folder, &error);
+}
+
+static int64_t add_user(const char *name)
+{
+    user_identity user;
+    assert_true(users_add(db, name, &user, &(user_token){0}, &error));
+    return user.id;
+}
+
+static bool try_submit(int64_t user, const char *device, size_t size, int64_t *id)
+{
+    AUTO_FREE char *bytes = memory_alloc(size, 1);
+    CLEANUP(sources_free) source_list sources = {0};
+    sources_add(&sources, "kernel.c", bytes, size);
+    return submissions_add(db, &(submission_draft){user, "moe", device, "c", "ranked", sources}, id,
+                           &error);
+}
+
+static int64_t submit(int64_t user, const char *device)
+{
+    int64_t id;
+    assert_true(try_submit(user, device, 10, &id));
+    return id;
+}
+
+static queued_job claim(const char *device)
+{
+    queued_job job;
+    assert_true(queue_claim(db, device, &job, &error));
+    return job;
+}
+
+static job_result scored(double score)
+{
+    return (job_result){VERDICT_ACCEPTED, score, false, &first_board, 100, 20, "{}", "{}"};
+}
+
+static void finish(queued_job job, job_result result)
+{
+    assert_true(queue_finish(db, job.id, &result, &error));
+}
+
+static void judge(int64_t user, job_result result)
+{
+    submit(user, "cpu");
+    finish(claim("cpu"), result);
+}
+
+static void write_entry(void *text, const board_entry *entry)
+{
+    buffer_printf(text, "%s:%g#%d ", entry->user, entry->score, (int)entry->submission_id);
+}
+
+static void assert_board(const board_key *key, const char *expected)
+{
+    board found;
+    CLEANUP(buffer_free) buffer text = {0};
+    assert_true(boards_find(db, key, &found, &error));
+    assert_true(boards_each_entry(db, found.id, write_entry, &text, &error));
+    assert_string_equal(buffer_text(&text), expected);
+}
+
+static void assert_state(int64_t id, submission_status status, int64_t position)
+{
+    CLEANUP(submission_free) submission found = {0};
+    assert_true(submissions_find(db, id, &found, &error));
+    assert_int_equal(found.id, id);
+    assert_int_equal(found.status, status);
+    assert_int_equal(found.position, position);
+}
+
+static void commits_are_synced_to_a_write_ahead_log(void **state)
+{
+    (void)state;
+    assert_int_equal(sql_run(db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", NULL), 1);
+    assert_int_equal(sql_run(db, "PRAGMA synchronous", NULL), 2);
+}
+
+static void a_folder_in_use_is_refused(void **state)
+{
+    (void)state;
+    assert_null(store_open(folder, &error));
+    assert_non_null(strstr(error.text, "another kjudge server"));
+}
+
+static void a_newer_schema_is_refused(void **state)
+{
+    (void)state;
+    sql_script(db, "PRAGMA user_version = 1000");
+    reopen();
+    assert_null(db);
+    assert_non_null(strstr(error.text, "a newer kjudge"));
+}
+
+static void another_programs_database_is_refused(void **state)
+{
+    (void)state;
+    sql_script(db, "PRAGMA application_id = 0");
+    reopen();
+    assert_null(db);
+    assert_non_null(strstr(error.text, "not a kjudge database"));
+}
+
+static void names_that_read_alike_are_one_name(void **state)
+{
+    (void)state;
+    assert_int_not_equal(add_user("Zo\u00EB Li"), 0);
+    const char *alike[] = {"zo\u00EB li", "Zoe\u0308 Li", "\uFF3Ao\u00EB\u3000Li", "Zo\u00EB  Li",
+                           "Zo\u00EB\u200B Li \u200B"};
+    for (size_t i = 0; i < COUNT_OF(alike); i++)
+        assert_int_equal(add_user(alike[i]), 0);
+    assert_int_not_equal(add_user("Zoe Li"), 0);
+}
+
+static void each_device_takes_its_jobs_in_order(void **state)
+{
+    (void)state;
+    int64_t ada = add_user("ada");
+    int64_t first = submit(ada, "cpu"), other = submit(ada, "cuda:0"), second = submit(ada, "cpu");
+    assert_state(other, SUBMISSION_QUEUED, 1);
+    assert_state(second, SUBMISSION_QUEUED, 2);
+    assert_int_equal(claim("cpu").submission_id, first);
+    assert_state(first, SUBMISSION_RUNNING, 0);
+    assert_state(second, SUBMISSION_QUEUED, 1);
+    assert_int_equal(claim("cpu").submission_id, second);
+    assert_int_equal(claim("cpu").id, 0);
+}
+
+static void a_crash_counts_as_an_attempt_and_a_release_does_not(void **state)
+{
+    (void)state;
+    int64_t id = submit(add_user("ada"), "cpu");
+    assert_true(queue_release(db, claim("cpu").id, &error));
+    assert_int_equal(claim("cpu").attempts, 1);
+    reopen();
+    assert_true(queue_recover(db, &error));
+    assert_state(id, SUBMISSION_QUEUED, 1);
+    assert_int_equal(claim("cpu").attempts, 2);
+}
+
+static void a_job_is_recorded_once(void **state)
+{
+    (void)state;
+    int64_t id = submit(add_user("ada"), "cpu");
+    queued_job job = claim("cpu");
+    finish(job, scored(40));
+    finish(job, scored(90));
+    assert_state(id, SUBMISSION_DONE, 0);
+    assert_board(&first_board, "ada:40#1 ");
+}
+
+static void a_board_has_each_users_best(void **state)
+{
+    (void)state;
+    int64_t ada = add_user("ada"), bo = add_user("bo");
+    judge(ada, scored(9));
+    judge(bo, scored(50));
+    judge(ada, scored(70));
+    judge(ada, scored(60));
+    assert_board(&first_board, "ada:70#3 bo:50#2 ");
+}
+
+static void equal_scores_go_to_the_earlier_submission_whichever_ends_first(void **state)
+{
+    (void)state;
+    int64_t ada = add_user("ada"), bo = add_user("bo");
+    submit(bo, "cpu");
+    queued_job slow = claim("cpu");
+    judge(ada, scored(50));
+    judge(bo, scored(50));
+    finish(slow, scored(50));
+    assert_board(&first_board, "bo:50#1 ada:50#2 ");
+}
+
+static void held_and_unranked_results_stay_off_the_board(void **state)
+{
+    (void)state;
+    int64_t ada = add_user("ada");
+    job_result held = scored(140), unranked = scored(NAN);
+    held.held = true;
+    unranked.board = NULL;
+    judge(ada, held);
+    judge(ada, unranked);
+    assert_board(&first_board, "");
+    judge(ada, scored(30));
+    assert_board(&first_board, "ada:30#3 ");
+}
+
+static void boards_that_differ_in_any_way_never_mix(void **state)
+{
+    (void)state;
+    board_key keys[] = {first_board, first_board, first_board,
+                        first_board, first_board, first_board};
+    keys[1].problem = keys[2].problem_version = keys[3].suite = "other";
+    keys[4].device_model = keys[5].timing_method = "other";
+    int64_t ada = add_user("ada");
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        job_result result = scored((double)i);
+        result.board = &keys[i];
+        judge(ada, result);
+    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        AUTO_FREE char *expected = text_format("ada:%zu#%zu ", i, i + 1);
+        assert_board(&keys[i], expected);
+    }
+}
+
+static void a_board_keeps_the_peaks_it_began_with(void **state)
+{
+    (void)state;
+    int64_t ada = add_user("ada");
+    job_result later = scored(60);
+    later.gflops = later.gb_per_s = 999;
+    judge(ada, scored(50));
+    judge(ada, later);
+    board found;
+    assert_true(boards_find(db, &first_board, &found, &error));
+    assert_true(found.gflops == 100 && found.gb_per_s == 20);
+}
+
+static void a_full_disk_stores_no_part_of_a_submission(void **state)
+{
+    (void)state;
+    int64_t ada = add_user("ada"), id;
+    sql_script(db, "PRAGMA max_page_count = 1"); /* raised to the present size */
+    assert_false(try_submit(ada, "cpu", 1 << 20, &id));
+    assert_non_null(strstr(error.text, "disk is full"));
+    assert_int_equal(sql_run(db, "SELECT count(*) FROM submissions", NULL), 0);
+
+    sql_script(db, "PRAGMA max_page_count = 100000");
+    assert_true(try_submit(ada, "cpu", 1 << 20, &id));
+    assert_int_equal(claim("cpu").submission_id, id);
+}
+
+#define STORE_TEST(test) cmocka_unit_test_setup_teardown(test, open_store, remove_store)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(commits_are_synced_to_a_write_ahead_log),
+        STORE_TEST(a_folder_in_use_is_refused),
+        STORE_TEST(a_newer_schema_is_refused),
+        STORE_TEST(another_programs_database_is_refused),
+        STORE_TEST(names_that_read_alike_are_one_name),
+        STORE_TEST(each_device_takes_its_jobs_in_order),
+        STORE_TEST(a_crash_counts_as_an_attempt_and_a_release_does_not),
+        STORE_TEST(a_job_is_recorded_once),
+        STORE_TEST(a_board_has_each_users_best),
+        STORE_TEST(equal_scores_go_to_the_earlier_submission_whichever_ends_first),
+        STORE_TEST(held_and_unranked_results_stay_off_the_board),
+        STORE_TEST(boards_that_differ_in_any_way_never_mix),
+        STORE_TEST(a_board_keeps_the_peaks_it_began_with),
+        STORE_TEST(a_full_disk_stores_no_part_of_a_submission),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
