@@ -1,16 +1,11 @@
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-
-#include <cmocka.h>
 
 #include "common/file.h"
 #include "store/queue.h"
 #include "store/sql.h"
 #include "store/submissions.h"
 #include "store/users.h"
+#include "tests/unit/unit.h"
 
 static char *folder;
 static store *db;
@@ -18,14 +13,14 @@ static errmsg error;
 
 static const board_key first_board = {"moe", "v1", "small", "Some CPU", "outside/1"};
 
-static int open_store(void **state)
+static int set_up(void **state)
 {
     (void)state;
     folder = text_format("%s/kjudge-store-XXXXXX", P_tmpdir);
     return mkdtemp(folder) && (db = store_open(folder, &error)) ? 0 : -1;
 }
 
-static int remove_store(void **state)
+static int tear_down(void **state)
 {
     (void)state;
     store_close(TAKE(db));
@@ -109,41 +104,36 @@ static void assert_state(int64_t id, submission_status status, int64_t position)
     assert_int_equal(found.position, position);
 }
 
-static void commits_are_synced_to_a_write_ahead_log(void **state)
+TEST(commits_are_synced_to_a_write_ahead_log)
 {
-    (void)state;
     assert_int_equal(sql_run(db, "SELECT journal_mode = 'wal' FROM pragma_journal_mode", NULL), 1);
     assert_int_equal(sql_run(db, "PRAGMA synchronous", NULL), 2);
 }
 
-static void a_folder_in_use_is_refused(void **state)
+TEST(a_folder_in_use_is_refused)
 {
-    (void)state;
     assert_null(store_open(folder, &error));
-    assert_non_null(strstr(error.text, "another kjudge server"));
+    assert_contains(error.text, "another kjudge server");
 }
 
-static void a_newer_schema_is_refused(void **state)
+TEST(a_newer_schema_is_refused)
 {
-    (void)state;
     sql_script(db, "PRAGMA user_version = 1000");
     reopen();
     assert_null(db);
-    assert_non_null(strstr(error.text, "a newer kjudge"));
+    assert_contains(error.text, "a newer kjudge");
 }
 
-static void another_programs_database_is_refused(void **state)
+TEST(another_programs_database_is_refused)
 {
-    (void)state;
     sql_script(db, "PRAGMA application_id = 0");
     reopen();
     assert_null(db);
-    assert_non_null(strstr(error.text, "not a kjudge database"));
+    assert_contains(error.text, "not a kjudge database");
 }
 
-static void names_that_read_alike_are_one_name(void **state)
+TEST(names_that_read_alike_are_one_name)
 {
-    (void)state;
     assert_int_not_equal(add_user("Zo\u00EB Li"), 0);
     const char *alike[] = {"zo\u00EB li", "Zoe\u0308 Li", "\uFF3Ao\u00EB\u3000Li", "Zo\u00EB  Li",
                            "Zo\u00EB\u200B Li \u200B"};
@@ -152,9 +142,8 @@ static void names_that_read_alike_are_one_name(void **state)
     assert_int_not_equal(add_user("Zoe Li"), 0);
 }
 
-static void each_device_takes_its_jobs_in_order(void **state)
+TEST(each_device_takes_its_jobs_in_order)
 {
-    (void)state;
     int64_t ada = add_user("ada");
     int64_t first = submit(ada, "cpu"), other = submit(ada, "cuda:0"), second = submit(ada, "cpu");
     assert_state(other, SUBMISSION_QUEUED, 1);
@@ -166,9 +155,8 @@ static void each_device_takes_its_jobs_in_order(void **state)
     assert_int_equal(claim("cpu").id, 0);
 }
 
-static void a_crash_counts_as_an_attempt_and_a_release_does_not(void **state)
+TEST(a_crash_counts_as_an_attempt_and_a_release_does_not)
 {
-    (void)state;
     int64_t id = submit(add_user("ada"), "cpu");
     assert_true(queue_release(db, claim("cpu").id, &error));
     assert_int_equal(claim("cpu").attempts, 1);
@@ -178,9 +166,8 @@ static void a_crash_counts_as_an_attempt_and_a_release_does_not(void **state)
     assert_int_equal(claim("cpu").attempts, 2);
 }
 
-static void a_job_is_recorded_once(void **state)
+TEST(a_job_is_recorded_once)
 {
-    (void)state;
     int64_t id = submit(add_user("ada"), "cpu");
     queued_job job = claim("cpu");
     finish(job, scored(40));
@@ -189,9 +176,8 @@ static void a_job_is_recorded_once(void **state)
     assert_board(&first_board, "ada:40#1 ");
 }
 
-static void a_board_has_each_users_best(void **state)
+TEST(a_board_has_each_users_best)
 {
-    (void)state;
     int64_t ada = add_user("ada"), bo = add_user("bo");
     judge(ada, scored(9));
     judge(bo, scored(50));
@@ -200,9 +186,8 @@ static void a_board_has_each_users_best(void **state)
     assert_board(&first_board, "ada:70#3 bo:50#2 ");
 }
 
-static void equal_scores_go_to_the_earlier_submission_whichever_ends_first(void **state)
+TEST(equal_scores_go_to_the_earlier_submission_whichever_ends_first)
 {
-    (void)state;
     int64_t ada = add_user("ada"), bo = add_user("bo");
     submit(bo, "cpu");
     queued_job slow = claim("cpu");
@@ -212,9 +197,8 @@ static void equal_scores_go_to_the_earlier_submission_whichever_ends_first(void 
     assert_board(&first_board, "bo:50#1 ada:50#2 ");
 }
 
-static void held_and_unranked_results_stay_off_the_board(void **state)
+TEST(held_and_unranked_results_stay_off_the_board)
 {
-    (void)state;
     int64_t ada = add_user("ada");
     job_result held = scored(140), unranked = scored(NAN);
     held.held = true;
@@ -226,9 +210,8 @@ static void held_and_unranked_results_stay_off_the_board(void **state)
     assert_board(&first_board, "ada:30#3 ");
 }
 
-static void boards_that_differ_in_any_way_never_mix(void **state)
+TEST(boards_that_differ_in_any_way_never_mix)
 {
-    (void)state;
     board_key keys[] = {first_board, first_board, first_board,
                         first_board, first_board, first_board};
     keys[1].problem = keys[2].problem_version = keys[3].suite = "other";
@@ -245,9 +228,8 @@ static void boards_that_differ_in_any_way_never_mix(void **state)
     }
 }
 
-static void a_board_keeps_the_peaks_it_began_with(void **state)
+TEST(a_board_keeps_the_peaks_it_began_with)
 {
-    (void)state;
     int64_t ada = add_user("ada");
     job_result later = scored(60);
     later.gflops = later.gb_per_s = 999;
@@ -258,13 +240,12 @@ static void a_board_keeps_the_peaks_it_began_with(void **state)
     assert_true(found.gflops == 100 && found.gb_per_s == 20);
 }
 
-static void a_full_disk_stores_no_part_of_a_submission(void **state)
+TEST(a_full_disk_stores_no_part_of_a_submission)
 {
-    (void)state;
     int64_t ada = add_user("ada"), id;
     sql_script(db, "PRAGMA max_page_count = 1"); /* raised to the present size */
     assert_false(try_submit(ada, "cpu", 1 << 20, &id));
-    assert_non_null(strstr(error.text, "disk is full"));
+    assert_contains(error.text, "disk is full");
     assert_int_equal(sql_run(db, "SELECT count(*) FROM submissions", NULL), 0);
 
     sql_script(db, "PRAGMA max_page_count = 100000");
@@ -272,25 +253,27 @@ static void a_full_disk_stores_no_part_of_a_submission(void **state)
     assert_int_equal(claim("cpu").submission_id, id);
 }
 
-#define STORE_TEST(test) cmocka_unit_test_setup_teardown(test, open_store, remove_store)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STORE_TEST(commits_are_synced_to_a_write_ahead_log),
-        STORE_TEST(a_folder_in_use_is_refused),
-        STORE_TEST(a_newer_schema_is_refused),
-        STORE_TEST(another_programs_database_is_refused),
-        STORE_TEST(names_that_read_alike_are_one_name),
-        STORE_TEST(each_device_takes_its_jobs_in_order),
-        STORE_TEST(a_crash_counts_as_an_attempt_and_a_release_does_not),
-        STORE_TEST(a_job_is_recorded_once),
-        STORE_TEST(a_board_has_each_users_best),
-        STORE_TEST(equal_scores_go_to_the_earlier_submission_whichever_ends_first),
-        STORE_TEST(held_and_unranked_results_stay_off_the_board),
-        STORE_TEST(boards_that_differ_in_any_way_never_mix),
-        STORE_TEST(a_board_keeps_the_peaks_it_began_with),
-        STORE_TEST(a_full_disk_stores_no_part_of_a_submission),
+        cmocka_unit_test_setup_teardown(commits_are_synced_to_a_write_ahead_log, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_folder_in_use_is_refused, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_newer_schema_is_refused, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(another_programs_database_is_refused, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(names_that_read_alike_are_one_name, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(each_device_takes_its_jobs_in_order, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_crash_counts_as_an_attempt_and_a_release_does_not, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_job_is_recorded_once, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_board_has_each_users_best, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            equal_scores_go_to_the_earlier_submission_whichever_ends_first, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(held_and_unranked_results_stay_off_the_board, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(boards_that_differ_in_any_way_never_mix, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_board_keeps_the_peaks_it_began_with, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_full_disk_stores_no_part_of_a_submission, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
