@@ -3,9 +3,10 @@
  * - Vector conversion bought the most: one instruction turns 8 or 16 halves into floats.
  * - Fusion: a row's inputs come from memory once, and the second pass finds them in L1.
  * - Streaming stores write outputs without first reading the lines that they replace.
- * - The second pass prefetches a later row, so reads go on while it writes. */
+ * - One loop writes a row, sums the squares of the next and prefetches beyond that, so reads and
+ *   writes are always both in flight. */
 #include <math.h>
-#include <stdbool.h>
+#include <omp.h>
 #include <stdint.h>
 
 typedef _Float16 f16;
@@ -43,62 +44,100 @@ enum { LANES = sizeof(floats) / sizeof(float) };
 
 enum { LINE = 32, AHEAD = 2048 }; /* in halves */
 
-static inline float sum_of_squares(const f16 *x, const f16 *residual, int64_t H)
+static inline float add_lanes(floats v)
 {
-    floats squares = {0};
-    float total = 0;
-    int64_t i = 0;
-    for (; i + LANES <= H; i += LANES) {
-        floats sum = WIDEN(x + i) + WIDEN(residual + i);
-        squares += sum * sum;
+#pragma GCC unroll 4
+    for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+#pragma GCC unroll 8
+        for (int lane = 0; lane < LANES >> round; lane++)
+            v[lane] += v[lane + (LANES >> round)];
     }
-    for (; i < H; i++) {
-        float sum = (float)x[i] + (float)residual[i];
-        total += sum * sum;
-    }
-    for (int lane = 0; lane < LANES; lane++)
-        total += squares[lane];
-    return total;
+    return v[0];
 }
 
-static inline void write_row(const f16 *x, const f16 *residual, const f16 *weight, f16 *y,
-                             f16 *residual_out, int64_t H, float scale)
+typedef struct {
+    const f16 *x, *residual, *weight;
+    f16 *y, *residual_out;
+    int64_t H;
+} tensors;
+
+static float sum_of_squares(tensors t, int64_t row)
 {
-    bool aligned = H % LINE == 0;
-    int64_t i = 0;
-    for (; aligned && i < H; i += LINE) {
-        __builtin_prefetch(x + i + AHEAD);
-        __builtin_prefetch(residual + i + AHEAD);
+    floats squares = {0};
+    float rest = 0;
+    int64_t i = row * t.H, end = i + t.H;
+    for (; i + LANES <= end; i += LANES) {
+        floats sum = WIDEN(t.x + i) + WIDEN(t.residual + i);
+        squares += sum * sum;
+    }
+    for (; i < end; i++) {
+        float sum = (float)t.x[i] + (float)t.residual[i];
+        rest += sum * sum;
+    }
+    return add_lanes(squares) + rest;
+}
+
+static void write_any_row(tensors t, int64_t row, float scale)
+{
+    int64_t column = 0, i = row * t.H;
+    for (; column + LANES <= t.H; column += LANES, i += LANES) {
+        floats sum = WIDEN(t.x + i) + WIDEN(t.residual + i);
+        NARROW(t.residual_out + i, sum);
+        NARROW(t.y + i, sum * scale * WIDEN(t.weight + column));
+    }
+    for (; column < t.H; column++, i++) {
+        float sum = (float)t.x[i] + (float)t.residual[i];
+        t.residual_out[i] = (f16)sum;
+        t.y[i] = (f16)(sum * scale * (float)t.weight[column]);
+    }
+}
+
+/* For rows of whole cache lines. Returns the sum of squares of the next row. */
+static inline float stream_row(tensors t, int64_t row, float scale)
+{
+    floats squares = {0};
+    for (int64_t column = 0, i = row * t.H; column < t.H; column += LINE, i += LINE) {
+        __builtin_prefetch(t.x + i + t.H + AHEAD);
+        __builtin_prefetch(t.residual + i + t.H + AHEAD);
         floats sums[LINE / LANES];
-        for (int64_t v = 0; v < LINE / LANES; v++) {
-            sums[v] = WIDEN(x + i + v * LANES) + WIDEN(residual + i + v * LANES);
-            STREAM(residual_out + i + v * LANES, sums[v]);
+        for (int64_t v = 0; v < LINE; v += LANES) {
+            floats next = WIDEN(t.x + i + t.H + v) + WIDEN(t.residual + i + t.H + v);
+            squares += next * next;
+            sums[v / LANES] = WIDEN(t.x + i + v) + WIDEN(t.residual + i + v);
         }
-        for (int64_t v = 0; v < LINE / LANES; v++)
-            STREAM(y + i + v * LANES, sums[v] * scale * WIDEN(weight + i + v * LANES));
+        for (int64_t v = 0; v < LINE; v += LANES)
+            STREAM(t.residual_out + i + v, sums[v / LANES]);
+        for (int64_t v = 0; v < LINE; v += LANES)
+            STREAM(t.y + i + v, sums[v / LANES] * scale * WIDEN(t.weight + column + v));
     }
-    for (; i + LANES <= H; i += LANES) {
-        floats sum = WIDEN(x + i) + WIDEN(residual + i);
-        NARROW(residual_out + i, sum);
-        NARROW(y + i, sum * scale * WIDEN(weight + i));
+    return add_lanes(squares);
+}
+
+static void normalise_rows(tensors t, int64_t first, int64_t end, float eps)
+{
+    float squares = first < end ? sum_of_squares(t, first) : 0;
+    for (int64_t row = first; row < end; row++) {
+        float scale = 1 / sqrtf(squares / (float)t.H + eps);
+        if (row + 1 < end && t.H % LINE == 0) {
+            squares = stream_row(t, row, scale);
+        } else {
+            write_any_row(t, row, scale);
+            squares = row + 1 < end ? sum_of_squares(t, row + 1) : 0;
+        }
     }
-    for (; i < H; i++) {
-        float sum = (float)x[i] + (float)residual[i];
-        residual_out[i] = (f16)sum;
-        y[i] = (f16)(sum * scale * (float)weight[i]);
-    }
+    FINISH_STREAMS();
 }
 
 void run_kernel(const f16 *x, const f16 *residual, const f16 *weight, f16 *y, f16 *residual_out,
                 int64_t B, int64_t H, float eps)
 {
-#pragma omp parallel
-    {
-#pragma omp for schedule(static) nowait
-        for (int64_t at = 0; at < B * H; at += H) {
-            float scale = 1 / sqrtf(sum_of_squares(x + at, residual + at, H) / (float)H + eps);
-            write_row(x + at, residual + at, weight, y + at, residual_out + at, H, scale);
-        }
-        FINISH_STREAMS();
+    tensors t = {x, residual, weight, y, residual_out, H};
+    int64_t threads = omp_get_max_threads();
+    if (threads == 1) { /* even a team of one costs microseconds when its code is out of cache */
+        normalise_rows(t, 0, B, eps);
+        return;
     }
+#pragma omp parallel for
+    for (int64_t part = 0; part < threads; part++)
+        normalise_rows(t, B * part / threads, B * (part + 1) / threads, eps);
 }
