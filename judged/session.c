@@ -9,7 +9,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "judged/cores.h"
-#include "judged/spinners.h"
+#include "judged/starter.h"
 #include "sandbox/message.h"
 
 #define RUNNER_FILE "kjudge-runner"
@@ -195,8 +195,7 @@ bool session_start(session **started, const session_order *order, const confinem
                    outcome *result)
 {
     session *self = *started = memory_alloc(1, sizeof *self);
-    *self =
-        (session){.rules = rules, .trusted_as = "the runner", .channel = -1, .bell_page.fd = -1};
+    *self = (session){.rules = rules, .trusted_as = "the runner", .channel = -1, .bell_page.fd = -1};
     if (!start_runner(self, order, &result->message) ||
         !resume_until_answered(self, "as it started", result))
         return false;
@@ -227,11 +226,8 @@ bool session_call(session *self, witness *witnesses, double *elapsed_us, outcome
 {
     int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));
     post_request(self, RUNNER_CALL);
-    spinners_start();
 
-    int64_t started_ns = clock_now_ns();
-    sandbox_resume(self->box);
-    spinners_stop();
+    int64_t started_ns = starter_resume(self->box);
     sandbox_state state = await_answer(self, deadline_ns);
     int64_t rang_ns = clock_now_ns();
     witness_copy(witnesses);

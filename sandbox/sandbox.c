@@ -182,9 +182,15 @@ sandbox_state sandbox_freeze(sandbox *self)
     return sandbox_poll(self, INT64_MAX);
 }
 
-void sandbox_resume(sandbox *self)
+pid_t sandbox_release(sandbox *self)
 {
     self->next_census_ns = clock_after_s(CENSUS_EVERY_MS / 1e3);
+    return self->group;
+}
+
+void sandbox_resume(sandbox *self)
+{
+    sandbox_release(self);
     signal_all(self, SIGCONT);
 }
 

@@ -1,0 +1,11 @@
+/* Starts the clock and resumes a sandbox, with as little as possible in between.
+ *
+ * Waking a task on another core takes an interrupt, and that core's way out of sleep, and both vary
+ * by more than the clock may err. So a thread on the device's first core does it and steps aside,
+ * while idle-priority threads keep the other cores awake until that moment. */
+#pragma once
+
+#include "sandbox/sandbox.h"
+
+/* Returns the time just before the sandbox was resumed, as soon as that is known. */
+int64_t starter_resume(sandbox *box);
