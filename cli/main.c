@@ -37,6 +37,12 @@ static const command commands[] = {
      "  --data DIR          the database and the organiser's token (default: kjudge-data)\n"
      "  --listen HOST:PORT  default: 127.0.0.1:8080; port 0 takes any that is free\n"
      "  --config FILE       settings: limits, devices, problems and registration\n"},
+    {"doctor", cli_doctor, "", "prove that this host can judge, or say how to mend it",
+     "  --json         print JSON\n"},
+    {"problem", cli_problem, "new|check DIR",
+     "start a problem, or prove that it tells right from wrong",
+     "  --suite S      the suite to try wrong answers on (default: small)\n"
+     "  --json         print JSON\n"},
     {"job", cli_job, "", "judge one job from stdin, with events on stdout", ""},
 };
 

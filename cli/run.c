@@ -41,14 +41,9 @@ static int judge_and_print(const job_request *request, const problem *target, co
     return verdict_exit_status(report.result.verdict);
 }
 
-static void free_request(job_request *request)
-{
-    sources_free(&request->sources);
-}
-
 int cli_run(int argc, char **argv)
 {
-    CLEANUP(free_request) job_request request = {0};
+    CLEANUP(request_free) job_request request = {0};
     const char *config_path = NULL;
     bool as_json = false;
     const cli_option options[] = {

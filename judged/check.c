@@ -1,5 +1,6 @@
 #include "judged/check.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 #include "common/parallel.h"
@@ -112,4 +113,17 @@ bool check_outputs(const stage *memory, const stage_area *outputs, bool in_full,
     /* A sample that fails is followed by every row, so that the message can give the pattern. */
     return (!in_full && !cheap && sample_passes(memory, outputs, secret)) ||
            check_every_row(memory, outputs, result);
+}
+
+double check_worst_error(const stage *memory, const stage_area *outputs)
+{
+    double worst = 0;
+    for (int i = 0; i < memory->subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &memory->subject->arguments[i];
+        if (tensor->spec->role != ROLE_OUTPUT)
+            continue;
+        comparison pair = pair_of(memory, outputs, i);
+        worst = fmax(worst, compare_worst_ratio(&pair, 0, tensor->count));
+    }
+    return worst;
 }

@@ -8,3 +8,6 @@
  * cheap, and otherwise a secret sample. */
 bool check_outputs(const stage *memory, const stage_area *outputs, bool in_full, kj_random *secret,
                    outcome *result);
+
+/* The largest error over tolerance. Requires that the call has been checked in full. */
+double check_worst_error(const stage *memory, const stage_area *outputs);

@@ -79,8 +79,16 @@ static bool plan_cases(job *self)
     return true;
 }
 
+static bool build_baseline(job *self, buffer *library)
+{
+    return problem_code_baseline(self->target, self->plan->device->baseline_file, &self->rules,
+                                 library, &self->result->message);
+}
+
 static bool build_submission(job *self)
 {
+    if (self->request->of_baseline)
+        return build_baseline(self, &self->library);
     build_order order = {.language = self->plan->language,
                          .sources = &self->request->sources,
                          .entry = "run_kernel",
@@ -112,9 +120,7 @@ static bool prepare_timing(job *self)
     CLEANUP(buffer_free) buffer library = {0};
     session_order baseline = {&library, "the baseline", self->tensor_bytes[0]};
     session_order floor = {NULL, "the empty kernel", self->tensor_bytes[0]};
-    return find_peaks(self, false) &&
-           problem_code_baseline(self->target, self->plan->device->baseline_file, &self->rules,
-                                 &library, &self->result->message) &&
+    return find_peaks(self, false) && build_baseline(self, &library) &&
            session_start(&self->baseline, &baseline, &self->rules, self->result) &&
            session_start(&self->floor, &floor, &self->rules, self->result);
 }
@@ -138,6 +144,7 @@ static bool run_case(job *self, session *submission, size_t index)
                          .floor = timed ? self->floor : NULL,
                          .rules = &self->rules,
                          .evict = timed && self->scoring->evict,
+                         .worst_error = self->request->measures_error ? &entry->worst_error : NULL,
                          .on_call = tell_call,
                          .context = self};
     bool passed = trial_run(&order, subject, &entry->times, self->result);
@@ -157,7 +164,9 @@ static bool run_group(job *self, bool hidden)
     if (first == end)
         return true;
     CLEANUP(session_free_at) session *submission = NULL;
-    session_order order = {.library = &self->library, .tensor_bytes = self->tensor_bytes[hidden]};
+    session_order order = {.library = &self->library,
+                           .trusted_as = self->request->of_baseline ? "the baseline" : NULL,
+                           .tensor_bytes = self->tensor_bytes[hidden]};
     bool passed = session_start(&submission, &order, &self->rules, self->result);
     for (size_t i = first; passed && i < end; i++)
         passed = run_case(self, submission, i);

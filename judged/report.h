@@ -9,7 +9,8 @@ typedef struct {
     expression_scope values;
     double flops, bytes;
     verdict verdict;
-    bool timed; /* the rest is set only then */
+    double worst_error; /* over tolerance, if the request measures it */
+    bool timed;         /* the rest is set only then */
     trial_times times;
     double bound_us, score;
 } case_report;

@@ -20,6 +20,8 @@ typedef struct {
     /* In decimal; for replays. Otherwise public and hidden cases each get one from the system. */
     const char *seed;
     bool no_sandbox;
+    bool of_baseline;    /* judge the problem's own baseline in place of the sources */
+    bool measures_error; /* find how near each case comes to its tolerance */
     job_limits limits;
     /* Each that is not zero is used in place of the device's own, provided that `peaks_model` is
      * NULL or the device's model. */
@@ -45,8 +47,14 @@ typedef struct {
  * mistake, and says how to mend it. */
 bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error);
 
-/* The form that `kjudge job` reads. It has no `no_sandbox`, so that no server can ask for that. */
+/* The form that `kjudge job` reads. It has none of the switches: no server can ask for those. */
 cJSON *request_to_json(const job_request *request);
+
+/* Frees the sources, for a request that was made to own them. */
+static inline void request_free(job_request *request)
+{
+    sources_free(&request->sources);
+}
 
 /* The strings stay the document's. The caller frees `request->sources`, even after a failure. */
 bool request_from_json(const cJSON *document, job_request *request, errmsg *error);

@@ -195,7 +195,8 @@ bool session_start(session **started, const session_order *order, const confinem
                    outcome *result)
 {
     session *self = *started = memory_alloc(1, sizeof *self);
-    *self = (session){.rules = rules, .trusted_as = "the runner", .channel = -1, .bell_page.fd = -1};
+    *self =
+        (session){.rules = rules, .trusted_as = "the runner", .channel = -1, .bell_page.fd = -1};
     if (!start_runner(self, order, &result->message) ||
         !resume_until_answered(self, "as it started", result))
         return false;

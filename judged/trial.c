@@ -34,8 +34,13 @@ static bool call(trial *self, session *runner, const stage_area *outputs, double
 static bool call_submission(trial *self, bool check_in_full, double *elapsed_us)
 {
     const stage_area *outputs = &self->memory.outputs;
-    return call(self, self->order->submission, outputs, elapsed_us) &&
-           check_outputs(&self->memory, outputs, check_in_full, &self->secret, self->result);
+    double *worst_error = self->order->worst_error;
+    if (!call(self, self->order->submission, outputs, elapsed_us) ||
+        !check_outputs(&self->memory, outputs, check_in_full, &self->secret, self->result))
+        return false;
+    if (worst_error && check_in_full)
+        *worst_error = fmax(*worst_error, check_worst_error(&self->memory, outputs));
+    return true;
 }
 
 static bool call_trusted(trial *self, bool check, double *baseline_us, double *floor_us)

@@ -10,6 +10,7 @@ typedef struct {
     session *baseline, *floor; /* both NULL unless the case is timed */
     const confinement *rules;
     bool evict;
+    double *worst_error; /* NULL, or raised to the largest error over tolerance */
     void (*on_call)(void *context, int done, int total);
     void *context;
 } trial_order;
