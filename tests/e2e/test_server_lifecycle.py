@@ -179,13 +179,34 @@ def test_a_board_keeps_its_peaks_and_another_suite_starts_a_new_one(tmp_path):
         assert (server.board()["peaks"], len(server.board()["entries"])) == (second, 1)
 
 
-def test_an_organisers_problem_is_served_by_name_until_it_is_removed(tmp_path):
+@pytest.fixture
+def own_problem(tmp_path):
+    """A copy of the rmsnorm problem, named "own"."""
     folder = tmp_path / "own"
     shutil.copytree(ROOT / "problems" / RMSNORM, folder)
     shutil.copytree(ROOT / "kernels" / RMSNORM, folder, dirs_exist_ok=True)
     description = folder / "problem.json"
     description.write_text(description.read_text().replace(f'"{RMSNORM}"', '"own"'))
-    with Server(tmp_path, {"problems": [str(folder)]}) as server:
+    return folder
+
+
+def test_a_held_result_is_scored_but_stays_off_the_board(tmp_path, own_problem):
+    # The bound is 70 ms, under a baseline of 100 ms and far above any real kernel.
+    (own_problem / "baseline.c").write_bytes(starter_with("usleep(100000);"))
+    settings = {
+        "problems": [str(own_problem)],
+        "limits": {"timing_s": 0},
+        "devices": [{"name": "cpu", "peaks": {"gflops": 100, "gb_per_s": 0.03}}],
+    }
+    with Server(tmp_path, settings) as server:
+        report = server.judge(server.admin, starter(), problem="own")
+        assert (report["verdict"], report["held"]) == ("accepted", True), report["message"]
+        assert report["score"] > 100
+        assert server.board("own")["entries"] == []
+
+
+def test_an_organisers_problem_is_served_by_name_until_it_is_removed(tmp_path, own_problem):
+    with Server(tmp_path, {"problems": [str(own_problem)]}) as server:
         assert server.judge(server.admin, starter(), problem="own")["verdict"] == "accepted"
         assert len(server.board("own")["entries"]) == 1
 
