@@ -1,5 +1,6 @@
 #include "common/json.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -12,28 +13,26 @@
 
 enum { MAX_FILE_BYTES = 4 << 20 };
 
+/* Columns are counted in characters, as an editor shows them. */
 static cJSON *refuse(const char *bytes, const char *at, const char *why, errmsg *error)
 {
-    size_t line = 1;
-    const char *line_start = bytes;
-    for (const char *c = bytes; c < at; c++) {
-        if (*c == '\n') {
-            line++;
-            line_start = c + 1;
-        }
+    size_t line = 1, column = 1;
+    for (const char *c = at - bytes >= 3 ? text_without_bom(bytes) : bytes; c < at; c++) {
+        line += *c == '\n';
+        column = *c == '\n' ? 1 : column + ((*c & 0xC0) != 0x80);
     }
-    errmsg_set(error, "%s at line %zu, column %td", why, line, at - line_start + 1);
+    errmsg_set(error, "%s at line %zu, column %zu", why, line, column);
     return NULL;
 }
 
-/* cJSON would cut a string short there. */
-static const char *find_nul(const char *bytes, size_t size)
+/* Why cJSON would cut a string short at `at`, or NULL. It reads a faulty \u as \u0000. */
+static const char *cut_short_by(const char *at, size_t left)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (bytes[i] == '\0' || (size - i >= 6 && memcmp(bytes + i, "\\u0000", 6) == 0))
-            return bytes + i;
-        if (bytes[i] == '\\' && i + 1 < size && bytes[i + 1] == '\\')
-            i++;
+    if (*at == '\0' || (left >= 6 && memcmp(at, "\\u0000", 6) == 0))
+        return "not UTF-8 text: a NUL character";
+    for (size_t i = 2; left >= 2 && memcmp(at, "\\u", 2) == 0 && i < 6; i++) {
+        if (i == left || !isxdigit((unsigned char)at[i]))
+            return "invalid JSON: \\u without four hexadecimal digits";
     }
     return NULL;
 }
@@ -45,8 +44,12 @@ cJSON *json_parse(const char *bytes, size_t size, errmsg *error)
     const char *bad = (const char *)u8_check((const uint8_t *)bytes, size);
     if (bad)
         return refuse(bytes, bad, "not UTF-8", error);
-    if ((bad = find_nul(bytes, size)))
-        return refuse(bytes, bad, "not UTF-8 text: a NUL character", error);
+    for (size_t i = 0; i < size; i++) {
+        const char *why = cut_short_by(bytes + i, size - i);
+        if (why)
+            return refuse(bytes, bytes + i, why, error);
+        i += bytes[i] == '\\' && i + 1 < size && bytes[i + 1] == '\\';
+    }
 
     const char *end = bytes;
     AUTO_JSON cJSON *document = cJSON_ParseWithLengthOpts(bytes, size, &end, false);
@@ -208,6 +211,14 @@ int64_t json_integer(json_at at, int64_t min, int64_t max)
 bool json_bool(json_at at)
 {
     return expect(at, cJSON_IsBool(at.node), "true or false") && cJSON_IsTrue(at.node);
+}
+
+void json_format(json_at root, int known)
+{
+    json_at format = json_field(root, "format");
+    if (cJSON_IsObject(root.node) && json_integer(format, 1, INT32_MAX) != known)
+        json_mistake(format, "this kjudge reads format %d; a later one needs a newer kjudge",
+                     known);
 }
 
 int json_choice(json_at at, const char *choices)

@@ -69,6 +69,9 @@ double json_number(json_at at, double min, double max);
 int64_t json_integer(json_at at, int64_t min, int64_t max);
 bool json_bool(json_at at);
 
+/* Checks the field "format". Call it first, since a later format may have any fields. */
+void json_format(json_at root, int known);
+
 /* The position of the string among the space-separated `choices`. */
 int json_choice(json_at at, const char *choices);
 

@@ -75,6 +75,7 @@ static void set_vacancies(int64_t count)
 
 void parallel_for(int64_t count, int64_t grain, parallel_body *body, void *context)
 {
+    grain = grain > 0 ? grain : 1;
     if (count <= grain) {
         if (count > 0)
             body(context, 0, count);

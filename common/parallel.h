@@ -11,5 +11,6 @@ typedef void parallel_body(void *context, int64_t begin, int64_t end);
 void parallel_start(void);
 
 /* Covers 0..count with calls to `body`, each for at most `grain` items and beginning at a multiple
- * of it, and returns when all have. For one thread at a time; a body must not call it. */
+ * of it, and returns when all have. A grain below 1 counts as 1. For one thread at a time; a body
+ * must not call it. */
 void parallel_for(int64_t count, int64_t grain, parallel_body *body, void *context);

@@ -47,12 +47,9 @@ static bool read_seed(const char *text, uint64_t *seed, errmsg *error)
            FAIL(error, "the seed '%.64s' is not a whole number below 2^64", text);
 }
 
-bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error)
+bool request_plan_device(const job_request *request, job_plan *plan, errmsg *error)
 {
-    *plan = (job_plan){.ranked = !text_equal(request->mode, "test"), .seeded = request->seed};
-    plan->mode = plan->ranked ? "ranked" : "test";
-    if (request->mode && !text_equal(request->mode, plan->mode))
-        return FAIL(error, "unknown mode '%.64s'; the modes are test and ranked", request->mode);
+    *plan = (job_plan){0};
     if (!sources_check(&request->sources, (size_t)request->limits.files,
                        (size_t)request->limits.source_bytes, error))
         return false;
@@ -62,8 +59,18 @@ bool request_plan(const job_request *request, const problem *target, job_plan *p
         return false;
     plan->language_name = plan->language->name;
     plan->device = choose_device(request->device, plan->language, error);
-    if (!plan->device)
+    return plan->device;
+}
+
+bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error)
+{
+    if (!request_plan_device(request, plan, error))
         return false;
+    plan->ranked = !text_equal(request->mode, "test");
+    plan->mode = plan->ranked ? "ranked" : "test";
+    if (request->mode && !text_equal(request->mode, plan->mode))
+        return FAIL(error, "unknown mode '%.64s'; the modes are test and ranked", request->mode);
+    plan->seeded = request->seed;
     plan->suite = problem_find_suite(
         target, request->suite ? request->suite : plan->device->default_suite, error);
     return plan->suite && (!request->only_case || check_case(request->only_case, plan, error)) &&
@@ -120,10 +127,10 @@ bool request_from_json(const cJSON *document, job_request *request, errmsg *erro
 {
     *request = (job_request){.limits = settings_default_limits()};
     json_at root = json_root(document, error), files = json_field(root, "files");
+    json_format(root, FORMAT);
 #define X(field) " " #field
     json_object(root, "format limits peaks files" TEXT_FIELDS(X), 13);
 #undef X
-    json_integer(json_field(root, "format"), FORMAT, FORMAT);
     json_string(json_field(root, "problem"));
 #define X(field)                                                                                   \
     if (json_present(json_field(root, #field)))                                                    \

@@ -47,6 +47,9 @@ typedef struct {
  * mistake, and says how to mend it. */
 bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error);
 
+/* Only as far as the language and the device, whose settings may then complete the request. */
+bool request_plan_device(const job_request *request, job_plan *plan, errmsg *error);
+
 /* The form that `kjudge job` reads. It has none of the switches: no server can ask for those. */
 cJSON *request_to_json(const job_request *request);
 

@@ -13,18 +13,19 @@ static const struct {
     const char *name;
     size_t offset;
     double unit, standard, min, max;
+    bool whole;
 } limit_fields[] = {
-    {"files", offsetof(job_limits, files), 1, 64, 1, 512},
-    {"source_mb", offsetof(job_limits, source_bytes), MB, 4, 0.001, 64},
-    {"compile_s", offsetof(job_limits, compile_s), 1, 120, 0.1, 86400},
-    {"compile_memory_mb", offsetof(job_limits, compile_memory_bytes), MB, 4096, 16, 1e7},
-    {"call_s", offsetof(job_limits, call_s), 1, 10, 0.1, 86400},
-    {"job_s", offsetof(job_limits, job_s), 1, 1800, 1, 604800},
-    {"timing_s", offsetof(job_limits, timing_s), 1, 20, 0, 86400},
-    {"memory_mb", offsetof(job_limits, memory_bytes), MB, 4096, 16, 1e7},
-    {"threads", offsetof(job_limits, threads), 1, 128, 8, 65536},
-    {"disk_mb", offsetof(job_limits, disk_bytes), MB, 256, 8, 1e6},
-    {"output_mb", offsetof(job_limits, output_bytes), MB, 1, 0.001, 64},
+    {"files", offsetof(job_limits, files), 1, 64, 1, 512, true},
+    {"source_mb", offsetof(job_limits, source_bytes), MB, 4, 0.001, 64, false},
+    {"compile_s", offsetof(job_limits, compile_s), 1, 120, 0.1, 86400, false},
+    {"compile_memory_mb", offsetof(job_limits, compile_memory_bytes), MB, 4096, 16, 1e7, false},
+    {"call_s", offsetof(job_limits, call_s), 1, 10, 0.1, 86400, false},
+    {"job_s", offsetof(job_limits, job_s), 1, 1800, 1, 604800, false},
+    {"timing_s", offsetof(job_limits, timing_s), 1, 20, 0, 86400, false},
+    {"memory_mb", offsetof(job_limits, memory_bytes), MB, 4096, 16, 1e7, false},
+    {"threads", offsetof(job_limits, threads), 1, 128, 8, 65536, true},
+    {"disk_mb", offsetof(job_limits, disk_bytes), MB, 256, 8, 1e6, false},
+    {"output_mb", offsetof(job_limits, output_bytes), MB, 1, 0.001, 64, false},
 };
 
 static double *limit_at(job_limits *limits, size_t field)
@@ -50,9 +51,12 @@ void settings_read_limits(json_at at, job_limits *limits)
     json_object(at, names.data, COUNT_OF(limit_fields));
     for (size_t i = 0; i < COUNT_OF(limit_fields); i++) {
         json_at field = json_field(at, limit_fields[i].name);
-        if (json_present(field))
-            *limit_at(limits, i) =
-                json_number(field, limit_fields[i].min, limit_fields[i].max) * limit_fields[i].unit;
+        if (!json_present(field))
+            continue;
+        double min = limit_fields[i].min, max = limit_fields[i].max;
+        if (limit_fields[i].whole)
+            json_integer(field, (int64_t)min, (int64_t)max);
+        *limit_at(limits, i) = json_number(field, min, max) * limit_fields[i].unit;
     }
 }
 

@@ -6,6 +6,9 @@
 /* Above this, drawing a whole input for every call would cost far more than the call. */
 enum { DRAW_WHOLE_MAX_BYTES = 64 << 20, DRAW_ONE_ROW_IN = 64 };
 
+/* No normal value is farther from its mean. */
+#define DRAW_MAX_DEVIATIONS 4.33
+
 void draw_whole(const instance_argument *input, const random_key *key);
 
 /* Redraws one secret row in every run of DRAW_ONE_ROW_IN. */

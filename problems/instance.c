@@ -10,6 +10,8 @@
 /* Far above any device, and low enough that no sum of sizes overflows. */
 static const double max_tensor_bytes = 0x1p44;
 
+static const double max_fp16 = 65504;
+
 const kj_plugin *instance_load_plugin(const char *path, errmsg *error)
 {
     /* OpenBLAS reads this as it loads. Its own threads would spin while a kernel is timed. */
@@ -61,8 +63,32 @@ static bool evaluate_whole(const instance *self, const char *text, int64_t *resu
     if (!expression_evaluate(text, &self->values, &number, error))
         return false;
     if (number < 1 || number != floor(number))
-        return FAIL(error, "'%s' is %g, not a whole number of at least 1", text, number);
+        return FAIL(error, "'%s' is %.16g, not a whole number of at least 1", text, number);
     *result = (int64_t)number;
+    return true;
+}
+
+static bool check_range(const instance_argument *input, errmsg *error)
+{
+    dtype type = input->spec->type;
+    double low = input->draw_parameters[0], high = input->draw_parameters[1];
+    if (input->spec->draw == DRAW_NORMAL) {
+        double mean = low, deviation = high;
+        if (deviation < 0)
+            return FAIL(error, "the deviation is negative");
+        low = mean - DRAW_MAX_DEVIATIONS * deviation;
+        high = mean + DRAW_MAX_DEVIATIONS * deviation;
+    }
+    if (low > high)
+        return FAIL(error, "the low end is above the high end");
+    low = fmax(low, input->at_least);
+    high = fmax(high, input->at_least);
+    if (!dtype_of(type)->is_float && (low != floor(low) || high != floor(high)))
+        return FAIL(error, "integers need whole numbers, not %.16g to %.16g", low, high);
+    /* The other types hold whatever an expression can give. */
+    if ((type == DTYPE_INT32 && (low < INT32_MIN || high > INT32_MAX)) ||
+        (type == DTYPE_FP16 && fmax(-low, high) > max_fp16))
+        return FAIL(error, "the range does not fit in %s", dtype_of(type)->name);
     return true;
 }
 
@@ -76,12 +102,7 @@ static bool evaluate_draw(const instance *self, instance_argument *input, errmsg
         (spec->at_least &&
          !expression_evaluate(spec->at_least, &self->values, &input->at_least, error)))
         return false;
-    if (spec->draw == DRAW_NORMAL)
-        return parameters[1] >= 0 || FAIL(error, "the deviation is negative");
-    if (spec->type == DTYPE_INT32 &&
-        (parameters[0] < INT32_MIN || fmax(parameters[1], input->at_least) > INT32_MAX))
-        return FAIL(error, "the range does not fit in int32");
-    return parameters[0] <= parameters[1] || FAIL(error, "the low end is above the high end");
+    return check_range(input, error);
 }
 
 /* A failure's message starts with the rest of the field's path. */
@@ -92,7 +113,7 @@ static bool evaluate_argument(const instance *self, instance_argument *argument,
         if (!expression_evaluate(spec->name, &self->values, &argument->number, error))
             return FAIL(error, ": %s", error->text);
         return spec->type != DTYPE_INT64 || argument->number == floor(argument->number) ||
-               FAIL(error, ": %s is %g, not a whole number", spec->name, argument->number);
+               FAIL(error, ": %s is %.16g, not a whole number", spec->name, argument->number);
     }
     double bytes = (double)dtype_of(spec->type)->size;
     for (int axis = 0; axis < spec->rank; axis++) {
@@ -127,8 +148,9 @@ bool instance_evaluate(instance *self, errmsg *error)
         return FAIL(error, "flops: %s", error->text);
     if (!expression_evaluate(owner->bytes, &self->values, &self->bytes, error))
         return FAIL(error, "bytes: %s", error->text);
-    return (self->flops >= 0 && self->bytes > 0) ||
-           FAIL(error, "flops must not be negative, and bytes must be positive");
+    if (self->flops < 0)
+        return FAIL(error, "flops: it is negative");
+    return self->bytes > 0 || FAIL(error, "bytes: it is not positive");
 }
 
 static double draw_value(const problem_value *value, kj_random *stream)

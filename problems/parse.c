@@ -1,5 +1,6 @@
 /* problem.json to a problem. */
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "problems/instance.h"
@@ -20,6 +21,8 @@ static const char *checked_name(json_at at, const char *name)
 static const char *read_expression(problem *self, json_at at)
 {
     if (cJSON_IsNumber(at.node)) {
+        if (!isfinite(at.node->valuedouble))
+            json_mistake(at, "the number is too large");
         text_list_add(&self->numerals, "%.17g", at.node->valuedouble);
         return self->numerals.items[self->numerals.count - 1];
     }
@@ -271,9 +274,8 @@ problem *problem_from_json(cJSON *document, errmsg *error)
 {
     CLEANUP(problem_free_at) problem *self = memory_alloc(1, sizeof *self);
     self->document = document;
-    json_at root = json_root(document, error), format = json_field(root, "format");
-    if (cJSON_IsObject(document) && json_integer(format, 1, INT32_MAX) != 1)
-        json_mistake(format, "this kjudge reads format 1; a later one needs a newer kjudge");
+    json_at root = json_root(document, error);
+    json_format(root, 1);
     json_object(root, "format name title arguments rows flops bytes suites scoring " INHERITED, 13);
     self->name = checked_name(json_field(root, "name"), json_string(json_field(root, "name")));
     self->title = json_string(json_field(root, "title"));

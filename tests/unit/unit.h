@@ -10,7 +10,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/json.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "problems/random.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
@@ -36,4 +38,17 @@ static inline kj_random seeded(uint64_t seed)
 static inline double between(kj_random *stream, double low, double high)
 {
     return low + (high - low) * (double)(random_word(stream) >> 11) * 0x1p-53;
+}
+
+/* JSON written with ' for ", which needs no escapes in C. */
+static inline cJSON *parse_quoted(const char *quoted)
+{
+    AUTO_FREE char *text = text_copy(quoted);
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    errmsg error;
+    cJSON *document = json_parse(text, strlen(text), &error);
+    if (!document)
+        fail_msg("%s: %s", error.text, text);
+    return document;
 }
