@@ -7,6 +7,16 @@
 #include "common/file.h"
 #include "judged/language.h"
 
+/* A file may be named twice, as in `*.c main.c`. */
+static void add_once(const char *path, text_list *found)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        if (text_equal(found->items[i], path))
+            return;
+    }
+    text_list_add(found, "%s", path);
+}
+
 static bool add_folder(const char *folder, const job_limits *limits, text_list *found,
                        errmsg *error)
 {
@@ -35,12 +45,18 @@ static bool add_path(const char *path, const job_limits *limits, text_list *foun
     AUTO_FREE char *folder = realpath(is_folder ? path : dirname(head), NULL);
     if (!folder || !file_exists(path))
         return FAIL(error, "cannot open %s: %m", path);
-    size_t before = found->count;
-    if (is_folder)
-        return add_folder(folder, limits, found, error) &&
-               (found->count > before || FAIL(error, "%s has no source files", path));
-    text_list_add(found, "%s/%s", folder, basename(tail));
-    return true;
+    if (!is_folder) {
+        AUTO_FREE char *file =
+            text_format("%s/%s", text_equal(folder, "/") ? "" : folder, basename(tail));
+        add_once(file, found);
+        return true;
+    }
+    CLEANUP(text_list_free) text_list inside = {0};
+    if (!add_folder(folder, limits, &inside, error))
+        return false;
+    for (size_t i = 0; i < inside.count; i++)
+        add_once(inside.items[i], found);
+    return inside.count > 0 || FAIL(error, "%s has no source files", path);
 }
 
 static size_t common_folder_length(const text_list *paths)
@@ -58,7 +74,7 @@ bool gather_sources(char *const *paths, int count, const job_limits *limits, sou
                     errmsg *error)
 {
     CLEANUP(text_list_free) text_list found = {0};
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && (double)found.count <= limits->files; i++) {
         if (!add_path(paths[i], limits, &found, error))
             return false;
     }

@@ -15,9 +15,8 @@ int cli_init(int argc, char **argv)
     const char *given_path = first + 1 < argc ? argv[first + 1] : NULL;
 
     errmsg error;
-    const language *implied = given_path ? language_of_file(given_path) : NULL;
     const language *chosen = language_name ? language_find(language_name, &error)
-                             : implied     ? implied
+                             : given_path  ? language_detect_file(given_path, &error)
                                            : language_at(0);
     CLEANUP(problem_free_at) problem *target = chosen ? problem_open(argv[first], &error) : NULL;
     if (!target)
@@ -38,6 +37,8 @@ int cli_init(int argc, char **argv)
     CLEANUP(buffer_free) buffer next = {0};
     buffer_add_shell_word(&next, argv[first]);
     buffer_add_shell_word(&next, path);
+    if (language_of_file(path) != chosen)
+        buffer_printf(&next, " --lang %s", chosen->name);
     printf("wrote %s; judge it with: kjudge run %s\n", path, next.data);
     return 0;
 }

@@ -1,31 +1,35 @@
 #include <limits.h>
+#include <string.h>
 
 #include "cli/cli.h"
 #include "cli/gather.h"
 #include "cli/terminal.h"
+#include "common/file.h"
 
+/* A name means what it would to a server with the same settings. */
 static problem *open_problem(const char *name, const settings *config, errmsg *error)
 {
-    for (size_t i = 0; i < config->problem_folders.count; i++) {
-        problem *extra = problem_open(config->problem_folders.items[i], error);
-        if (!extra || text_equal(extra->name, name))
-            return extra;
-        problem_free(extra);
-    }
-    return problem_open(name, error);
+    if (config->problem_folders.count == 0 || strchr(name, '/'))
+        return problem_open(name, error);
+    CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
+    if (!problem_catalog_load(&config->problem_folders, &catalog, error))
+        return NULL;
+    const problem *listed = problem_catalog_find(&catalog, name, error);
+    if (!listed && !file_is_folder(name))
+        return NULL;
+    return problem_open(listed ? listed->folder : name, error);
 }
 
-/* The device is known only once there is a plan, and its settings may then change that plan. */
 static bool plan_with_settings(job_request *request, const problem *target, const settings *config,
                                job_plan *plan, errmsg *error)
 {
-    if (!request_plan(request, target, plan, error))
+    if (!request_plan_device(request, plan, error))
         return false;
     const device_settings *chosen = settings_for_device(config, plan->device->name);
-    if (!chosen)
-        return true;
-    request->peaks = chosen->peaks;
-    request->suite = request->suite ? request->suite : chosen->suite;
+    if (chosen) {
+        request->peaks = chosen->peaks;
+        request->suite = request->suite ? request->suite : chosen->suite;
+    }
     return request_plan(request, target, plan, error);
 }
 

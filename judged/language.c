@@ -63,6 +63,16 @@ bool language_is_header(const char *name)
     return has_extension(name, ".h .hh .hpp .hxx .inc .inl");
 }
 
+const language *language_detect_file(const char *name, errmsg *error)
+{
+    const language *found = language_of_file(name);
+    if (!found) {
+        AUTO_FREE char *known = list_languages();
+        errmsg_set(error, "%s is in no language that this judge runs: %s", name, known);
+    }
+    return found;
+}
+
 const language *language_detect(const source_list *sources, errmsg *error)
 {
     const language *found = NULL;
@@ -71,12 +81,7 @@ const language *language_detect(const source_list *sources, errmsg *error)
         if (own && (!found || own > found))
             found = own;
     }
-    if (!found) {
-        AUTO_FREE char *known = list_languages();
-        errmsg_set(error, "%s is in no language that this judge runs: %s", sources->files[0].name,
-                   known);
-    }
-    return found;
+    return found ? found : language_detect_file(sources->files[0].name, error);
 }
 
 void language_build_command(const language *self, const source_list *sources, const char *output,

@@ -24,6 +24,9 @@ const language *language_find(const char *name, errmsg *error);
 const language *language_of_file(const char *name);
 bool language_is_header(const char *name);
 
+/* Like language_of_file, with a message that lists the languages. */
+const language *language_detect_file(const char *name, errmsg *error);
+
 /* By the files' names. C and C++ together are C++. */
 const language *language_detect(const source_list *sources, errmsg *error);
 

@@ -8,14 +8,9 @@
 
 static errmsg error;
 
-static void free_request(job_request *request)
-{
-    sources_free(&request->sources);
-}
-
 TEST(a_request_survives_the_trip_through_json_but_for_no_sandbox)
 {
-    CLEANUP(free_request)
+    CLEANUP(request_free)
     job_request sent = {.problem = "/srv/\u9898 \"1\"",
                         .problem_version = "0123456789abcdef",
                         .language = "cpp",
@@ -39,7 +34,7 @@ TEST(a_request_survives_the_trip_through_json_but_for_no_sandbox)
     AUTO_FREE char *text = json_print(written);
     assert_contains(text, "{\"name\":\"d\",\"base64\":\"//79\"}");
     AUTO_JSON cJSON *document = json_parse(text, strlen(text), &error);
-    CLEANUP(free_request) job_request got = {0};
+    CLEANUP(request_free) job_request got = {0};
     assert_true(request_from_json(document, &got, &error));
 
     const char *const texts[][2] = {
@@ -87,7 +82,7 @@ TEST(a_mistake_in_a_request_is_reported_with_its_path)
     };
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         AUTO_JSON cJSON *document = parse_quoted(table[i][0]);
-        CLEANUP(free_request) job_request request = {0};
+        CLEANUP(request_free) job_request request = {0};
         assert_false(request_from_json(document, &request, &error));
         assert_contains(error.text, table[i][1]);
     }
