@@ -1,0 +1,34 @@
+#include "tests/fuzz/fuzz.h"
+
+#include "judged/language.h"
+
+static void plan(const job_request *request)
+{
+    static problem_case cases[] = {{.name = "public"}, {.name = "secret", .hidden = true}};
+    static problem_suite suite = {"small", cases, COUNT_OF(cases)};
+    static const problem target = {.name = "moe", .suites = &suite, .suite_count = 1};
+    job_plan planned;
+    errmsg error = {0};
+    if (!request_plan(request, &target, &planned, &error)) {
+        assert(errmsg_is_set(&error));
+        return;
+    }
+    CLEANUP(text_list_free) text_list command = {0};
+    language_build_command(planned.language, &request->sources, "out", &command);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    errmsg error;
+    AUTO_JSON cJSON *document = json_parse((const char *)data, size, &error);
+    CLEANUP(request_free) job_request request = {0}, copy = {0};
+    if (document && request_from_json(document, &request, &error)) {
+        plan(&request);
+        AUTO_JSON cJSON *written = request_to_json(&request);
+        AUTO_FREE char *text = json_print(written);
+        AUTO_JSON cJSON *parsed = json_parse(text, strlen(text), &error);
+        bool survived = parsed && request_from_json(parsed, &copy, &error);
+        assert(survived && copy.sources.count == request.sources.count);
+    }
+    return 0;
+}
