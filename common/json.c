@@ -69,7 +69,10 @@ cJSON *json_parse_file(const char *path, errmsg *error)
         return NULL;
     cJSON *document = json_parse(content.data, content.size, error);
     if (!document)
-        errmsg_set(error, "%s: %s", path, error->text);
+        errmsg_set(error, "%s: %s%s", path, error->text,
+                   text_starts_with(error->text, "invalid JSON at")
+                       ? " (JSON has no comments, and no comma after a last item)"
+                       : "");
     return document;
 }
 

@@ -1,5 +1,6 @@
 #include "judged/language.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/file.h"
@@ -46,7 +47,10 @@ const language *language_find(const char *name, errmsg *error)
 static bool has_extension(const char *name, const char *extensions)
 {
     const char *dot = strrchr(name, '.');
-    return dot && text_among(dot, extensions);
+    AUTO_FREE char *extension = text_copy(dot ? dot : "");
+    for (char *c = extension; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text_among(extension, extensions);
 }
 
 const language *language_of_file(const char *name)

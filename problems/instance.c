@@ -170,8 +170,10 @@ bool instance_plan(instance *self, const problem *owner, const problem_case *spe
                        .plugin = plugin,
                        .key = random_subkey(&root, spec->name, spec->hidden),
                        .values.count = spec->value_count};
-    kj_random stream = random_stream(random_subkey(&self->key, "values", 0));
+    random_key values_key = random_subkey(&self->key, "values", 0);
     for (int i = 0; i < spec->value_count; i++) {
+        /* By name, since one version of a problem may list them in any order. */
+        kj_random stream = random_stream(random_subkey(&values_key, spec->values[i].name, 0));
         self->values.names[i] = spec->values[i].name;
         self->values.numbers[i] = draw_value(&spec->values[i], &stream);
     }

@@ -27,15 +27,37 @@ static void hash_part(crypto_generichash_state *hash, const char *bytes, uint64_
     crypto_generichash_update(hash, (const uint8_t *)bytes, size);
 }
 
+static int by_key(const void *a, const void *b)
+{
+    return strcmp((*(const cJSON *const *)a)->string, (*(const cJSON *const *)b)->string);
+}
+
+static void hash_json(crypto_generichash_state *hash, const cJSON *value)
+{
+    size_t count = (size_t)cJSON_GetArraySize(value), filled = 0;
+    AUTO_FREE char *head =
+        count ? text_format("%c%zu", cJSON_IsObject(value) ? '{' : '[', count) : json_print(value);
+    hash_part(hash, head, strlen(head));
+    AUTO_FREE const cJSON **children = memory_alloc(count, sizeof(cJSON *));
+    for (const cJSON *child = value->child; child; child = child->next)
+        children[filled++] = child;
+    if (cJSON_IsObject(value))
+        qsort(children, filled, sizeof(cJSON *), by_key);
+    for (size_t i = 0; i < filled; i++) {
+        if (children[i]->string)
+            hash_part(hash, children[i]->string, strlen(children[i]->string));
+        hash_json(hash, children[i]);
+    }
+}
+
 /* Sources, not built files, so that hosts of different architectures agree; and the parsed
- * document, so that indentation and line ends in problem.json do not matter. */
+ * document, so that indentation, line ends and the order of keys in problem.json do not matter. */
 static void set_version(problem *self)
 {
     uint8_t digest[crypto_generichash_BYTES];
     crypto_generichash_state hash;
     crypto_generichash_init(&hash, NULL, 0, sizeof digest);
-    AUTO_FREE char *data = json_print(self->document);
-    hash_part(&hash, data, strlen(data));
+    hash_json(&hash, self->document);
     for (size_t i = 0; i < self->code.count; i++) {
         const source_file *file = &self->code.files[i];
         hash_part(&hash, file->name, strlen(file->name));

@@ -198,6 +198,21 @@ def test_a_problem_in_the_settings_is_known_by_its_name(tmp_path):
     assert f"both named {RMSNORM}" in refusal("run", RMSNORM, GOOD, *QUICK, "--config", config)
 
 
+def test_a_problems_version_and_draws_follow_what_its_json_says_not_how_it_is_laid_out(tmp_path):
+    def identity(problem):
+        report = judge(problem, GOOD, "--suite", "tiny", "--case", "any", "--seed", "1")
+        return report["problem_version"], report["cases"][0]["values"]
+
+    path = problem_copy(tmp_path / "own") / "problem.json"
+    data = json.loads(path.read_text(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    write(path, "\ufeff" + json.dumps(data, indent="\t").replace("\n", "\r\n"))
+    shipped = identity(RMSNORM)
+    assert identity(path.parent) == shipped
+    data["suites"]["full"]["cases"][1]["calls"] += 1
+    write(path, json.dumps(data))
+    assert identity(path.parent)[0] != shipped[0]
+
+
 # Wrong kernels
 
 STORE_Y = "y[start + i] = (f16)(sum * scale * (float)weight[i]);"
@@ -348,6 +363,13 @@ def test_c_with_cpp_builds_each_file_as_what_it_is(project):
     assert report["language"] == "cpp"
 
 
+@pytest.mark.parametrize(("name", "language"), [("KERNEL.C", "c"), ("Kernel.CPP", "cpp")])
+def test_an_extension_may_be_in_capitals(tmp_path, name, language):
+    shutil.copy(GOOD, tmp_path / name)
+    report = judge(RMSNORM, tmp_path, *QUICK)
+    assert (report["verdict"], report["language"]) == ("accepted", language)
+
+
 def test_lang_overrules_the_name_of_a_file(tmp_path):
     source = write(tmp_path / "kernel.txt", "namespace cpp_only {}\n" + GOOD.read_text())
     assert_accepted(judge(RMSNORM, source, "--lang", "cpp", *QUICK))
@@ -392,7 +414,10 @@ def test_a_source_saved_on_windows_is_judged_like_a_clean_one(tmp_path, encoding
         ([RMSNORM, GOOD, "--seed"], "no value after '--seed'"),
         ([RMSNORM, GOOD, "--fast"], "unknown option '--fast'"),
         ([RMSNORM, GOOD, "--config", "absent.json"], "cannot open absent.json"),
-        ([RMSNORM, GOOD, "--config", GOOD], "starter.c: invalid JSON at line 1, column 1"),
+        (
+            [RMSNORM, GOOD, "--config", GOOD],
+            "invalid JSON at line 1, column 1 (JSON has no comments",
+        ),
     ],
 )
 def test_wrong_usage_gets_its_own_message(tmp_path, arguments, message):
