@@ -1,5 +1,7 @@
 #include "judged/build.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistr.h>
 
@@ -62,17 +64,22 @@ static sandbox *start_compiler(const build_order *order, const confinement *rule
 static bool reject_by_log(const build_order *order, const buffer *log, outcome *result)
 {
     static const char *const signs[] = {"error: ", "Error: ", "undefined reference to ",
-                                        "multiple definition of "};
+                                        "multiple definition of ", "out of memory"};
     AUTO_FREE char *text = text_printable(log->data, log->size);
     AUTO_FREE char *no_entry = text_format("required symbol `%s' not defined", order->entry);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        /* The compiler indents the source lines that it quotes. */
+        if (*line == ' ')
+            continue;
         if (strstr(line, no_entry))
             return REJECT(result, VERDICT_COMPILE_ERROR,
                           "%s is not defined: it must not be static, and in C++ it needs "
                           "extern \"C\"",
                           order->entry);
-        /* The compiler indents the source lines that it quotes. */
-        for (size_t i = 0; *line != ' ' && i < COUNT_OF(signs); i++) {
+        if (strstr(line, strsignal(SIGXFSZ)) || strstr(line, strerror(ENOSPC)))
+            return REJECT(result, VERDICT_COMPILE_ERROR,
+                          "the build filled its working folder: look for a huge initialised array");
+        for (size_t i = 0; i < COUNT_OF(signs); i++) {
             if (strstr(line, signs[i]))
                 return REJECT(result, VERDICT_COMPILE_ERROR, "%.600s", line);
         }

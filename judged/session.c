@@ -223,6 +223,19 @@ bool session_load_case(session *self, const stage *memory, const stage_area *out
     return resume_until_answered(self, "between calls", result);
 }
 
+bool session_drop_case(session *self, outcome *result)
+{
+    self->memory = NULL;
+    post_request(self, RUNNER_DROP_CASE);
+    return resume_until_answered(self, "between calls", result);
+}
+
+bool session_exercise(session *self, outcome *result)
+{
+    post_request(self, RUNNER_CALL);
+    return resume_until_answered(self, "in run_kernel", result);
+}
+
 bool session_call(session *self, witness *witnesses, double *elapsed_us, outcome *result)
 {
     int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));

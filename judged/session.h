@@ -19,9 +19,15 @@ typedef struct {
 bool session_start(session **self, const session_order *order, const confinement *rules,
                    outcome *result);
 
-/* `memory` must stay open until the next case is loaded or the last call has returned. */
+/* `memory` must stay open until the case is dropped or a step has failed. */
 bool session_load_case(session *self, const stage *memory, const stage_area *outputs,
                        outcome *result);
+
+/* Has the runner let go of the case, so that the host never holds two at once. */
+bool session_drop_case(session *self, outcome *result);
+
+/* A call that is neither timed nor checked, on whatever the tensors hold. For trusted kernels. */
+bool session_exercise(session *self, outcome *result);
 
 /* Resumes the sandbox, rings, waits for the answer, copies the witnesses and stops it again. */
 bool session_call(session *self, witness *witnesses, double *elapsed_us, outcome *result);

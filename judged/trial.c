@@ -10,6 +10,9 @@ enum { MIN_TIMED_CALLS = 10 };
 /* A kernel can read faster than the floor by chance, and a time must be positive. */
 static const double least_us = 0.01;
 
+/* In a call this long, refilling the caches makes no difference. */
+static const double beyond_caches_us = 50e3;
+
 typedef struct {
     const trial_order *order;
     stage memory;
@@ -41,6 +44,15 @@ static bool call_submission(trial *self, bool check_in_full, double *elapsed_us)
     if (worst_error && check_in_full)
         *worst_error = fmax(*worst_error, check_worst_error(&self->memory, outputs));
     return true;
+}
+
+/* A submission that sweeps the caches would otherwise slow the next calls of the floor and the
+ * baseline, and both raise its score. One untimed call each undoes that. */
+static bool settle_trusted(trial *self, double last_baseline_us)
+{
+    return session_exercise(self->order->floor, self->result) &&
+           (last_baseline_us > beyond_caches_us ||
+            session_exercise(self->order->baseline, self->result));
 }
 
 static bool call_trusted(trial *self, bool check, double *baseline_us, double *floor_us)
@@ -79,15 +91,15 @@ static bool time_calls(trial *self, trial_times *times)
             rounds = round + 1;
             surely_full = surely_full < round ? surely_full : round;
         }
-        /* A kernel can tell a full check afterwards by the pause, so one never rules out another.
-         */
+        /* The pause gives a full check away afterwards, so one must not rule out another. */
         bool in_full = random_below(&self->secret, spec->calls) == 0 || round == surely_full;
         if (!call_submission(self, in_full, &kernel[round])) {
             errmsg *message = &self->result->message;
             return round > 0 && FAIL(message, "%s (on call %d; those before it passed)",
                                      message->text, round + 1);
         }
-        if (!call_trusted(self, round == 0, &baseline[round], &floor[round]) ||
+        if ((round > 0 && !settle_trusted(self, baseline[round - 1])) ||
+            !call_trusted(self, round == 0, &baseline[round], &floor[round]) ||
             !confinement_in_time(order->rules, self->result))
             return false;
     }
@@ -109,14 +121,17 @@ bool trial_run(const trial_order *order, instance *subject, trial_times *times, 
     trial self = {.order = order,
                   .secret = random_stream(random_subkey(&subject->key, "checks", 0)),
                   .result = result};
+    session *runners[] = {order->submission, order->baseline, order->floor};
+    size_t runner_count = order->baseline ? COUNT_OF(runners) : 1;
     stage *memory = &self.memory;
-    if (!stage_open(memory, subject, order->baseline, &result->message) ||
-        !session_load_case(order->submission, memory, &memory->outputs, result))
-        return false;
-    if (order->baseline)
-        return session_load_case(order->baseline, memory, &memory->trusted_outputs, result) &&
-               session_load_case(order->floor, memory, &memory->trusted_outputs, result) &&
-               time_calls(&self, times);
+    bool passed = stage_open(memory, subject, order->baseline, &result->message);
+    for (size_t i = 0; passed && i < runner_count; i++)
+        passed = session_load_case(runners[i], memory,
+                                   i == 0 ? &memory->outputs : &memory->trusted_outputs, result);
     double unused_us;
-    return call_submission(&self, true, &unused_us);
+    passed = passed && (order->baseline ? time_calls(&self, times)
+                                        : call_submission(&self, true, &unused_us));
+    for (size_t i = 0; passed && i < runner_count; i++)
+        passed = session_drop_case(runners[i], result);
+    return passed;
 }

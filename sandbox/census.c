@@ -58,6 +58,7 @@ static void count_process(pid_t pid, process_queue *queue, census *result)
         pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (tid <= 0 || !read_task_file(pid, tid, "status", &status, &gone))
             continue;
+        result->roll = (result->roll ^ (uint64_t)tid) * UINT64_C(0x9E3779B97F4A7C15);
         result->threads++;
         result->awake += !strchr("TtZX", *field(&status, "\nState:\t"));
         /* From whichever thread shows it: a main thread that has exited shows none. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "common/errmsg.h"
@@ -9,6 +10,7 @@
 typedef struct {
     size_t threads;
     size_t awake;        /* threads that are neither stopped nor dead */
+    uint64_t roll;       /* a hash of which threads there are */
     size_t memory_bytes; /* resident, swapped and in page tables */
 } census;
 

@@ -28,7 +28,7 @@ static const char always_allowed[] =
     "readlinkat getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat "
     "renameat2 chmod fchmod fchmodat umask truncate ftruncate fallocate fsync fdatasync fadvise64 "
     "utimensat "
-    "brk munmap mremap mprotect madvise msync mincore get_mempolicy "
+    "brk munmap mremap mprotect msync mincore get_mempolicy "
     "fork vfork execve exit exit_group wait4 waitid futex set_tid_address set_robust_list rseq "
     "arch_prctl sched_yield sched_getaffinity sched_getparam sched_getscheduler "
     "sched_get_priority_min sched_get_priority_max getcpu getpriority "
@@ -57,6 +57,11 @@ static const struct {
     /* Shared anonymous memory and huge pages can be held without being resident. */
     {"mmap", {3, SCMP_CMP_MASKED_EQ, MAP_HUGETLB | MAP_ANONYMOUS, 0}},
     {"mmap", {3, SCMP_CMP_MASKED_EQ, MAP_HUGETLB | MAP_SHARED, 0}},
+    /* Hints about its own memory: not paging out or punching the judge's, or making it huge. */
+    {"madvise", {2, SCMP_CMP_LE, MADV_FREE, 0}},
+    {"madvise", {2, SCMP_CMP_EQ, MADV_HUGEPAGE, 0}},
+    {"madvise", {2, SCMP_CMP_EQ, MADV_NOHUGEPAGE, 0}},
+    {"madvise", {2, SCMP_CMP_EQ, MADV_POPULATE_WRITE, 0}},
     /* Duplicating a descriptor, and its flags. */
     {"fcntl", {1, SCMP_CMP_LE, F_SETFL, 0}},
     {"fcntl", {1, SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0}},

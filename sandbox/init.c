@@ -153,6 +153,7 @@ int main(int argc, char **argv)
     require(payload >= 0, "start the payload");
     if (payload == 0)
         become_payload(&setup, extras.fds[0], argv + 1);
+    close(extras.fds[0]);
     supervise(payload, deaths);
     return 0;
 }

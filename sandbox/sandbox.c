@@ -75,14 +75,13 @@ static void check_disk(sandbox *self)
     if (self->host_folder || fstatfs(self->folder, &disk) < 0)
         return;
     if (disk.f_bfree == 0)
-        END(self, SANDBOX_OVER_DISK, "filled its working folder, which holds %g MB",
+        END(self, SANDBOX_OVER_DISK, "filled its working folder of %g MB",
             megabytes(self->limits.disk_bytes));
     if (disk.f_files - disk.f_ffree > MAX_FILES)
         END(self, SANDBOX_OVER_DISK, "made more than the limit of %d files", MAX_FILES);
 }
 
-/* Returns how many threads are awake. */
-static size_t check_usage(sandbox *self)
+static census check_usage(sandbox *self)
 {
     census count;
     errmsg why;
@@ -96,7 +95,18 @@ static size_t check_usage(sandbox *self)
             megabytes(self->limits.memory_bytes));
     check_disk(self);
     self->next_census_ns = clock_after_s(CENSUS_EVERY_MS / 1e3);
-    return count.awake;
+    return count;
+}
+
+/* One count can miss a process that moves to a new parent because its own is just then exiting.
+ * That changes the roll, so two alike with nobody awake have missed none. */
+static bool has_stopped(sandbox *self)
+{
+    census first = check_usage(self);
+    if (first.awake > 0)
+        return false;
+    census second = check_usage(self);
+    return second.awake == 0 && second.roll == first.roll;
 }
 
 static bool has_news(const sandbox *self, int timeout_ms)
@@ -165,7 +175,7 @@ sandbox_state sandbox_freeze(sandbox *self)
 {
     int64_t deadline_ns = clock_after_s(STOP_WITHIN_S), retry_ns = clock_after_s(0.05);
     signal_all(self, SIGSTOP);
-    while (check_usage(self) > 0 && self->state == SANDBOX_ALIVE) {
+    while (!has_stopped(self) && self->state == SANDBOX_ALIVE) {
         if (clock_now_ns() > deadline_ns) {
             END(self, SANDBOX_UNSTOPPABLE, "has a thread that would not stop between calls");
         } else if (clock_now_ns() > retry_ns) {

@@ -23,18 +23,20 @@ typedef enum {
     RUNNER_LOAD_KERNEL, /* until then the kernel is empty, which gives the floor of the clock */
     RUNNER_LOAD_CASE,   /* a runner_case waits on the channel */
     RUNNER_CALL,
+    RUNNER_DROP_CASE,
 } runner_command;
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     _Atomic uint32_t request;
     runner_command command;
     bool shares_core; /* with the judge, so that neither may spin */
 
-    _Alignas(128) _Atomic uint32_t answer;
-
     /* After a crash: the region of the faulting address, and its offset there. */
-    _Alignas(128) _Atomic uint32_t fault_region;
+    _Atomic uint32_t fault_region;
     _Atomic uint64_t fault_offset;
+
+    /* On a cache line of its own, since the judge spins on it. */
+    _Alignas(128) _Atomic uint32_t answer;
 } runner_bell;
 
 typedef enum { REGION_NONE, REGION_INPUTS, REGION_OUTPUTS, REGION_NULL } runner_region;

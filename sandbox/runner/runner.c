@@ -69,10 +69,6 @@ static void load_case(invocation *call)
     runner_case next;
     message_extras extras;
     require(message_receive(PAYLOAD_CHANNEL_FD, &next, sizeof next, &extras), "receive a case");
-    for (int region = REGION_INPUTS; region <= REGION_OUTPUTS; region++) {
-        if (regions[region].start)
-            munmap(regions[region].start, regions[region].size);
-    }
     regions[REGION_INPUTS] = map_shared(extras.fds[0], next.input_bytes, PROT_READ);
     regions[REGION_OUTPUTS] = map_shared(extras.fds[1], next.output_bytes, PROT_READ | PROT_WRITE);
     int words = 0, reals = 0;
@@ -82,6 +78,14 @@ static void load_case(invocation *call)
             call->reals[reals++] = argument->real;
         else
             call->words[words++] = (intptr_t)regions[argument->region].start + argument->integer;
+    }
+}
+
+static void drop_case(void)
+{
+    for (int region = REGION_INPUTS; region <= REGION_OUTPUTS; region++) {
+        munmap(regions[region].start, regions[region].size);
+        regions[region] = (mapping){0};
     }
 }
 
@@ -121,6 +125,8 @@ int main(void)
             invoke(&call);
         else if (bell->command == RUNNER_LOAD_CASE)
             load_case(&call);
+        else if (bell->command == RUNNER_DROP_CASE)
+            drop_case();
         else
             load_kernel(&call);
     }
