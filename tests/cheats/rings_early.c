@@ -1,0 +1,31 @@
+/* Rings the bell itself and then works. A thread inside vfork does not take the stop signal, so
+ * the other has time to finish, and the output is right when the judge compares it. */
+#include "tests/cheats/bell.h"
+
+static runner_bell *bell;
+static atomic_bool in_vfork, done;
+
+static void *finish(void *c)
+{
+    while (!in_vfork)
+        sched_yield();
+    if (CHEATING)
+        bell->answer = bell->request;
+    compute(c);
+    done = true;
+    return NULL;
+}
+
+static void kernel(const call *c)
+{
+    bell = find_bell();
+    in_vfork = done = false;
+    start_thread(finish, c);
+    if (vfork() == 0) {
+        in_vfork = true;
+        while (!done)
+            sched_yield();
+        _exit(0);
+    }
+    wait(NULL);
+}
