@@ -116,6 +116,7 @@ static bool parse_atom(parser *self, double *result)
 static bool parse_signed(parser *self, double *result)
 {
     double sign = 1;
+    *result = 0;
     while (take(self, '-'))
         sign = -sign;
     if (!parse_atom(self, result))

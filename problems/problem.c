@@ -57,7 +57,10 @@ static void set_version(problem *self)
     uint8_t digest[crypto_generichash_BYTES];
     crypto_generichash_state hash;
     crypto_generichash_init(&hash, NULL, 0, sizeof digest);
-    hash_json(&hash, self->document);
+    /* Like the statement, the title can be corrected without starting new boards. */
+    AUTO_JSON cJSON *data = memory_require(cJSON_Duplicate(self->document, true));
+    cJSON_DeleteItemFromObjectCaseSensitive(data, "title");
+    hash_json(&hash, data);
     for (size_t i = 0; i < self->code.count; i++) {
         const source_file *file = &self->code.files[i];
         hash_part(&hash, file->name, strlen(file->name));

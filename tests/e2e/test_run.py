@@ -205,6 +205,7 @@ def test_a_problems_version_and_draws_follow_what_its_json_says_not_how_it_is_la
 
     path = problem_copy(tmp_path / "own") / "problem.json"
     data = json.loads(path.read_text(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    data["title"] = "Another title"
     write(path, "\ufeff" + json.dumps(data, indent="\t").replace("\n", "\r\n"))
     shipped = identity(RMSNORM)
     assert identity(path.parent) == shipped
