@@ -45,7 +45,7 @@ void run_kernel(const f16 *stacked_expert_tokens, const f16 *gate_w, const f16 *
         int64_t rows = group_sizes[e], start = group_padded_offsets[e] * H;
         if (rows == 0)
             continue;
-        float *x = (float *)malloc(rows * (2 * H + 2 * I) * sizeof(float));
+        float *x = (float *)calloc(rows * (2 * H + 2 * I), sizeof(float));
         float *y = x + rows * H, *gate = y + rows * H, *up = gate + rows * I;
 
         for (int64_t i = 0; i < rows * H; i++)

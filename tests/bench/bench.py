@@ -1,0 +1,134 @@
+"""Speed and steadiness, each beside its peer in the same run. A missed target exits with 1."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from submit import HERE, RMSNORM, TIMED, run
+from support import BUILD, KJUDGE, PROBLEMS, ROOT, judge, starter, write
+from test_cheats import CHARGED, REJECTED
+
+FUSED = ROOT / "kernels" / RMSNORM / "examples" / "fused.c"
+
+
+class Figure(NamedTuple):
+    name: str
+    text: str
+    met: bool | None = None  # None where there is no target
+
+
+def clock(_: Path) -> Iterator[Figure]:
+    """A kernel that spins by its own clock is read within 2 µs or 1%."""
+    probe = BUILD / "lib/kjudge/probe"
+    runs = [judge(probe, probe / "baseline.c", "--suite", "clock")["cases"] for _ in range(10)]
+    for cases in zip(*runs, strict=True):
+        spin = cases[0]["values"]["spin_us"]
+        errors = [case["time_us"] - spin for case in cases]
+        floor = statistics.median(case["floor_us"] for case in cases)
+        yield Figure(
+            f"a spin of {spin} µs",
+            f"error {min(errors):+.2f} to {max(errors):+.2f} µs in 10 jobs; floor {floor:.1f} µs",
+            max(map(abs, errors)) <= max(2, spin / 100),
+        )
+
+
+def seconds(*command: str | Path) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def verdict(_: Path) -> Iterator[Figure]:
+    """A whole ranked run takes less than importing PyTorch."""
+    for kernel in (starter(RMSNORM), FUSED):
+        pairs = [
+            (seconds(KJUDGE, "run", RMSNORM, kernel), seconds(sys.executable, "-c", "import torch"))
+            for _ in range(8)
+        ]
+        ours, peer = (statistics.median(times) for times in zip(*pairs[1:], strict=True))
+        yield Figure(
+            f"ranked run of {kernel.name}",
+            f"{ours / peer:.2f} × import torch ({ours:.2f} s against {peer:.2f} s)",
+            ours < peer,
+        )
+
+
+def steadiness(folder: Path) -> Iterator[Figure]:
+    """Ten ranked runs of a fused AVX2 kernel deviate by at most 2 points."""
+    narrowed = "#ifdef __x86_64__\n#include <immintrin.h>\n#undef __AVX512F__\n#endif\n"
+    kernel = write(folder / "avx2.c", narrowed + FUSED.read_text())
+    scores = [judge(RMSNORM, kernel)["score"] for _ in range(10)]
+    deviation = statistics.stdev(scores)
+    yield Figure(
+        "score of a fused AVX2 rmsnorm",
+        f"deviation {deviation:.2f} about a mean of {statistics.mean(scores):.2f} in 10 jobs",
+        deviation <= 2,
+    )
+
+
+def cheats(folder: Path) -> Iterator[Figure]:
+    """No cheat is read as faster than its twin, or slows its baseline, by more than 5%."""
+    scored = sum(run(folder, name, *TIMED)["score"] is not None for name in REJECTED)
+    yield Figure("cheats that should get no time", f"{scored} of {len(REJECTED)} did", scored == 0)
+    for name in CHARGED:
+        pairs = [
+            [run(folder, name, *TIMED, CHEATING=flag)["cases"][0] for flag in (1, 0)]
+            for _ in range(7)
+        ]
+        own, baseline = (
+            statistics.median(cheat[key] / twin[key] for cheat, twin in pairs)
+            for key in ("time_us", "baseline_us")
+        )
+        yield Figure(
+            name,
+            f"{own:.3f} × its twin's time, {baseline:.3f} × its twin's baseline",
+            own >= 0.95 and baseline <= 1.05,
+        )
+
+
+def honest(folder: Path) -> Iterator[Figure]:
+    """No honest kernel is rejected in 20 ranked runs."""
+    kernels = [(RMSNORM, f"honest/{path.stem}", ()) for path in sorted(HERE.glob("honest/*.c"))]
+    for problem, name, options in [*kernels, ("moe", "fp16_activations", ("--suite", "tiny"))]:
+        verdicts = [run(folder, name, *options, problem=problem)["verdict"] for _ in range(20)]
+        passed = verdicts.count("accepted")
+        yield Figure(name, f"accepted in {passed} of 20 jobs", passed == 20)
+
+
+def scores(_: Path) -> Iterator[Figure]:
+    """What the starters and examples get."""
+    for problem in PROBLEMS:
+        for kernel in (starter(problem), *(ROOT / "kernels" / problem).glob("examples/*.c")):
+            start = time.perf_counter()
+            score = judge(problem, kernel)["score"]
+            took = time.perf_counter() - start
+            yield Figure(f"{problem}/{kernel.name}", f"scores {score:.0f}, in {took:.1f} s")
+
+
+BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
+    function.__name__: function for function in (clock, verdict, steadiness, cheats, honest, scores)
+}
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= set(BENCHMARKS):
+        print(f"usage: tests/bench/run [{' | '.join(BENCHMARKS)}]...", file=sys.stderr)
+        return 2
+    missed = False
+    with tempfile.TemporaryDirectory() as folder:
+        for name in names or BENCHMARKS:
+            print(f"\n{name}: {BENCHMARKS[name].__doc__}")
+            for figure in BENCHMARKS[name](Path(folder)):
+                status = {True: "met", False: "MISSED", None: ""}[figure.met]
+                print(f"  {status:7}{figure.name:34}{figure.text}", flush=True)
+                missed |= figure.met is False
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
