@@ -1,8 +1,10 @@
 #include "judged/noise.h"
 
+#include <math.h>
 #include <string.h>
 #include <uv.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "judged/cores.h"
 
@@ -68,10 +70,51 @@ static void examine_frequency(findings *found)
             "times will vary: run 'cpupower frequency-set -g performance', and turn boost off");
 }
 
+enum { LOOPS = 500, ADDITIONS = 50000 };
+
+/* Independent additions fill the core's issue slots, so they slow as soon as it is shared. */
+static void *time_loops(void *samples_ns)
+{
+    for (int loop = 0; loop < LOOPS; loop++) {
+        uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0;
+        int64_t began_ns = clock_now_ns();
+        for (int i = 0; i < ADDITIONS; i++) {
+            a++, b++, c++, d++, e++, f++;
+            __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f));
+        }
+        ((double *)samples_ns)[loop] = (double)(clock_now_ns() - began_ns);
+        uv_sleep(1);
+    }
+    return NULL;
+}
+
+/* On a virtual machine another guest may have the core's other hardware thread, which no count of
+ * load inside this one shows. */
+static void examine_speed(findings *found)
+{
+    double samples_ns[LOOPS];
+    pthread_t thread;
+    if (!cores_start_thread(0, time_loops, samples_ns, &thread))
+        return;
+    pthread_join(thread, NULL);
+    double best_ns = INFINITY, slow = 0;
+    for (int i = 0; i < LOOPS; i++)
+        best_ns = fmin(best_ns, samples_ns[i]);
+    for (int i = 0; i < LOOPS; i++)
+        slow += samples_ns[i] > 1.2 * best_ns;
+    AUTO_FREE char *detail =
+        text_format("%.0f%% of runs of a fixed loop were over 20%% slower than "
+                    "the best",
+                    100 * slow / LOOPS);
+    warn_if(found, slow > LOOPS / 10.0, "the core's speed is steady", detail,
+            "scores will vary by a few points: judge on a host whose cores no other guest shares");
+}
+
 void noise_examine(findings *found)
 {
     warn_if(found, cores_plan()->shared, "the judge has a core of its own", cores_model(),
             "the clock is coarse: give kjudge at least two cores");
     examine_load(found);
     examine_frequency(found);
+    examine_speed(found);
 }

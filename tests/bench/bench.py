@@ -1,5 +1,6 @@
 """Speed and steadiness, each beside its peer in the same run. A missed target exits with 1."""
 
+import json
 import statistics
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from submit import HERE, RMSNORM, TIMED, run
-from support import BUILD, KJUDGE, PROBLEMS, ROOT, judge, starter, write
+from support import BUILD, KJUDGE, PROBLEMS, ROOT, judge, kjudge, starter, write
 from test_cheats import CHARGED, REJECTED
 
 FUSED = ROOT / "kernels" / RMSNORM / "examples" / "fused.c"
@@ -20,6 +21,14 @@ class Figure(NamedTuple):
     name: str
     text: str
     met: bool | None = None  # None where there is no target
+
+
+def host(_: Path) -> Iterator[Figure]:
+    """How quiet the machine is, which the other figures depend on."""
+    checks = json.loads(kjudge("doctor", "--json").stdout)["checks"]
+    for check in checks:
+        if check["name"].endswith(("of its own", "is idle", "is steady", "can be measured")):
+            yield Figure(check["name"], check["detail"])
 
 
 def clock(_: Path) -> Iterator[Figure]:
@@ -111,7 +120,8 @@ def scores(_: Path) -> Iterator[Figure]:
 
 
 BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
-    function.__name__: function for function in (clock, verdict, steadiness, cheats, honest, scores)
+    function.__name__: function
+    for function in (host, clock, verdict, steadiness, cheats, honest, scores)
 }
 
 

@@ -33,6 +33,7 @@ def test_a_sound_host_passes_every_check():
         "a wrong kernel is rejected",
         "the host is idle",
         "the frequency is steady",
+        "the core's speed is steady",
     }
 
 
