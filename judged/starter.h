@@ -2,7 +2,8 @@
  *
  * Waking a task on another core takes an interrupt, and that core's way out of sleep, and both vary
  * by more than the clock may err. So a thread on the device's first core does it and steps aside,
- * while idle-priority threads keep the other cores awake until that moment. */
+ * while one on each other core keeps that awake until the moment. All have idle priority, so the
+ * scheduler counts their cores as free and puts each of the kernel's threads back where it was. */
 #pragma once
 
 #include "sandbox/sandbox.h"
