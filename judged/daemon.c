@@ -2,18 +2,14 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <signal.h>
-#include <string.h>
 
-#include "common/file.h"
 #include "common/log.h"
-#include "judged/request.h"
+#include "judged/child.h"
 #include "store/queue.h"
 
 enum {
     MAX_ATTEMPTS = 5, /* so that a job which brings the server down cannot do so for ever */
     RETRY_MS = 2000,  /* after the database has failed */
-    MAX_EVENT_BYTES = 64 << 20,
 };
 
 typedef struct {
@@ -23,14 +19,7 @@ typedef struct {
 
     queued_job job; /* its id is 0 while the device is idle */
     submission subject;
-    cJSON *progress;
-    cJSON *result;  /* kept until it is stored */
-    errmsg failure; /* why there is no result */
-
-    uv_process_t process;
-    uv_pipe_t output;
-    int open_handles; /* of those two: either may end first */
-    buffer line;
+    job_child child; /* keeps its result, or the reason for none, until that is stored */
 } worker;
 
 struct job_daemon {
@@ -41,7 +30,6 @@ struct job_daemon {
     size_t worker_count;
     uv_timer_t tick;
     bool stopping;
-    char piece[16384];
 };
 
 /* Planning */
@@ -138,130 +126,9 @@ cJSON *daemon_progress(const job_daemon *self, int64_t submission_id)
 {
     for (size_t i = 0; i < self->worker_count; i++) {
         if (self->workers[i].job.submission_id == submission_id)
-            return cJSON_Duplicate(self->workers[i].progress, true);
+            return cJSON_Duplicate(self->workers[i].child.progress, true);
     }
     return NULL;
-}
-
-/* The job's process */
-
-static void on_handle_closed(uv_handle_t *handle)
-{
-    worker *self = handle->data;
-    if (--self->open_handles == 0)
-        daemon_wake(self->owner);
-}
-
-static void close_handle(void *handle)
-{
-    if (!uv_is_closing(handle))
-        uv_close(handle, on_handle_closed);
-}
-
-static void kill_job(worker *self)
-{
-    if (uv_is_active((uv_handle_t *)&self->process))
-        uv_process_kill(&self->process, SIGKILL);
-    close_handle(&self->output);
-}
-
-static void on_job_exit(uv_process_t *process, int64_t status, int signal)
-{
-    worker *self = process->data;
-    close_handle(process);
-    if (errmsg_is_set(&self->failure))
-        return;
-    if (signal)
-        errmsg_set(&self->failure, "the judge was killed by signal %d (%s) before it had a result",
-                   signal, strsignal(signal));
-    else
-        errmsg_set(&self->failure, "the judge ended with status %" PRId64 " and no result", status);
-}
-
-static bool is_report(const cJSON *report)
-{
-    return verdict_from_name(json_get_text(report, "verdict"), &(verdict){0});
-}
-
-static void take_event(worker *self)
-{
-    errmsg error;
-    AUTO_JSON cJSON *event = json_parse(self->line.data, self->line.size, &error);
-    const char *kind = json_get_text(event, "event");
-    if (text_equal(kind, "progress")) {
-        cJSON_DeleteItemFromObjectCaseSensitive(event, "event");
-        cJSON_Delete(self->progress);
-        self->progress = TAKE(event);
-    } else if (text_equal(kind, "result") && !self->result &&
-               is_report(json_get(event, "report")) && is_report(json_get(event, "full_report"))) {
-        self->result = TAKE(event);
-    } else {
-        log_error("submission %" PRId64 ": its job wrote what is not an event: %.200s",
-                  self->job.submission_id, self->line.data);
-    }
-}
-
-static void lend_piece(uv_handle_t *handle, size_t wanted, uv_buf_t *space)
-{
-    (void)wanted;
-    worker *self = handle->data;
-    *space = uv_buf_init(self->owner->piece, sizeof self->owner->piece);
-}
-
-static void on_output(uv_stream_t *stream, ssize_t size, const uv_buf_t *space)
-{
-    worker *self = stream->data;
-    if (size < 0)
-        return close_handle(stream);
-    const char *at = space->base, *end = at + size;
-    for (const char *newline; (newline = memchr(at, '\n', (size_t)(end - at))); at = newline + 1) {
-        buffer_append(&self->line, at, (size_t)(newline - at));
-        take_event(self);
-        buffer_free(&self->line);
-    }
-    buffer_append(&self->line, at, (size_t)(end - at));
-    if (self->line.size > MAX_EVENT_BYTES) {
-        errmsg_set(&self->failure, "the judge's report is over %d bytes", MAX_EVENT_BYTES);
-        kill_job(self);
-    }
-}
-
-/* A failure is left in the worker. */
-static void spawn_job(worker *self, const job_request *request)
-{
-    AUTO_JSON cJSON *document = request_to_json(request);
-    AUTO_FREE char *text = json_print(document);
-    AUTO_CLOSE int input = file_in_memory(text, strlen(text), &self->failure);
-    if (input < 0)
-        return;
-
-    uv_loop_t *loop = self->owner->tick.loop;
-    uv_pipe_init(loop, &self->output, false);
-    uv_stdio_container_t streams[] = {
-        {.flags = UV_INHERIT_FD, .data.fd = input},
-        {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&self->output},
-        {.flags = UV_INHERIT_FD, .data.fd = STDERR_FILENO},
-    };
-    uv_process_options_t options = {
-        .file = file_own_path(),
-        .args = (char *[]){"kjudge", "job", NULL},
-        .stdio = streams,
-        .stdio_count = COUNT_OF(streams),
-        .exit_cb = on_job_exit,
-        /* Ctrl-C must reach the server alone, or the job's death could pass for a result. */
-        .flags = UV_PROCESS_DETACHED,
-    };
-    int status = uv_spawn(loop, &self->process, &options);
-    self->process.data = self->output.data = self;
-    self->open_handles = 2;
-    if (status < 0)
-        close_handle(&self->process);
-    else
-        status = uv_read_start((uv_stream_t *)&self->output, lend_piece, on_output);
-    if (status < 0) {
-        errmsg_set(&self->failure, "cannot start %s: %s", options.file, uv_strerror(status));
-        kill_job(self);
-    }
 }
 
 /* From the queue to a result */
@@ -275,12 +142,12 @@ static bool start_job(worker *self, errmsg *error)
     if (!submissions_find(db, id, &self->subject, error))
         return false;
     if (self->job.attempts > MAX_ATTEMPTS) {
-        errmsg_set(&self->failure, "the server went down each of the %d times that it ran this job",
-                   MAX_ATTEMPTS);
+        errmsg_set(&self->child.failure,
+                   "the server went down each of the %d times that it ran this job", MAX_ATTEMPTS);
         return true;
     }
     const problem *target =
-        problem_catalog_find(self->owner->catalog, self->subject.problem, &self->failure);
+        problem_catalog_find(self->owner->catalog, self->subject.problem, &self->child.failure);
     if (!target)
         return true;
 
@@ -297,7 +164,7 @@ static bool start_job(worker *self, errmsg *error)
         request.peaks = (device_peaks){current.gflops, current.gb_per_s};
         request.peaks_model = key.device_model;
     }
-    spawn_job(self, &request);
+    child_start(&self->child, self->owner->tick.loop, id, &request);
     return true;
 }
 
@@ -306,7 +173,7 @@ static cJSON *failure_report(const worker *self)
     cJSON *report = cJSON_CreateObject();
     json_add_text(report, "verdict", verdict_name(VERDICT_JUDGE_ERROR));
     cJSON_AddNullToObject(report, "score");
-    json_add_text(report, "message", self->failure.text);
+    json_add_text(report, "message", self->child.failure.text);
     json_add_text(report, "problem", self->subject.problem);
     json_add_text(report, "language", self->subject.language);
     json_add_text(report, "device", self->device->name);
@@ -331,11 +198,11 @@ static bool read_board_key(const cJSON *report, board_key *key)
 
 static bool store_result(const worker *self, errmsg *error)
 {
-    AUTO_JSON cJSON *failure = self->result ? NULL : failure_report(self);
-    const cJSON *report = failure ? failure : json_get(self->result, "report");
+    AUTO_JSON cJSON *failure = self->child.result ? NULL : failure_report(self);
+    const cJSON *report = failure ? failure : json_get(self->child.result, "report");
     AUTO_FREE char *text = json_print(report);
     AUTO_FREE char *full_text =
-        json_print(failure ? failure : json_get(self->result, "full_report"));
+        json_print(failure ? failure : json_get(self->child.result, "full_report"));
     job_result result = {
         .score = json_get_number(report, "score"),
         .held = cJSON_IsTrue(json_get(report, "held")),
@@ -364,19 +231,16 @@ static bool store_result(const worker *self, errmsg *error)
 static void forget_job(worker *self)
 {
     submission_free(&self->subject);
-    cJSON_Delete(TAKE(self->progress));
-    cJSON_Delete(TAKE(self->result));
-    buffer_free(&self->line);
-    self->failure.text[0] = '\0';
+    child_clear(&self->child);
     self->job = (queued_job){0};
 }
 
 /* Takes one step. If the database fails, the worker is left to try that step again. */
 static bool advance(worker *self, errmsg *error)
 {
-    if (self->open_handles)
+    if (child_is_running(&self->child))
         return true;
-    if (self->result || errmsg_is_set(&self->failure)) {
+    if (self->child.result || errmsg_is_set(&self->child.failure)) {
         if (!store_result(self, error))
             return false;
         forget_job(self);
@@ -387,7 +251,7 @@ static bool advance(worker *self, errmsg *error)
         return true;
     if (!start_job(self, error))
         return false;
-    if (!self->open_handles)
+    if (!child_is_running(&self->child))
         daemon_wake(self->owner);
     return true;
 }
@@ -411,6 +275,11 @@ void daemon_wake(job_daemon *self)
         uv_timer_start(&self->tick, on_tick, 1, 0);
 }
 
+static void on_child_ended(void *self)
+{
+    daemon_wake(self);
+}
+
 static void warn_of_missing_suites(const worker *self, const problem_catalog *catalog)
 {
     for (size_t i = 0; i < catalog->count; i++) {
@@ -429,8 +298,10 @@ job_daemon *daemon_start(uv_loop_t *loop, store *db, const settings *config,
     AUTO_FREE job_daemon *self = memory_alloc(1, sizeof *self);
     for (size_t i = 0; i < config->device_count; i++) {
         const device_settings *choices = &config->devices[i];
-        workers[i] = (worker){
-            .owner = self, .choices = choices, .device = device_find(choices->name, error)};
+        workers[i] = (worker){.owner = self,
+                              .choices = choices,
+                              .device = device_find(choices->name, error),
+                              .child = {.on_end = on_child_ended, .context = self}};
         if (!workers[i].device)
             return NULL;
         warn_of_missing_suites(&workers[i], catalog);
@@ -453,8 +324,8 @@ void daemon_stop(job_daemon *self)
     self->stopping = true;
     uv_close((uv_handle_t *)&self->tick, NULL);
     for (worker *each = self->workers; each < self->workers + self->worker_count; each++) {
-        if (each->open_handles)
-            kill_job(each);
+        if (child_is_running(&each->child))
+            child_kill(&each->child);
         errmsg error;
         if (each->job.id && !queue_release(self->db, each->job.id, &error))
             log_error("%s", error.text);
