@@ -216,3 +216,16 @@ def test_an_organisers_problem_is_served_by_name_until_it_is_removed(tmp_path, o
         report = server.report(server.admin, stranded)
         assert report["verdict"] == "judge_error"
         assert "own" in report["message"]
+
+
+def test_an_authors_new_problem_is_served_and_ranked(tmp_path):
+    assert kjudge("problem", "new", tmp_path / "gate").returncode == 0
+    source = (tmp_path / "gate/starters/starter.c").read_bytes()
+    # Peaks this high keep the bound under the baseline on any host.
+    device = {"name": "cpu", "peaks": {"gflops": 50_000, "gb_per_s": 9000}}
+    with Server(tmp_path, {"problems": ["gate"], "devices": [device]}) as server:
+        assert "gate" in [each["name"] for each in server.get("/problems").json()["problems"]]
+        report = server.judge(server.new_user("ada"), source, problem="gate")
+        assert report["verdict"] == "accepted", report["message"]
+        [entry] = server.board("gate")["entries"]
+        assert (entry["user"], entry["score"]) == ("ada", report["score"])
