@@ -17,6 +17,7 @@ typedef struct {
     user_identity user; /* nobody on a route that is open to all */
     size_t max_body_bytes;
     buffer body;
+    size_t rationed_bytes;
 
     unsigned status; /* 0 until there is a reply */
     buffer reply;

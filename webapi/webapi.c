@@ -5,13 +5,14 @@
 #include <sys/socket.h>
 
 #include "webapi/linger.h"
+#include "webapi/ration.h"
 #include "webapi/routes.h"
+#include "webapi/seats.h"
 
 enum {
     IDLE_TIMEOUT_S = 30,
     MAX_CONNECTIONS = 4096,
     SPARE_DESCRIPTORS = 128, /* for the database, jobs and lingering sockets */
-    MAX_HELD_BYTES = 256 << 20,
 };
 
 struct webapi {
@@ -22,7 +23,9 @@ struct webapi {
     uv_idle_t again;
     int open_handles;
     linger_pool *lingering;
-    size_t held_bytes; /* of all the bodies that are arriving */
+    ration_book rations;
+    seat_list seats;
+    unsigned max_connections;
 };
 
 typedef struct {
@@ -88,12 +91,8 @@ static enum MHD_Result on_body(webapi *self, request_state *state, const char *b
     exchange *call = &state->call;
     if (call->body.size + size > call->max_body_bytes) {
         refuse_size(call);
-    } else if (self->held_bytes - call->body.size > MAX_HELD_BYTES) {
-        reply_error(call, 503, "too many uploads are under way; try again shortly");
-        reply_add_header(call, "Retry-After", "5");
-    } else {
+    } else if (ration_take(&self->rations, call, size, call->body.size + size)) {
         buffer_append(&call->body, bytes, size);
-        self->held_bytes += size;
         return MHD_YES;
     }
     state->body_unread = true;
@@ -120,6 +119,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     if (!state->call.status)
         routes_answer(&state->call);
+    ration_take(&self->rations, &state->call, state->call.reply.size, state->call.reply.size);
     return queue_reply(&state->call);
 }
 
@@ -133,8 +133,22 @@ static void on_request_ended(void *context, struct MHD_Connection *connection, v
         return;
     if (state->body_unread)
         linger_hold(self->lingering, socket_of(connection));
-    self->held_bytes -= state->call.body.size;
+    ration_return(&self->rations, &state->call);
     exchange_free(&state->call);
+    seat *place =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    if (place)
+        seats_renew(&self->seats, place, uv_now(self->timeout.loop));
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **place,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    webapi *self = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *place = seats_take(&self->seats, socket_of(connection), uv_now(self->timeout.loop));
+    else
+        seats_leave(&self->seats, TAKE(*place));
 }
 
 /* Decoded, %00 would cut the text short and make it another name. As it stands it names nothing. */
@@ -174,6 +188,11 @@ static void run_http(webapi *self)
     /* A library that has been at its limit listens again only in the run after one has closed. */
     MHD_UNSIGNED_LONG_LONG wait_ms = 0;
     bool due = connection_count(self) < before || MHD_get_timeout(self->http, &wait_ms) == MHD_YES;
+    if (connection_count(self) >= self->max_connections) {
+        uint64_t retry_ms = seats_make_room(&self->seats, uv_now(self->timeout.loop));
+        wait_ms = due && wait_ms < retry_ms ? wait_ms : retry_ms;
+        due = true;
+    }
     uv_timer_stop(&self->timeout);
     uv_idle_stop(&self->again);
     if (due && wait_ms > 0)
@@ -196,13 +215,16 @@ webapi *webapi_start(uv_loop_t *loop, int socket_fd, const webapi_config *config
 {
     AUTO_FREE webapi *self = memory_alloc(1, sizeof *self);
     self->config = *config;
+    self->max_connections = connection_limit();
+    TAILQ_INIT(&self->seats);
     // clang-format off
     self->http = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, self,
                                   MHD_OPTION_LISTEN_SOCKET, socket_fd,
                                   MHD_OPTION_NOTIFY_COMPLETED, on_request_ended, self,
+                                  MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
                                   MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
                                   MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
-                                  MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
+                                  MHD_OPTION_CONNECTION_LIMIT, self->max_connections,
                                   MHD_OPTION_END);
     // clang-format on
     if (!self->http) {
@@ -240,4 +262,5 @@ void webapi_stop(webapi *self)
     uv_close((uv_handle_t *)&self->again, on_handle_closed);
     MHD_stop_daemon(self->http);
     linger_stop(self->lingering);
+    ration_free(&self->rations);
 }

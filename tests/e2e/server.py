@@ -102,6 +102,21 @@ class Reply:
         return details["detail"]
 
 
+def start_upload(server, token, header):
+    connection = server.connect()
+    connection.sendall(
+        f"POST /api/v1/submissions HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {token}\r\n"
+        f"Content-Type: {MULTIPART}\r\n{header}\r\n\r\n".encode()
+    )
+    return connection
+
+
+def read_reply(connection):
+    with http.client.HTTPResponse(connection) as response:
+        response.begin()
+        return Reply(response)
+
+
 class Client:
     def __init__(self, port):
         self.port = port

@@ -14,10 +14,11 @@ from server import (
     BOUNDARY,
     MULTIPART,
     RMSNORM,
-    Reply,
     Server,
     form,
     part,
+    read_reply,
+    start_upload,
     submission_form,
 )
 from support import PROBLEMS, ROOT
@@ -43,21 +44,6 @@ def owner(server):
 @pytest.fixture(scope="module")
 def owned(server, owner):
     return server.submit(owner, SOURCE)
-
-
-def start_upload(server, token, header):
-    connection = server.connect()
-    connection.sendall(
-        f"POST /api/v1/submissions HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {token}\r\n"
-        f"Content-Type: {MULTIPART}\r\n{header}\r\n\r\n".encode()
-    )
-    return connection
-
-
-def read_reply(connection):
-    with http.client.HTTPResponse(connection) as response:
-        response.begin()
-        return Reply(response)
 
 
 def test_anyone_can_read_health_devices_and_problems(server):

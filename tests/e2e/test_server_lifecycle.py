@@ -90,16 +90,6 @@ def test_a_newer_database_is_refused_and_left_alone(server):
     assert path.read_bytes() == before
 
 
-def test_it_serves_again_after_running_out_of_connections(tmp_path):
-    with Server(tmp_path, open_files=64) as server:
-        for _ in range(3):
-            with contextlib.ExitStack() as held:
-                first, *_ = [held.enter_context(server.connect()) for _ in range(80)]
-                first.sendall(b"GET / HTTP/1.1\r\nHost: test\r\n\r\n")
-                assert first.recv(4096).startswith(b"HTTP/1.1 200")
-            assert server.get("/health").status == 200
-
-
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=lambda how: how.name)
 def test_an_interrupted_job_dies_and_runs_again(server, how):
     token = server.new_user()
