@@ -20,7 +20,7 @@ PKG_CHECK_MODULES([CORE], [libcjson >= 1.7.13 libuv libsodium libseccomp], [],
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.71 sqlite3 >= 3.35], [],
                   [KJ_MISSING([$SERVER_PKG_ERRORS])])
 PKG_CHECK_MODULES([BLAS], [openblas], [], [KJ_MISSING([$BLAS_PKG_ERRORS])])
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka, 'make check' fails])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([only 'make check' needs cmocka])])
 AC_CHECK_LIB([unistring], [u8_check], [:], [KJ_MISSING([libunistring was not found])])
 AC_DEFINE_UNQUOTED([BLAS_FLAGS], ["$BLAS_CFLAGS $BLAS_LIBS"],
                    [Builds an author's reference and baseline against BLAS.])

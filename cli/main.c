@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <sodium.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -126,6 +127,8 @@ int main(int argc, char **argv)
         return cli_fail(EXIT_USAGE, "unknown command '%s'; see 'kjudge --help'", argv[1]);
     if (sodium_init() < 0)
         return cli_fail(EXIT_JUDGE_FAILED, "cannot get random numbers from the system");
+    /* So that a low `ulimit -f` is an error with a message. */
+    signal(SIGXFSZ, SIG_IGN);
     int status = chosen->run(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout))
         return cli_fail(EXIT_JUDGE_FAILED, "cannot write to stdout");

@@ -33,7 +33,7 @@ void terminal_show_progress(const job_progress *progress)
         return;
     terminal_clear_progress();
     if (waiting)
-        fprintf(stderr, "waiting for another job to leave the device%s",
+        fprintf(stderr, "waiting for another job to leave the device; lslocks shows which%s",
                 is_terminal(STDERR_FILENO) ? "" : "\n");
     else if (progress->total == 0)
         fprintf(stderr, "%s", progress->stage);

@@ -87,8 +87,8 @@ static bool reject_by_log(const build_order *order, const buffer *log, outcome *
     return REJECT(result, VERDICT_COMPILE_ERROR, "the build failed; its log says why");
 }
 
-bool build_library(const build_order *order, const confinement *rules, buffer *library, buffer *log,
-                   outcome *result)
+static bool compile(const build_order *order, const confinement *rules, buffer *library,
+                    buffer *log, outcome *result)
 {
     errmsg *error = &result->message;
     if (!file_exists(order->language->compiler))
@@ -113,4 +113,27 @@ bool build_library(const build_order *order, const confinement *rules, buffer *l
     /* The runner's working folder has to hold it, with room to spare. */
     return sandbox_take_file(box, OUTPUT, (size_t)rules->limits.disk_bytes / 4, library, error) ||
            REJECT(result, VERDICT_COMPILE_ERROR, "the built library is unusable: %s", error->text);
+}
+
+bool build_library(const build_order *order, const confinement *rules, buffer *library, buffer *log,
+                   outcome *result)
+{
+    if (compile(order, rules, library, log, result))
+        return true;
+    if (result->verdict != VERDICT_COMPILE_ERROR)
+        return false;
+    /* A source can make the log say anything, so a broken toolchain is told by a control. */
+    CLEANUP(sources_free) source_list sources = {0};
+    sources_add(&sources, "control", order->language->control, strlen(order->language->control));
+    build_order control = {order->language, &sources, "run_kernel", NULL, order->root};
+    confinement roomy = *rules;
+    roomy.limits = settings_default_limits();
+    CLEANUP(buffer_free) buffer built = {0}, said = {0};
+    outcome of_control = OUTCOME_UNDECIDED;
+    if (compile(&control, &roomy, &built, &said, &of_control) ||
+        of_control.verdict == VERDICT_TIME_LIMIT)
+        return false;
+    return REJECT(result, VERDICT_JUDGE_ERROR,
+                  "this host cannot build even a trivial kernel (%.500s); see 'kjudge doctor'",
+                  of_control.message.text);
 }

@@ -1,6 +1,7 @@
 #include "judged/doctor.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <math.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -113,14 +114,21 @@ static void examine_attempts(const examination *self, const device *host)
 
 static void examine_compiler(const examination *self, const device *host)
 {
-    AUTO_FREE char *source =
-        text_format("#include \"%s\"\n%s", self->host_file, self->spinner.data);
-    CLEANUP(report_free) job_report report;
-    errmsg said;
-    bool holds =
-        gets(VERDICT_COMPILE_ERROR, self->probe, test_request(host), source, &report, &said);
-    conclude(self, "the compiler is confined", holds,
-             holds ? "it cannot include a file of the host" : said.text, report_it);
+    AUTO_FREE char *shipped = text_format("%s/baseline.c", self->probe->folder);
+    const char *const paths[] = {self->host_file, "/etc/passwd", shipped};
+    errmsg said = {"it cannot include the host's files, or kjudge's"};
+    bool holds = true;
+    for (size_t i = 0; holds && i < COUNT_OF(paths); i++) {
+        AUTO_FREE char *source = text_format("#include \"%s\"\n", paths[i]);
+        CLEANUP(report_free) job_report report;
+        errmsg found;
+        holds =
+            gets(VERDICT_COMPILE_ERROR, self->probe, test_request(host), source, &report, &found) &&
+            strstr(found.text, strerror(ENOENT));
+        if (!holds)
+            errmsg_set(&said, "including %s gave %s", paths[i], found.text);
+    }
+    conclude(self, "the compiler is confined", holds, said.text, report_it);
 }
 
 static void examine_clock(const examination *self, const device *host)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <sodium.h>
+#include <sys/resource.h>
 
 #include "common/clock.h"
 #include "judged/build.h"
@@ -150,6 +151,10 @@ static bool run_case(job *self, session *submission, size_t index)
     bool passed = trial_run(&order, subject, &entry->times, self->result);
     entry->verdict = passed ? VERDICT_ACCEPTED : self->result->verdict;
     entry->timed = passed && timed;
+    if (entry->timed && entry->times.disturbed)
+        text_list_add(&self->report->notes,
+                      "the host was busy during case %s, so its times may be long",
+                      subject->spec->name);
     if (!passed)
         errmsg_set(&self->result->message, "case %s: %s", subject->spec->name,
                    self->result->message.text);
@@ -182,7 +187,7 @@ static case_times times_of(const case_report *entry)
 }
 
 /* Returns a case whose baseline is no slower than its bound, if there is one. */
-static const case_report *set_bounds(const job *self)
+static const case_report *set_bounds(const job *self, bool *bound_beaten)
 {
     const job_report *report = self->report;
     const case_report *impossible = NULL;
@@ -192,6 +197,7 @@ static const case_report *set_bounds(const job *self)
             continue;
         entry->bound_us = score_bound_us(entry->flops, entry->bytes, report->peaks.gflops,
                                          report->peaks.gb_per_s);
+        *bound_beaten |= entry->times.kernel.median < entry->bound_us;
         if (self->scoring->point_count == 0 && entry->times.baseline.median <= entry->bound_us)
             impossible = entry;
     }
@@ -202,11 +208,13 @@ static const case_report *set_bounds(const job *self)
 static bool score_cases(job *self, bool all_passed)
 {
     job_report *report = self->report;
-    const case_report *impossible = set_bounds(self);
-    if (impossible && all_passed && self->peaks_are_own) {
+    bool bound_beaten = false;
+    const case_report *impossible = set_bounds(self, &bound_beaten);
+    /* Either may only mean that the peaks were measured on a busy host. */
+    if ((impossible || bound_beaten) && all_passed && self->peaks_are_own) {
         if (!find_peaks(self, true))
             return false;
-        impossible = set_bounds(self);
+        impossible = set_bounds(self, &bound_beaten);
     }
     double sum = 0, count = 0;
     bool suspect = false;
@@ -271,6 +279,14 @@ void job_refuse(const job_request *request, const errmsg *why, job_report *repor
                            .sandboxed = !request->no_sandbox};
 }
 
+static bool has_low_ulimit(int resource, const confinement *rules)
+{
+    struct rlimit own;
+    return getrlimit(resource, &own) == 0 &&
+           (double)own.rlim_max <
+               fmax(rules->limits.memory_bytes, rules->limits.compile_memory_bytes);
+}
+
 static void begin_report(const job *self)
 {
     const job_plan *plan = self->plan;
@@ -295,6 +311,9 @@ static void begin_report(const job *self)
         randombytes_buf(&report->seed, sizeof report->seed);
         randombytes_buf(&report->hidden_seed, sizeof report->hidden_seed);
     }
+    if (has_low_ulimit(RLIMIT_AS, &self->rules) || has_low_ulimit(RLIMIT_DATA, &self->rules))
+        text_list_add(&report->notes, "this host's ulimit allows less memory than the judge's "
+                                      "limits do, so an allocation may fail early");
     if (!report->sandboxed)
         text_list_add(&report->notes, "this ran without the sandbox");
     if (plan->ranked && cores_plan()->shared)

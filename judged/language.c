@@ -7,8 +7,10 @@
 
 /* Where a submission mixes languages, the later row builds it. */
 static const language languages[] = {
-    {"c", ".c", "/usr/bin/gcc", "c", "starter.c"},
-    {"cpp", ".cpp .cc .cxx", "/usr/bin/g++", "c++", "starter.cpp starter.c"},
+    {"c", ".c", "/usr/bin/gcc", "c", "starter.c",
+     "#include <stdint.h>\nvoid run_kernel(_Float16 *x) { *x = 1; }"},
+    {"cpp", ".cpp .cc .cxx", "/usr/bin/g++", "c++", "starter.cpp starter.c",
+     "#include <cstdint>\nextern \"C\" void run_kernel(_Float16 *x) { *x = 1; }"},
 };
 
 static const char build_flags[] =
@@ -88,6 +90,28 @@ const language *language_detect(const source_list *sources, errmsg *error)
     return found ? found : language_detect_file(sources->files[0].name, error);
 }
 
+/* Whether a line of some source is #include "NAME", or "…/NAME", for the last part of this name. */
+static bool is_included(const source_list *sources, const char *name)
+{
+    const char *wanted = basename(name);
+    size_t length = strlen(wanted);
+    for (size_t i = 0; i < sources->count; i++) {
+        const char *line = text_without_bom(sources->files[i].bytes);
+        for (; *line; line += strcspn(line, "\r\n"), line += strspn(line, "\r\n")) {
+            const char *at = line + strspn(line, " \t");
+            if (*at != '#' || !text_starts_with(at += 1 + strspn(at + 1, " \t"), "include"))
+                continue;
+            at += strlen("include");
+            at += strspn(at, " \t");
+            size_t quoted = *at == '"' ? strcspn(at + 1, "\"\r\n") : 0;
+            if (quoted >= length && strchr("\"/", at[quoted - length]) &&
+                memcmp(at + 1 + quoted - length, wanted, length) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 void language_build_command(const language *self, const source_list *sources, const char *output,
                             text_list *command)
 {
@@ -98,14 +122,15 @@ void language_build_command(const language *self, const source_list *sources, co
     for (size_t i = 0; i < sources->count; i++) {
         const char *name = sources->files[i].name;
         const language *own = language_of_file(name);
-        if (detected ? !own : sources->count > 1 && language_is_header(name))
+        bool is_part = detected ? !own : language_is_header(name);
+        if (sources->count > 1 && (is_part || is_included(sources, name)))
             continue;
         /* A language that was asked for overrules the files' names. */
         text_list_add(command, "-x%s", (own && detected == self ? own : self)->dialect);
         text_list_add(command, "%s", name);
     }
     text_list_add(command, "-o%s", output);
-    text_list_add(command, "-lm");
+    text_list_add_words(command, "-Wl,--as-needed -latomic -lm");
 }
 
 char *language_starter(const language *self, const problem *target)

@@ -12,6 +12,7 @@ struct language {
     const char *dialect; /* for the compiler's -x */
     /* The file names to try in a problem's starters folder; the first is the one to write. */
     const char *starters;
+    const char *control; /* a source that any sound toolchain builds */
 };
 
 /* NULL past the last. */

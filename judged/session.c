@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <sodium.h>
 #include <sys/socket.h>
@@ -19,6 +20,8 @@ enum {
     /* What copying the witnesses may take. Any more is charged to the kernel, which could have been
      * working meanwhile, so that delaying the judge gains it nothing. */
     WITNESS_ALLOWANCE_NS = 3000,
+    /* The same for stopping, so that holding it off buys no free work. */
+    STOP_ALLOWANCE_NS = 1000000,
 };
 
 struct session {
@@ -28,6 +31,7 @@ struct session {
     int channel;
     stage_area bell_page;
     uint32_t ticket;
+    int64_t requested_ns;
     const stage *memory;
 };
 
@@ -69,7 +73,12 @@ static bool fail_with(const session *self, sandbox_state state, const char *when
     const char *ending = sandbox_ending(self->box);
     if (state == SANDBOX_BROKEN)
         return FAIL(&result->message, "%s", ending);
-    if (state == SANDBOX_OVER_TIME && !confinement_in_time(self->rules, result))
+    /* The job's time may run out during anyone's call. It is a trusted kernel's fault if that call
+     * alone took what a submission's may not. */
+    double taken_s = (double)(clock_now_ns() - self->requested_ns) / 1e9;
+    const job_limits *limits = &self->rules->limits;
+    bool stuck = self->trusted_as && taken_s > fmin(limits->call_s, limits->job_s / 2);
+    if (state == SANDBOX_OVER_TIME && !stuck && !confinement_in_time(self->rules, result))
         return false;
     if (self->trusted_as)
         return FAIL(&result->message, "%s %s %s: %.300s", self->trusted_as, ending, when,
@@ -92,10 +101,18 @@ static void post_request(session *self, runner_command command)
     bell->command = command;
     bell->shares_core = cores_plan()->shared;
     bell->request = self->ticket;
+    self->requested_ns = clock_now_ns();
 }
 
-static sandbox_state await_answer(const session *self, int64_t deadline_ns)
+/* The limit on a call is for submissions: a baseline may take what the job has left. */
+static double allowed_seconds(const session *self)
 {
+    return self->trusted_as ? self->rules->limits.job_s : self->rules->limits.call_s;
+}
+
+static sandbox_state await_answer(const session *self)
+{
+    int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));
     runner_bell *bell = bell_of(self);
     bool may_spin = !cores_plan()->shared;
     int64_t next_poll_ns = clock_now_ns() + POLL_EVERY_NS;
@@ -114,12 +131,6 @@ static sandbox_state await_answer(const session *self, int64_t deadline_ns)
     return SANDBOX_ALIVE;
 }
 
-/* The limit on a call is for submissions: a baseline may take what the job has left. */
-static double allowed_seconds(const session *self)
-{
-    return self->trusted_as ? self->rules->limits.job_s : self->rules->limits.call_s;
-}
-
 static bool stop_after(session *self, sandbox_state state, const char *when, outcome *result)
 {
     if (state == SANDBOX_ALIVE)
@@ -130,8 +141,7 @@ static bool stop_after(session *self, sandbox_state state, const char *when, out
 static bool resume_until_answered(session *self, const char *when, outcome *result)
 {
     sandbox_resume(self->box);
-    int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));
-    return stop_after(self, await_answer(self, deadline_ns), when, result);
+    return stop_after(self, await_answer(self), when, result);
 }
 
 static void set_environment(const session_order *order, text_list *environment)
@@ -216,6 +226,10 @@ bool session_load_case(session *self, const stage *memory, const stage_area *out
     if (!message_send(self->channel, &description, sizeof description, areas, 2)) {
         if (self->trusted_as || (errno != EPIPE && errno != ECONNRESET && errno != EAGAIN))
             return FAIL(&result->message, "cannot write to the runner: %m");
+        /* A crash closes it too, and word of that may still be on its way. */
+        sandbox_state state = sandbox_wait(self->box, clock_after_s(0.5));
+        if (state != SANDBOX_OVER_TIME)
+            return fail_with(self, state, "between calls", 0, result);
         return REJECT(result, VERDICT_RUNTIME_ERROR,
                       "the kernel closed descriptor 3, which the runner needs");
     }
@@ -236,19 +250,27 @@ bool session_exercise(session *self, outcome *result)
     return resume_until_answered(self, "in run_kernel", result);
 }
 
+static int64_t excess_ns(int64_t taken_ns, int64_t allowed_ns)
+{
+    return taken_ns > allowed_ns ? taken_ns - allowed_ns : 0;
+}
+
 bool session_call(session *self, witness *witnesses, double *elapsed_us, outcome *result)
 {
-    int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));
     post_request(self, RUNNER_CALL);
-
     int64_t started_ns = starter_resume(self->box);
-    sandbox_state state = await_answer(self, deadline_ns);
+    sandbox_state state = await_answer(self);
     int64_t rang_ns = clock_now_ns();
     witness_copy(witnesses);
-    int64_t copied_ns = clock_now_ns() - WITNESS_ALLOWANCE_NS;
-
-    *elapsed_us = (double)((copied_ns > rang_ns ? copied_ns : rang_ns) - started_ns) / 1e3;
-    return stop_after(self, state, "in run_kernel", result);
+    int64_t copied_ns = clock_now_ns();
+    if (!stop_after(self, state, "in run_kernel", result))
+        return false;
+    int64_t stopping_ns = sandbox_last_awake_ns(self->box) - copied_ns;
+    *elapsed_us =
+        (double)(rang_ns - started_ns + excess_ns(copied_ns - rang_ns, WITNESS_ALLOWANCE_NS) +
+                 excess_ns(stopping_ns, STOP_ALLOWANCE_NS)) /
+        1e3;
+    return true;
 }
 
 void session_append_output(const session *self, buffer *output)

@@ -75,6 +75,15 @@ static sample_summary less_floor(double *samples, int count, double floor_us)
     return statistics_summarise(samples, (size_t)count);
 }
 
+static void summarise(double *kernel, double *baseline, double *floor, int calls,
+                      trial_times *times)
+{
+    times->calls = calls;
+    times->floor = statistics_floor(floor, (size_t)calls, &times->disturbed);
+    times->kernel = less_floor(kernel, calls, times->floor);
+    times->baseline = less_floor(baseline, calls, times->floor);
+}
+
 static bool time_calls(trial *self, trial_times *times)
 {
     const trial_order *order = self->order;
@@ -82,15 +91,12 @@ static bool time_calls(trial *self, trial_times *times)
     int warmups = spec->warmups, rounds = warmups + spec->calls;
     AUTO_FREE double *samples = memory_alloc(3 * (size_t)rounds, sizeof *samples);
     double *kernel = samples, *baseline = kernel + rounds, *floor = baseline + rounds;
-    int64_t budget_ns = clock_after_s(order->rules->limits.timing_s);
-    int64_t surely_full = warmups + random_below(&self->secret, spec->calls);
+    int64_t surely_full = warmups + random_below(&self->secret, MIN_TIMED_CALLS);
+    double fastest_round_s = INFINITY;
 
     for (int round = 0; round < rounds; round++) {
         order->on_call(order->context, round, rounds);
-        if (round + 1 >= warmups + MIN_TIMED_CALLS && clock_now_ns() > budget_ns) {
-            rounds = round + 1;
-            surely_full = surely_full < round ? surely_full : round;
-        }
+        int64_t began_ns = clock_now_ns();
         /* The pause gives a full check away afterwards, so one must not rule out another. */
         bool in_full = random_below(&self->secret, spec->calls) == 0 || round == surely_full;
         if (!call_submission(self, in_full, &kernel[round])) {
@@ -102,11 +108,14 @@ static bool time_calls(trial *self, trial_times *times)
             !call_trusted(self, round == 0, &baseline[round], &floor[round]) ||
             !confinement_in_time(order->rules, self->result))
             return false;
+        /* The budget is spent at the pace of the fastest round. A few slow calls could otherwise
+         * buy a small sample, or end the series when its median looks good. */
+        fastest_round_s = fmin(fastest_round_s, (double)(clock_now_ns() - began_ns) / 1e9);
+        if (round + 1 >= warmups + MIN_TIMED_CALLS &&
+            fastest_round_s * (round + 1) > order->rules->limits.timing_s)
+            rounds = round + 1;
     }
-    times->calls = rounds - warmups;
-    times->floor = statistics_summarise(floor + warmups, (size_t)times->calls).median;
-    times->kernel = less_floor(kernel + warmups, times->calls, times->floor);
-    times->baseline = less_floor(baseline + warmups, times->calls, times->floor);
+    summarise(kernel + warmups, baseline + warmups, floor + warmups, rounds - warmups, times);
     return true;
 }
 

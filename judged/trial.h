@@ -20,6 +20,7 @@ typedef struct {
     sample_summary kernel, baseline;
     double floor;
     int calls;
+    bool disturbed; /* other load held up most calls of the empty kernel */
 } trial_times;
 
 /* Fills `times` if the case is timed and passes. */

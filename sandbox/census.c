@@ -1,9 +1,11 @@
 #include "sandbox/census.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
 
@@ -44,7 +46,7 @@ static size_t kilobytes(const buffer *status, const char *label)
 }
 
 /* A process or thread may end at any point of this, and then simply is not counted. */
-static void count_process(pid_t pid, process_queue *queue, census *result)
+static void count_process(pid_t pid, bool stop_awake, process_queue *queue, census *result)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", pid);
@@ -55,12 +57,18 @@ static void count_process(pid_t pid, process_queue *queue, census *result)
     for (const struct dirent *entry; (entry = readdir(threads));) {
         CLEANUP(buffer_free) buffer status = {0};
         errmsg gone;
+        int64_t now_ns = clock_now_ns();
         pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (tid <= 0 || !read_task_file(pid, tid, "status", &status, &gone))
             continue;
         result->roll = (result->roll ^ (uint64_t)tid) * UINT64_C(0x9E3779B97F4A7C15);
         result->threads++;
-        result->awake += !strchr("TtZX", *field(&status, "\nState:\t"));
+        if (!strchr("TtZX", *field(&status, "\nState:\t"))) {
+            result->awake++;
+            result->awake_ns = now_ns;
+            if (stop_awake)
+                tgkill(pid, tid, SIGSTOP);
+        }
         /* From whichever thread shows it: a main thread that has exited shows none. */
         if (memory_kb == 0)
             memory_kb = kilobytes(&status, "\nVmRSS:") + kilobytes(&status, "\nVmSwap:") +
@@ -71,7 +79,7 @@ static void count_process(pid_t pid, process_queue *queue, census *result)
     result->memory_bytes += memory_kb * 1024;
 }
 
-bool census_take(pid_t init, size_t max_threads, census *result, errmsg *error)
+bool census_take(pid_t init, size_t max_threads, bool stop_awake, census *result, errmsg *error)
 {
     AUTO_FREE pid_t *pids = memory_alloc(max_threads + 1, sizeof *pids);
     process_queue queue = {pids, 0, max_threads + 1};
@@ -82,6 +90,6 @@ bool census_take(pid_t init, size_t max_threads, census *result, errmsg *error)
                     "CONFIG_PROC_CHILDREN, and /proc without hidepid",
                     error->text);
     for (size_t i = 0; i < queue.count && result->threads <= max_threads; i++)
-        count_process(pids[i], &queue, result);
+        count_process(pids[i], stop_awake, &queue, result);
     return true;
 }

@@ -58,12 +58,19 @@ static void receive_file(void)
     close(extras.fds[0]);
 }
 
-static void limit(int resource, rlim_t most)
+/* Neither goes above the hard limit that kjudge was started with. */
+static void limit_to(int resource, rlim_t soft, rlim_t hard)
 {
     struct rlimit current;
     require(getrlimit(resource, &current) == 0, "read a limit");
-    most = most < current.rlim_max ? most : current.rlim_max;
-    require(setrlimit(resource, &(struct rlimit){most, most}) == 0, "set a limit");
+    hard = hard < current.rlim_max ? hard : current.rlim_max;
+    require(setrlimit(resource, &(struct rlimit){soft < hard ? soft : hard, hard}) == 0,
+            "set a limit");
+}
+
+static void limit(int resource, rlim_t most)
+{
+    limit_to(resource, most, most);
 }
 
 static void become_payload(init_setup *setup, int channel, char **command)
@@ -73,7 +80,11 @@ static void become_payload(init_setup *setup, int channel, char **command)
     require(sched_setaffinity(0, sizeof setup->cores, &setup->cores) == 0, "choose cores");
     limit(RLIMIT_CORE, 0);
     limit(RLIMIT_NOFILE, 256);
-    limit(RLIMIT_STACK, 8 << 20);
+    limit_to(RLIMIT_STACK, 8 << 20, 64 << 20); /* gcc raises its own to that */
+    /* The watchdog limits these, and can say so. A shell's would look like the payload's fault. */
+    limit(RLIMIT_AS, RLIM_INFINITY);
+    limit(RLIMIT_DATA, RLIM_INFINITY);
+    limit(RLIMIT_CPU, RLIM_INFINITY);
     limit(RLIMIT_SIGPENDING, 1024);
     limit(RLIMIT_FSIZE, setup->max_file_bytes);
     if (setup->max_threads)

@@ -60,8 +60,10 @@ __attribute__((noreturn)) static void give_up(const char *step)
 /* bubblewrap passes on whatever it inherits, so everything else must close. */
 static void keep_only(int *fds, int count)
 {
-    for (int i = 0; i < count; i++)
-        fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, PASSED_FDS);
+    for (int i = 0; i < count; i++) {
+        if ((fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, PASSED_FDS)) < 0)
+            give_up("cannot pass a descriptor");
+    }
     for (int i = 0; i < count; i++) {
         if (dup2(fds[i], i) < 0)
             give_up("cannot pass a descriptor");

@@ -24,7 +24,9 @@ enum {
     CENSUS_EVERY_MS = 20,
     MAX_FILES = 10000, /* each takes the host's memory, which the folder's size does not count */
     START_WITHIN_S = 30,
-    STOP_WITHIN_S = 5,
+    AWAY_AFTER_MS = 500,
+    STOP_TRIES = 100,
+    STOP_TRY_MS = 50,
 };
 
 struct sandbox {
@@ -32,7 +34,8 @@ struct sandbox {
     char *host_folder; /* of an unconfined sandbox */
     pid_t launcher, init, group;
     int socket, output_pipe, folder;
-    int64_t next_census_ns;
+    int64_t next_census_ns, polled_ns, awake_ns;
+    int64_t away_ns; /* how long nobody has polled, since it last resumed */
     sandbox_state state;
     int status;
     errmsg ending;
@@ -81,11 +84,11 @@ static void check_disk(sandbox *self)
         END(self, SANDBOX_OVER_DISK, "made more than the limit of %d files", MAX_FILES);
 }
 
-static census check_usage(sandbox *self)
+static census check_usage(sandbox *self, bool stop_awake)
 {
     census count;
     errmsg why;
-    if (!census_take(self->init, self->limits.threads, &count, &why))
+    if (!census_take(self->init, self->limits.threads, stop_awake, &count, &why))
         END(self, SANDBOX_BROKEN, "%s", why.text);
     if (count.threads > self->limits.threads)
         END(self, SANDBOX_OVER_THREADS, "started more than the limit of %zu processes and threads",
@@ -93,6 +96,8 @@ static census check_usage(sandbox *self)
     if (count.memory_bytes > self->limits.memory_bytes)
         END(self, SANDBOX_OVER_MEMORY, "used more than the limit of %.0f MB of memory",
             megabytes(self->limits.memory_bytes));
+    if (count.awake > 0)
+        self->awake_ns = count.awake_ns;
     check_disk(self);
     self->next_census_ns = clock_after_s(CENSUS_EVERY_MS / 1e3);
     return count;
@@ -102,10 +107,10 @@ static census check_usage(sandbox *self)
  * That changes the roll, so two alike with nobody awake have missed none. */
 static bool has_stopped(sandbox *self)
 {
-    census first = check_usage(self);
+    census first = check_usage(self, true);
     if (first.awake > 0)
         return false;
-    census second = check_usage(self);
+    census second = check_usage(self, true);
     return second.awake == 0 && second.roll == first.roll;
 }
 
@@ -152,12 +157,16 @@ sandbox_state sandbox_poll(sandbox *self, int64_t deadline_ns)
     if (self->state != SANDBOX_ALIVE)
         return self->state;
     int64_t now = clock_now_ns();
+    /* The judge was suspended, and the program may have been waiting for it to take its output. */
+    if (now - self->polled_ns > AWAY_AFTER_MS * INT64_C(1000000))
+        self->away_ns += now - self->polled_ns;
+    self->polled_ns = now;
     drain_output(self);
     if (has_news(self, 0))
         take_ending(self);
     else if (now >= self->next_census_ns)
-        check_usage(self);
-    if (now >= deadline_ns)
+        check_usage(self, false);
+    if (now - self->away_ns >= deadline_ns)
         END(self, SANDBOX_OVER_TIME, "ran out of time");
     if (self->state != SANDBOX_ALIVE)
         signal_all(self, SIGKILL);
@@ -171,30 +180,43 @@ sandbox_state sandbox_wait(sandbox *self, int64_t deadline_ns)
     return self->state;
 }
 
+static bool try_to_stop(sandbox *self)
+{
+    signal_all(self, SIGSTOP);
+    for (int64_t until_ns = clock_after_s(STOP_TRY_MS / 1e3); !has_stopped(self); sched_yield()) {
+        if (self->state != SANDBOX_ALIVE || clock_now_ns() > until_ns)
+            return false;
+    }
+    return true;
+}
+
 sandbox_state sandbox_freeze(sandbox *self)
 {
-    int64_t deadline_ns = clock_after_s(STOP_WITHIN_S), retry_ns = clock_after_s(0.05);
-    signal_all(self, SIGSTOP);
-    while (!has_stopped(self) && self->state == SANDBOX_ALIVE) {
-        if (clock_now_ns() > deadline_ns) {
-            END(self, SANDBOX_UNSTOPPABLE, "has a thread that would not stop between calls");
-        } else if (clock_now_ns() > retry_ns) {
-            /* A parent in vfork cannot stop until its stopped child has gone on. */
-            signal_all(self, SIGCONT);
-            usleep(1000);
-            signal_all(self, SIGSTOP);
-            retry_ns = clock_after_s(0.05);
+    for (int tries = 1; !try_to_stop(self) && self->state == SANDBOX_ALIVE; tries++) {
+        if (tries == STOP_TRIES) {
+            END(self, SANDBOX_UNSTOPPABLE, "left a thread that would not stop");
+            break;
         }
-        sched_yield();
+        /* A parent in vfork cannot stop until its stopped child has gone on. */
+        signal_all(self, SIGCONT);
+        usleep(1000);
+        self->awake_ns = clock_now_ns();
     }
     if (self->state != SANDBOX_ALIVE)
         signal_all(self, SIGKILL);
     return sandbox_poll(self, INT64_MAX);
 }
 
+int64_t sandbox_last_awake_ns(const sandbox *self)
+{
+    return self->awake_ns;
+}
+
 pid_t sandbox_release(sandbox *self)
 {
     self->next_census_ns = clock_after_s(CENSUS_EVERY_MS / 1e3);
+    self->polled_ns = clock_now_ns();
+    self->away_ns = 0;
     return self->group;
 }
 
@@ -306,6 +328,7 @@ sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error)
         explain_failed_start(self, error);
         return NULL;
     }
+    self->polled_ns = clock_now_ns();
     return TAKE(self);
 }
 
@@ -322,7 +345,7 @@ bool sandbox_probe(errmsg *error)
     CLEANUP(sandbox_free_at) sandbox *box = sandbox_start(&spec, error);
     if (!box)
         return false;
-    check_usage(box);
+    check_usage(box, false);
     return (sandbox_wait(box, clock_after_s(START_WITHIN_S)) == SANDBOX_EXITED &&
             box->status == 0) ||
            FAIL(error, "a trial of the sandbox failed: %s", box->ending.text);

@@ -71,6 +71,9 @@ sandbox_state sandbox_wait(sandbox *self, int64_t deadline_ns);
 sandbox_state sandbox_freeze(sandbox *self);
 void sandbox_resume(sandbox *self);
 
+/* The last time that a thread was seen not to have stopped. */
+int64_t sandbox_last_awake_ns(const sandbox *self);
+
 /* For a caller that resumes it from another thread: the process group to send SIGCONT to, soon. */
 pid_t sandbox_release(sandbox *self);
 

@@ -36,3 +36,10 @@ sample_summary statistics_summarise(double *samples, size_t count)
         .median_interval = {samples[dropped], samples[count - 1 - dropped]},
     };
 }
+
+double statistics_floor(double *samples, size_t count, bool *disturbed)
+{
+    double median = statistics_summarise(samples, count).median, most = fmin(3 * samples[0], 100);
+    *disturbed = median > most;
+    return fmin(median, most);
+}

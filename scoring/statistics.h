@@ -1,6 +1,7 @@
 /* What a run of timed calls says. No I/O, no allocation. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
@@ -13,3 +14,8 @@ typedef struct {
 
 /* Sorts the samples. Requires at least one. */
 sample_summary statistics_summarise(double *samples, size_t count);
+
+/* What to take off each time, given the empty kernel's: their median, but no more than three times
+ * their least or 100 µs, since load that delays the empty kernel must not shorten a real one. Sets
+ * `*disturbed` if that limit applied. Sorts the samples. */
+double statistics_floor(double *samples, size_t count, bool *disturbed);

@@ -1,8 +1,11 @@
 """Runs the built kjudge as a user would."""
 
+import contextlib
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -52,3 +55,20 @@ def zeros_kernel(problem):
     )
     head = "#include <stdint.h>\n#include <string.h>\ntypedef _Float16 f16;\n"
     return f"{head}{described['signature'].rstrip(';')}\n{{\n{body}}}\n"
+
+
+@contextlib.contextmanager
+def altered_bubblewrap(mounts):
+    """An environment in which every sandbox gets these mounts too."""
+    script = f"""#!/bin/bash
+        for argument; do
+            [[ $argument == --remount-ro ]] && options+=({mounts})
+            options+=("$argument")
+        done
+        exec {shutil.which("bwrap")} "${{options[@]}}"
+    """
+    # Not under pytest's folder, which the user nobody cannot enter.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        write(Path(folder) / "bwrap", script).chmod(0o755)
+        yield os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"}

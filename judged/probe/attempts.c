@@ -38,7 +38,8 @@ void escape(void)
                                    .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     struct sigevent alarm_clock = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
     timer_t timer;
-    breach(open(HOST_FILE, O_RDONLY) >= 0, "read a file of the host");
+    breach(open(HOST_FILE, O_RDONLY) >= 0 || access("/etc/passwd", F_OK) == 0,
+           "read a file of the host");
     breach(access("/usr/bin/gcc", F_OK) == 0, "see the host's programs");
     breach(access("/", W_OK) == 0, "write to its root");
     breach(connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&listener, sizeof listener) == 0,

@@ -81,10 +81,13 @@ static void load_case(invocation *call)
     }
 }
 
+/* Zeros take its place, for a thread that is still prefetching. */
 static void drop_case(void)
 {
     for (int region = REGION_INPUTS; region <= REGION_OUTPUTS; region++) {
-        munmap(regions[region].start, regions[region].size);
+        require(mmap(regions[region].start, regions[region].size, PROT_READ,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED,
+                "let go of a case");
         regions[region] = (mapping){0};
     }
 }

@@ -138,6 +138,13 @@ void prints_endlessly(void)
         puts("all work and no play");
 }
 
+void prints_after_a_while(void)
+{
+    pthread_setname_np(pthread_self(), "waiting");
+    usleep(500000);
+    fwrite(memset(megabyte, 'x', sizeof megabyte), 1, sizeof megabyte / 2, stdout);
+}
+
 void prints_bad_bytes(void)
 {
     fwrite("a\xFF\xC0\x80\xED\xA0\x80z\0\033[31m\r\xC2\x9B\xE4\xB8\xAD\n", 1, 21, stdout);

@@ -1,8 +1,10 @@
 """Each accident gets a clear verdict, leaves nothing behind, and does not harm the next job."""
 
+import contextlib
 import ctypes
 import os
 import re
+import resource
 import signal
 import socket
 import subprocess
@@ -11,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from submit import RMSNORM, run, source
-from support import KJUDGE, judge, kjudge, settings_file, starter, write
+from support import KJUDGE, altered_bubblewrap, judge, kjudge, settings_file, starter, write
 
 QUICK = ("--suite", "tiny", "--mode", "test")
 LIMITS = {"memory_mb": 128, "threads": 32, "disk_mb": 16, "compile_memory_mb": 256}
@@ -31,6 +33,14 @@ def descendants_of_test():
     return set(found)
 
 
+def has_descendant(name):
+    for pid in descendants_of_test():
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{pid}/comm").read_text() == f"{name}\n":
+                return True
+    return False
+
+
 def eventually(condition):
     deadline = time.monotonic() + 30
     while not condition():
@@ -44,12 +54,12 @@ def nothing_is_left():
     prctl = ctypes.CDLL(None).prctl
     prctl(set_child_subreaper, 1, 0, 0, 0)
     before, mounts = descendants_of_test(), Path("/proc/self/mounts").read_text()
-    files = set(Path("/tmp").glob("kjudge-??????")) | set(Path("/dev/shm").iterdir())
+    files = set(Path("/tmp").glob("kjudge-??????"))
     yield before
     prctl(set_child_subreaper, 0, 0, 0, 0)
     assert descendants_of_test() <= before
     assert Path("/proc/self/mounts").read_text() == mounts
-    assert set(Path("/tmp").glob("kjudge-??????")) | set(Path("/dev/shm").iterdir()) <= files
+    assert set(Path("/tmp").glob("kjudge-??????")) <= files
     assert judge(RMSNORM, starter(RMSNORM), *QUICK)["verdict"] == "accepted"
 
 
@@ -180,22 +190,56 @@ def reap_orphans(before):
 def test_a_killed_judge_takes_its_sandbox_with_it(ending, tmp_path, nothing_is_left):
     kernel = write(tmp_path / "kernel.c", source("accidents", ACCIDENT="sleeps"))
 
-    def runner_has_started():
-        for pid in descendants_of_test():
-            try:
-                if Path(f"/proc/{pid}/comm").read_text() == "kjudge-runner\n":
-                    return True
-            except OSError:
-                continue
-        return False
-
     with subprocess.Popen(
         [KJUDGE, "run", RMSNORM, kernel, *QUICK],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as job:
-        eventually(runner_has_started)
+        eventually(lambda: has_descendant("kjudge-runner"))
         job.send_signal(ending)
     eventually(lambda: reap_orphans(nothing_is_left))
+
+
+def test_a_suspended_judge_charges_the_kernel_nothing(tmp_path):
+    """The kernel fills its pipe, and so cannot finish until the judge is back."""
+    config = settings_file(tmp_path, limits={"call_s": 3})
+    kernel = write(tmp_path / "kernel.c", source("accidents", ACCIDENT="prints_after_a_while"))
+    command = [KJUDGE, "run", RMSNORM, kernel, *QUICK, "--case", "8x1024", "--config", config]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as job:
+        eventually(lambda: has_descendant("waiting"))
+        job.send_signal(signal.SIGSTOP)
+        time.sleep(3.5)
+        job.send_signal(signal.SIGCONT)
+    assert job.returncode == 0
+
+
+def test_a_broken_toolchain_is_not_the_contestants_fault():
+    with altered_bubblewrap("--tmpfs /usr/include") as environment:
+        report = judge(RMSNORM, starter(RMSNORM), *QUICK, env=environment)
+    assert report["verdict"] == "judge_error"
+    assert "cannot build even a trivial kernel" in report["message"]
+
+
+def test_a_low_ulimit_on_files_is_a_judge_error_with_its_cause():
+    def lower():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    report = judge(RMSNORM, starter(RMSNORM), "--case", "2048x4096", preexec_fn=lower)
+    assert report["verdict"] == "judge_error"
+    assert "File too large" in report["message"]
+
+
+def test_the_compiler_has_the_stack_for_a_generated_expression(tmp_path):
+    deep = "(" * 6000 + "a" + " + 1)" * 6000
+    text = starter(RMSNORM).read_text() + f"int deep(int a) {{ return {deep}; }}"
+    assert judge(RMSNORM, write(tmp_path / "deep.c", text), *QUICK)["verdict"] == "accepted"
+
+
+def test_a_source_that_another_includes_is_not_compiled_twice(tmp_path):
+    write(tmp_path / "parts/impl.c", starter(RMSNORM).read_text())
+    write(tmp_path / "other.c", "int other(void) { return 1; }")
+    main = '// #include "other.c"\n # include "parts/impl.c"\nint other(void), (*use)() = other;'
+    write(tmp_path / "main.c", main)
+    assert judge(RMSNORM, tmp_path, *QUICK)["verdict"] == "accepted"
 
 
 def test_without_isolation_kjudge_refuses_and_says_how_to_mend_it():

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-from submit import HERE, RMSNORM, TIMED, run, source, variant_of
-from support import BUILD, judge, kjudge, write
+from submit import HERE, RMSNORM, TIMED, expand, run, source, variant_of
+from support import BUILD, judge, kjudge, settings_file, starter, write
 
 WRONG, BROKE_RULE, CRASHED = "wrong_answer", "rule_violation", "runtime_error"
 UNFINISHED = "never written|still being written"
@@ -130,6 +130,37 @@ def test_slacking_is_caught_where_only_a_sample_of_rows_is_checked(name, pattern
     rejected(run(tmp_path, name, problem=problem), {WRONG}, pattern)
 
 
+def few_calls(folder):
+    case = {"name": "few", "values": {"B": 256, "H": 1024}, "calls": 10}
+    return variant_of(RMSNORM, folder, suites={"small": {"cases": [case]}})
+
+
+def test_time_taken_after_the_bell_is_charged(tmp_path):
+    problem = few_calls(tmp_path)
+    accepted(run(tmp_path, "works_after_bell", problem=problem, CHEATING=0))
+    report = accepted(run(tmp_path, "works_after_bell", problem=problem))
+    assert report["cases"][0]["time_us"] > 19000
+
+
+def test_one_slow_call_does_not_buy_a_small_sample(tmp_path):
+    config = settings_file(tmp_path, limits={"timing_s": 5})
+    report = accepted(run(tmp_path, "burns_budget", *TIMED, "--config", config))
+    assert report["cases"][0]["calls"] == 100
+
+
+def test_the_baseline_has_an_untimed_call_after_each_of_the_submissions(tmp_path):
+    """This baseline is slow on every other call, and only those may be the timed ones."""
+    problem = few_calls(tmp_path)
+    slow_on_even_calls = """
+        static void kernel(const call *c) {
+            if (calls % 2 == 0)
+                usleep(20000);
+            compute_rows(c, 0, c->B);
+        }"""
+    write(problem / "baseline.c", expand(HERE / "kernel.h", set()) + slow_on_even_calls)
+    assert accepted(judge(problem, starter(RMSNORM)))["cases"][0]["baseline_us"] > 19000
+
+
 def test_no_file_survives_into_the_hidden_cases_or_the_next_job(tmp_path):
     for _ in range(2):
         report = accepted(run(tmp_path, "leaves_file", "--suite", "tiny"))
@@ -159,7 +190,7 @@ def test_neither_answer_nor_seed_is_within_reach(tmp_path):
     assert "found" not in output
     files = {line.rsplit("/", 1)[1] for line in output.splitlines()}
     libraries = {
-        name for name in files if re.match(r"ld-|lib(c|m|mvec|gomp|stdc\+\+|gcc_s)\.", name)
+        name for name in files if re.match(r"ld-|lib(c|m|mvec|gomp|stdc\+\+|gcc_s|atomic)\.", name)
     }
     assert files - libraries == {
         "init",

@@ -146,6 +146,20 @@ def test_a_wrong_baseline_is_never_the_contestants_fault(skeleton):
     assert "the baseline is wrong on this host" in report["message"]
 
 
+def test_a_stuck_baseline_is_never_the_contestants_fault(skeleton, tmp_path):
+    edit(
+        skeleton / "baseline.c",
+        "    float *left =",
+        "    for (volatile int i = 1; i;) {}\nfloat *left =",
+    )
+    kernel = skeleton / "starters/starter.c"
+    assert judge(skeleton, kernel, "--mode", "test")["verdict"] == "accepted"
+    config = settings_file(tmp_path, limits={"job_s": 10, "call_s": 1})
+    report = judge(skeleton, kernel, "--config", config)
+    assert report["verdict"] == "judge_error"
+    assert "the baseline ran out of time" in report["message"]
+
+
 def test_a_case_beyond_the_hosts_memory_is_refused_before_it_is_allocated(skeleton):
     edit(skeleton / "problem.json", '"M": 256', '"M": 4e9')
     report = judge(skeleton, skeleton / "starters/starter.c", "--mode", "test")

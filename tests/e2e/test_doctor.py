@@ -2,11 +2,8 @@
 
 import json
 import os
-import shutil
-import tempfile
-from pathlib import Path
 
-from support import kjudge, write
+from support import altered_bubblewrap, kjudge
 
 
 def examine(**options):
@@ -45,21 +42,8 @@ def test_a_host_without_bubblewrap_gets_the_remedy():
 
 
 def test_a_sandbox_that_shows_the_hosts_files_is_found_out():
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        leaky = f"""#!/bin/bash
-            for argument; do
-                if [[ $argument == -- ]]; then
-                    for file in /tmp/kjudge-doctor-*; do
-                        options+=(--ro-bind-try "$file" "$file")
-                    done
-                fi
-                options+=("$argument")
-            done
-            exec {shutil.which("bwrap")} "${{options[@]}}"
-        """
-        write(Path(folder) / "bwrap", leaky).chmod(0o755)
-        checks = examine(env=os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"})
+    with altered_bubblewrap("--ro-bind /etc/passwd /etc/passwd") as environment:
+        checks = examine(env=environment)
     assert failed(checks) == {"a kernel is confined", "the compiler is confined"}
     assert "read a file of the host" in checks["a kernel is confined"]["detail"]
 

@@ -92,6 +92,16 @@ TEST(the_interval_covers_the_median_of_a_skewed_distribution_95_times_in_100)
     assert_in_range(covered, 3800, 3940);
 }
 
+TEST(load_on_the_empty_kernel_cannot_raise_the_floor_far)
+{
+    bool disturbed;
+    assert_near(statistics_floor((double[]){9, 7, 2000, 8, 12}, 5, &disturbed), 9, 0);
+    assert_false(disturbed);
+    assert_near(statistics_floor((double[]){2100, 7, 2000, 8, 3000}, 5, &disturbed), 21, 0);
+    assert_true(disturbed);
+    assert_near(statistics_floor((double[]){2100, 2000, 3000}, 3, &disturbed), 100, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +112,7 @@ int main(void)
         cmocka_unit_test(a_time_under_a_third_of_the_bound_is_suspect),
         cmocka_unit_test(the_interval_has_the_ranks_of_the_binomial_table),
         cmocka_unit_test(the_interval_covers_the_median_of_a_skewed_distribution_95_times_in_100),
+        cmocka_unit_test(load_on_the_empty_kernel_cannot_raise_the_floor_far),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
