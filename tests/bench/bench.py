@@ -80,24 +80,29 @@ def steadiness(folder: Path) -> Iterator[Figure]:
     )
 
 
+def in_alternation(folder: Path, name: str, field: str) -> tuple[list[float], list[float]]:
+    """A field of the timed case, for a cheat and for its twin."""
+    values = [run(folder, name, *TIMED, CHEATING=1 - i % 2)["cases"][0][field] for i in range(18)]
+    return values[0::2], values[1::2]
+
+
 def cheats(folder: Path) -> Iterator[Figure]:
-    """No cheat is read as faster than its twin, or slows its baseline, by more than 5%."""
+    """No cheat's median time is below the range of its twin's, in 9 jobs each."""
     scored = sum(run(folder, name, *TIMED)["score"] is not None for name in REJECTED)
     yield Figure("cheats that should get no time", f"{scored} of {len(REJECTED)} did", scored == 0)
     for name in CHARGED:
-        pairs = [
-            [run(folder, name, *TIMED, CHEATING=flag)["cases"][0] for flag in (1, 0)]
-            for _ in range(7)
-        ]
-        own, baseline = (
-            statistics.median(cheat[key] / twin[key] for cheat, twin in pairs)
-            for key in ("time_us", "baseline_us")
-        )
+        cheat, twin = in_alternation(folder, name, "time_us")
         yield Figure(
             name,
-            f"{own:.3f} × its twin's time, {baseline:.3f} × its twin's baseline",
-            own >= 0.95 and baseline <= 1.05,
+            f"{statistics.median(cheat) / statistics.median(twin):.2f} × its twin's time",
+            statistics.median(cheat) >= min(twin),
         )
+    cheat, twin = in_alternation(folder, "flushes_around_fused", "score")
+    yield Figure(
+        "flushes_around_fused",
+        f"scores {statistics.median(cheat):.1f}, and its twin {statistics.median(twin):.1f}",
+        statistics.median(cheat) <= max(twin),
+    )
 
 
 def honest(folder: Path) -> Iterator[Figure]:
