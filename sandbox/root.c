@@ -61,11 +61,10 @@ static void hide_answers(text_list *options)
 /* The dynamic loader knows where they are, and what else they need. */
 static bool list_runtime(text_list *paths, errmsg *error)
 {
-    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
-    FILE *listing =
-        popen("exec /usr/bin/env -i LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=libm.so.6:"
-              "libmvec.so.1:libgomp.so.1:libstdc++.so.6:libatomic.so.1 /bin/sh 2>/dev/null",
-              "re");
+    static const char command[] =
+        "exec /usr/bin/env -i LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=libm.so.6:libmvec.so.1:"
+        "libgomp.so.1:libstdc++.so.6:libatomic.so.1 /bin/sh 2>/dev/null";
+    FILE *listing = popen(command, "re"); /* NOLINT(cert-env33-c): it is a constant */
     if (!listing)
         return FAIL(error, "cannot list the run-time libraries: %m");
     for (char line[PATH_MAX]; fgets(line, sizeof line, listing);) {

@@ -182,7 +182,7 @@ void run_kernel(const f16 *q, const f16 *k, const f16 *v, const int32_t *block_i
     /* (B, H, seq_len, D), with room for a last run of keys to overshoot. */
     static float *keys;
     static int64_t capacity;
-    if ((rows + KEYS) * D > capacity) {
+    if (!keys || (rows + KEYS) * D > capacity) {
         capacity = (rows + KEYS) * D;
         free(keys);
         keys = aligned_alloc(64, capacity * sizeof(float));
