@@ -15,7 +15,8 @@ bin_PROGRAMS = bin/kjudge
 bin_kjudge_SOURCES =
 home_PROGRAMS =
 check_PROGRAMS =
-EXTRA_DIST = README.md docs deploy
+EXTRA_DIST = README.md docs deploy .clang-format .clang-tidy kernels/.clang-tidy \
+	tests/cheats/.clang-tidy
 
 include common/part.am
 include scoring/part.am
