@@ -11,7 +11,7 @@ typedef struct {
     double compile_memory_bytes;
     double call_s;
     double job_s;
-    double timing_s;     /* a case that has been timed this long stops at its next call */
+    double timing_s;     /* past this, a case gets fewer timed calls */
     double memory_bytes; /* on top of twice the tensors' bytes */
     double threads;      /* on top of two for each core */
     double disk_bytes;
