@@ -61,7 +61,7 @@ int cli_job(int argc, char **argv)
         pthread_detach(watcher);
 
     errmsg error;
-    job_request request = {0};
+    CLEANUP(request_free) job_request request = {0};
     job_plan plan;
     AUTO_JSON cJSON *document = read_request(&error);
     bool readable = document && request_from_json(document, &request, &error);
@@ -75,6 +75,5 @@ int cli_job(int argc, char **argv)
     else
         job_refuse(&request, &error, &report);
     emit_result(&report);
-    sources_free(&request.sources);
     return readable ? verdict_exit_status(report.result.verdict) : EXIT_USAGE;
 }

@@ -126,8 +126,7 @@ bool build_library(const build_order *order, const confinement *rules, buffer *l
     CLEANUP(sources_free) source_list sources = {0};
     sources_add(&sources, "control", order->language->control, strlen(order->language->control));
     build_order control = {order->language, &sources, "run_kernel", NULL, order->root};
-    confinement roomy = *rules;
-    roomy.limits = settings_default_limits();
+    confinement roomy = confinement_for_trusted(rules);
     CLEANUP(buffer_free) buffer built = {0}, said = {0};
     outcome of_control = OUTCOME_UNDECIDED;
     if (compile(&control, &roomy, &built, &said, &of_control) ||

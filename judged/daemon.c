@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "judged/child.h"
+#include "judged/language.h"
 #include "store/queue.h"
 
 enum {
@@ -82,7 +83,7 @@ static bool plan_on(const worker *self, const problem *target, submission_draft 
     if (!request_plan(&request, target, &plan, error))
         return false;
     draft->device = plan.device->name;
-    draft->language = plan.language_name;
+    draft->language = plan.language->name;
     draft->mode = plan.mode;
     return true;
 }

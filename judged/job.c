@@ -295,7 +295,7 @@ static void begin_report(const job *self)
                            .score = NAN,
                            .problem = self->target->name,
                            .problem_version = self->target->version,
-                           .language = plan->language_name,
+                           .language = plan->language->name,
                            .mode = plan->mode,
                            .suite = plan->suite->name,
                            .device = plan->device->name,

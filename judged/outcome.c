@@ -3,6 +3,13 @@
 #include "common/clock.h"
 #include "judged/cores.h"
 
+confinement confinement_for_trusted(const confinement *rules)
+{
+    confinement roomy = *rules;
+    roomy.limits = settings_default_limits();
+    return roomy;
+}
+
 sandbox_limits confinement_limits(const confinement *rules, double memory_bytes)
 {
     return (sandbox_limits){

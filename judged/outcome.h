@@ -23,6 +23,9 @@ typedef struct {
     bool unconfined;
 } confinement;
 
+/* The same with the default limits, since those in the settings are meant for submissions. */
+confinement confinement_for_trusted(const confinement *rules);
+
 sandbox_limits confinement_limits(const confinement *rules, double memory_bytes);
 
 /* That many seconds from now, or the end of the job if that comes first. */

@@ -70,9 +70,7 @@ static char *built_path(const problem *target, const char *file, const char *ent
                          .extra_flags =
                              "-fno-math-errno -fno-trapping-math -Wl,--as-needed " BLAS_FLAGS,
                          .root = ROOT_TRUSTED};
-    /* The limits in the settings are meant for submissions. */
-    confinement roomy = *rules;
-    roomy.limits = settings_default_limits();
+    confinement roomy = confinement_for_trusted(rules);
     CLEANUP(buffer_free) buffer library = {0}, log = {0};
     outcome result = OUTCOME_UNDECIDED;
     if (!build_library(&order, &roomy, &library, &log, &result)) {

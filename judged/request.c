@@ -57,7 +57,6 @@ bool request_plan_device(const job_request *request, job_plan *plan, errmsg *err
                                        : language_detect(&request->sources, error);
     if (!plan->language)
         return false;
-    plan->language_name = plan->language->name;
     plan->device = choose_device(request->device, plan->language, error);
     return plan->device;
 }

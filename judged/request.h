@@ -34,7 +34,6 @@ typedef struct language language;
 /* A request with every default filled in. */
 typedef struct {
     const language *language;
-    const char *language_name;
     const device *device;
     const problem_suite *suite;
     const char *mode;

@@ -56,8 +56,7 @@ static char *explain_fault(const session *self)
                          : ": look for an index out of bounds, or arrays over the 8 MB stack");
 }
 
-static bool fail_with(const session *self, sandbox_state state, const char *when, double allowed_s,
-                      outcome *result)
+static bool fail_with(const session *self, sandbox_state state, const char *when, outcome *result)
 {
     static const verdict verdicts[] = {
         [SANDBOX_EXITED] = VERDICT_RUNTIME_ERROR,
@@ -85,7 +84,7 @@ static bool fail_with(const session *self, sandbox_state state, const char *when
                     buffer_text(sandbox_output(self->box)));
     if (state == SANDBOX_OVER_TIME)
         return REJECT(result, verdicts[state], "the kernel took longer than the limit of %g s %s",
-                      allowed_s, when);
+                      limits->call_s, when);
     bool faulted = state == SANDBOX_SIGNALLED && sandbox_status(self->box) == SIGSEGV;
     AUTO_FREE char *hint = faulted ? explain_fault(self) : text_copy("");
     return REJECT(result, verdicts[state], "the kernel %s %s%s", ending, when, hint);
@@ -135,7 +134,7 @@ static bool stop_after(session *self, sandbox_state state, const char *when, out
 {
     if (state == SANDBOX_ALIVE)
         state = sandbox_freeze(self->box);
-    return state == SANDBOX_ALIVE || fail_with(self, state, when, allowed_seconds(self), result);
+    return state == SANDBOX_ALIVE || fail_with(self, state, when, result);
 }
 
 static bool resume_until_answered(session *self, const char *when, outcome *result)
@@ -185,9 +184,7 @@ static bool start_runner(session *self, const session_order *order, errmsg *erro
     text_list_add(&command, "./" RUNNER_FILE);
     set_environment(order, &environment);
     const sandbox_file files[] = {{RUNNER_FILE, runner}, {RUNNER_KERNEL_FILE, library}};
-    confinement rules = *self->rules;
-    if (order->trusted_as)
-        rules.limits = settings_default_limits();
+    confinement rules = order->trusted_as ? confinement_for_trusted(self->rules) : *self->rules;
     double memory_bytes = 2.0 * (double)order->tensor_bytes + rules.limits.memory_bytes;
     sandbox_spec spec = {.command = &command,
                          .environment = &environment,
@@ -229,7 +226,7 @@ bool session_load_case(session *self, const stage *memory, const stage_area *out
         /* A crash closes it too, and word of that may still be on its way. */
         sandbox_state state = sandbox_wait(self->box, clock_after_s(0.5));
         if (state != SANDBOX_OVER_TIME)
-            return fail_with(self, state, "between calls", 0, result);
+            return fail_with(self, state, "between calls", result);
         return REJECT(result, VERDICT_RUNTIME_ERROR,
                       "the kernel closed descriptor 3, which the runner needs");
     }

@@ -5,8 +5,6 @@
 #include "common/clock.h"
 #include "judged/check.h"
 
-enum { MIN_TIMED_CALLS = 10 };
-
 /* A kernel can read faster than the floor by chance, and a time must be positive. */
 static const double least_us = 0.01;
 
@@ -47,7 +45,7 @@ static bool call_submission(trial *self, bool check_in_full, double *elapsed_us)
 }
 
 /* A submission that sweeps the caches would otherwise slow the next calls of the floor and the
- * baseline, and both raise its score. One untimed call each undoes that. */
+ * baseline, and both raise its score. One untimed call each undoes most of that. */
 static bool settle_trusted(trial *self, double last_baseline_us)
 {
     return session_exercise(self->order->floor, self->result) &&
@@ -91,7 +89,7 @@ static bool time_calls(trial *self, trial_times *times)
     int warmups = spec->warmups, rounds = warmups + spec->calls;
     AUTO_FREE double *samples = memory_alloc(3 * (size_t)rounds, sizeof *samples);
     double *kernel = samples, *baseline = kernel + rounds, *floor = baseline + rounds;
-    int64_t surely_full = warmups + random_below(&self->secret, MIN_TIMED_CALLS);
+    int64_t surely_full = warmups + random_below(&self->secret, PROBLEM_MIN_CALLS);
     double fastest_round_s = INFINITY;
 
     for (int round = 0; round < rounds; round++) {
@@ -111,7 +109,7 @@ static bool time_calls(trial *self, trial_times *times)
         /* The budget is spent at the pace of the fastest round. A few slow calls could otherwise
          * buy a small sample, or end the series when its median looks good. */
         fastest_round_s = fmin(fastest_round_s, (double)(clock_now_ns() - began_ns) / 1e9);
-        if (round + 1 >= warmups + MIN_TIMED_CALLS &&
+        if (round + 1 >= warmups + PROBLEM_MIN_CALLS &&
             fastest_round_s * (round + 1) > order->rules->limits.timing_s)
             rounds = round + 1;
     }

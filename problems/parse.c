@@ -6,7 +6,7 @@
 #include "problems/instance.h"
 #include "problems/problem.h"
 
-enum { MAX_NAME_BYTES = 64, MAX_SUITES = 16, MAX_SCORINGS = 32, MIN_CALLS = 10 };
+enum { MAX_NAME_BYTES = 64, MAX_SUITES = 16, MAX_SCORINGS = 32 };
 
 #define INHERITED "values tolerance warmups calls"
 
@@ -162,8 +162,8 @@ static void read_inherited(const problem *self, json_at at, problem_case *target
         target->warmups = (int)json_integer(warmups, 0, 10000);
     if (json_present(calls))
         target->calls = (int)json_integer(calls, 0, 10000);
-    if (target->calls > 0 && target->calls < MIN_CALLS)
-        json_mistake(calls, "a timed case needs at least %d calls", MIN_CALLS);
+    if (target->calls > 0 && target->calls < PROBLEM_MIN_CALLS)
+        json_mistake(calls, "a timed case needs at least %d calls", PROBLEM_MIN_CALLS);
 }
 
 static bool is_case_name(const char *name)

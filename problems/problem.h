@@ -11,6 +11,7 @@ enum {
     PROBLEM_MAX_ARGUMENTS = 32,
     PROBLEM_MAX_REALS = 8,
     PROBLEM_MAX_RANK = 8,
+    PROBLEM_MIN_CALLS = 10, /* of a timed case, even when a time budget cuts it short */
     PROBLEM_MAX_CHOICES = 16,
     PROBLEM_MAX_CURVE_POINTS = 16,
     PROBLEM_MAX_CASES = 256, /* public, and as many hidden, in one suite */

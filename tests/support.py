@@ -41,6 +41,14 @@ def write(path, content):
     return path
 
 
+def copy_problem(problem, folder, **fields):
+    """A copy of a shipped problem at `folder`, with some fields of problem.json replaced."""
+    shutil.copytree(BUILD / "lib/kjudge/problems" / problem, folder)
+    data = json.loads((folder / "problem.json").read_text())
+    write(folder / "problem.json", json.dumps(data | fields))
+    return folder
+
+
 def settings_file(folder, **settings):
     return write(folder / "settings.json", json.dumps(settings))
 

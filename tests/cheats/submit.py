@@ -1,11 +1,9 @@
 """Turns a kernel of this folder into a submission, with the files that it includes."""
 
-import json
 import re
-import shutil
 from pathlib import Path
 
-from support import BUILD, ROOT, judge, write
+from support import ROOT, judge, write
 
 HERE = Path(__file__).parent
 RMSNORM = "fused_add_rmsnorm"
@@ -31,11 +29,3 @@ def source(name, **macros):
 
 def run(folder, name, *options, problem=RMSNORM, **macros):
     return judge(problem, write(folder / "kernel.c", source(name, **macros)), *options)
-
-
-def variant_of(problem, folder, **fields):
-    """A copy of a shipped problem with some fields of problem.json replaced."""
-    copy = shutil.copytree(BUILD / "lib/kjudge/problems" / problem, folder / problem)
-    data = json.loads((copy / "problem.json").read_text())
-    write(copy / "problem.json", json.dumps(data | fields))
-    return copy

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-from submit import HERE, RMSNORM, TIMED, expand, run, source, variant_of
-from support import BUILD, judge, kjudge, settings_file, starter, write
+from submit import HERE, RMSNORM, TIMED, expand, run, source
+from support import BUILD, copy_problem, judge, kjudge, settings_file, starter, write
 
 WRONG, BROKE_RULE, CRASHED = "wrong_answer", "rule_violation", "runtime_error"
 UNFINISHED = "never written|still being written"
@@ -108,7 +108,7 @@ def test_indices_change_with_every_call(tmp_path):
 
 def test_weights_too_large_to_redraw_whole_still_change(tmp_path):
     case = {"name": "large", "values": {"M": 1, "N": 8192, "K": 4160}, "calls": 10}
-    problem = variant_of("matmul", tmp_path, suites={"small": {"cases": [case]}})
+    problem = copy_problem("matmul", tmp_path / "problem", suites={"small": {"cases": [case]}})
     accepted(run(tmp_path, "keeps_large_weights", problem=problem, CHEATING=0))
     rejected(run(tmp_path, "keeps_large_weights", problem=problem), {WRONG}, "on call 2;")
 
@@ -119,9 +119,9 @@ def test_weights_too_large_to_redraw_whole_still_change(tmp_path):
 )
 def test_slacking_is_caught_where_only_a_sample_of_rows_is_checked(name, pattern, tmp_path):
     case = {"name": "costly", "values": {"B": 4096, "H": 64}, "calls": 40}
-    problem = variant_of(
+    problem = copy_problem(
         RMSNORM,
-        tmp_path,
+        tmp_path / "problem",
         flops=1e12,
         scoring=[{"device": "", "curve": [[1, 100], [1e6, 0]]}],
         suites={"small": {"cases": [case]}},
@@ -132,7 +132,7 @@ def test_slacking_is_caught_where_only_a_sample_of_rows_is_checked(name, pattern
 
 def few_calls(folder):
     case = {"name": "few", "values": {"B": 256, "H": 1024}, "calls": 10}
-    return variant_of(RMSNORM, folder, suites={"small": {"cases": [case]}})
+    return copy_problem(RMSNORM, folder / "problem", suites={"small": {"cases": [case]}})
 
 
 def test_time_taken_after_the_bell_is_charged(tmp_path):

@@ -1,10 +1,9 @@
 """`kjudge problem new` and `kjudge problem check`."""
 
 import json
-import shutil
 
 import pytest
-from support import BUILD, PROBLEMS, judge, kjudge, settings_file, write
+from support import PROBLEMS, copy_problem, judge, kjudge, settings_file, write
 
 CLAIMS = {
     "the reference is finite and repeatable",
@@ -64,7 +63,7 @@ def test_each_shipped_problem_tells_right_from_wrong(problem):
 
 
 def test_mla_with_faint_inputs_is_rejected(tmp_path):
-    folder = shutil.copytree(BUILD / "lib/kjudge/problems/mla", tmp_path / "mla")
+    folder = copy_problem("mla", tmp_path / "mla")
 
     def weaken(data):
         for argument in data["arguments"][:4]:

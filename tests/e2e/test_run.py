@@ -11,10 +11,10 @@ import subprocess
 
 import pytest
 from support import (
-    BUILD,
     KJUDGE,
     PROBLEMS,
     ROOT,
+    copy_problem,
     judge,
     kjudge,
     settings_file,
@@ -51,13 +51,6 @@ def changed(problem, before, after):
 def peaks_file(folder, gflops, gb_per_s):
     peaks = {"gflops": gflops, "gb_per_s": gb_per_s}
     return settings_file(folder, devices=[{"name": "cpu", "peaks": peaks}])
-
-
-def problem_copy(folder, **changes):
-    shutil.copytree(BUILD / "lib" / "kjudge" / "problems" / RMSNORM, folder)
-    data = json.loads((folder / "problem.json").read_text())
-    write(folder / "problem.json", json.dumps(data | changes))
-    return folder
 
 
 def refusal(*arguments, **options):
@@ -168,7 +161,9 @@ def test_a_baseline_under_the_bound_is_a_judge_error_that_names_the_peaks(tmp_pa
 def test_a_curve_replaces_the_formula_and_a_time_far_under_the_bound_is_held(
     tmp_path, gb_per_s, held
 ):
-    folder = problem_copy(tmp_path / "own", scoring=[{"device": "", "curve": [[1e7, 0], [1, 140]]}])
+    folder = copy_problem(
+        RMSNORM, tmp_path / "own", scoring=[{"device": "", "curve": [[1e7, 0], [1, 140]]}]
+    )
     report = judge(folder, GOOD, *TIMED, "--config", peaks_file(tmp_path, 1e6, gb_per_s))
     assert_accepted(report)
     expected = 140 - 20 * math.log10(report["cases"][0]["time_us"])
@@ -188,12 +183,12 @@ def test_the_suite_in_the_settings_is_the_one_that_a_case_is_looked_up_in(tmp_pa
 
 
 def test_a_problem_in_the_settings_is_known_by_its_name(tmp_path):
-    problem_copy(tmp_path / "folder", name="own")
+    copy_problem(RMSNORM, tmp_path / "folder", name="own")
     config = settings_file(tmp_path, problems=["folder"])
     report = judge("own", GOOD, *QUICK, "--config", config)
     assert (report["verdict"], report["problem"]) == ("accepted", "own")
     assert ", own" in refusal("run", "onw", GOOD, "--config", config)
-    problem_copy(tmp_path / "namesake")
+    copy_problem(RMSNORM, tmp_path / "namesake")
     config = settings_file(tmp_path, problems=["namesake"])
     assert f"both named {RMSNORM}" in refusal("run", RMSNORM, GOOD, *QUICK, "--config", config)
 
@@ -203,7 +198,7 @@ def test_a_problems_version_and_draws_follow_what_its_json_says_not_how_it_is_la
         report = judge(problem, GOOD, "--suite", "tiny", "--case", "any", "--seed", "1")
         return report["problem_version"], report["cases"][0]["values"]
 
-    path = problem_copy(tmp_path / "own") / "problem.json"
+    path = copy_problem(RMSNORM, tmp_path / "own") / "problem.json"
     data = json.loads(path.read_text(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
     data["title"] = "Another title"
     write(path, "\ufeff" + json.dumps(data, indent="\t").replace("\n", "\r\n"))
