@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "common/memory.h"
+#include "problems/chacha.h"
 
 random_key random_key_from_seed(uint64_t seed)
 {
@@ -23,7 +24,7 @@ random_key random_subkey(const random_key *key, const char *label, uint64_t numb
 
 void random_bytes(const random_key *key, uint64_t stream, void *bytes, size_t size)
 {
-    crypto_stream_chacha20(bytes, size, (const uint8_t *)&stream, key->bytes);
+    chacha_stream(key->bytes, stream, bytes, size);
 }
 
 kj_random random_stream(random_key key)

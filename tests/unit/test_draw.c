@@ -1,6 +1,8 @@
 /* Expected moments are those of the textbook distributions, to five standard errors. */
 #include "tests/unit/unit.h"
 
+#include <sodium.h>
+
 #include "problems/draw.h"
 
 enum { COUNT = 300007 };
@@ -126,6 +128,22 @@ TEST(a_stream_is_chacha20)
     assert_memory_equal(bytes, "\x76\xb8\xe0\xad\xa0\xf1\x3d\x90", sizeof bytes);
 }
 
+TEST(a_stream_of_any_length_is_libsodiums)
+{
+    enum { MOST = 40 * 1024 };
+    static uint8_t ours[MOST + 4], theirs[MOST + 4];
+    kj_random stream = seeded(8);
+    for (int run = 0; run < 400; run++) {
+        random_key key = random_key_from_seed(run);
+        uint64_t number = random_word(&stream);
+        size_t size = (size_t)random_below(&stream, MOST), start = run % 3;
+        size -= run % 2 ? size % 1024 : 0;
+        random_bytes(&key, number, ours + start, size);
+        crypto_stream_chacha20(theirs + start, size, (const uint8_t *)&number, key.bytes);
+        assert_memory_equal(ours, theirs, sizeof ours);
+    }
+}
+
 typedef struct {
     problem *owner;
     instance subject;
@@ -249,6 +267,7 @@ int main(void)
         cmocka_unit_test(at_least_raises_what_is_below_it),
         cmocka_unit_test(no_part_of_an_input_predicts_another),
         cmocka_unit_test(a_stream_is_chacha20),
+        cmocka_unit_test(a_stream_of_any_length_is_libsodiums),
         cmocka_unit_test(a_seed_repeats_its_run_of_inputs_and_nothing_else_repeats),
         cmocka_unit_test(an_input_of_64_mb_is_redrawn_whole),
         cmocka_unit_test(a_larger_input_gets_one_unforeseeable_row_in_every_64),
