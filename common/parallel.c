@@ -1,28 +1,51 @@
 #include "common/parallel.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 
+/* A small case is a few loops in a row, each as short as the time that waking a thread takes. */
+static const double linger_s = 100e-6;
+
 static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    int64_t vacancies; /* how many more workers may join the current loop */
-    atomic_int busy;
+    atomic_int vacancies; /* how many more workers may join the current loop; a futex */
+    atomic_int busy, asleep;
+    atomic_bool resting;
     atomic_int_fast64_t next;
     int64_t count, grain;
     parallel_body *body;
     void *context;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+    const atomic_bool *given_up; /* or NULL */
+} pool;
+
+static _Thread_local const atomic_bool *own_flag;
 
 static void take_pieces(void)
 {
     for (int64_t begin; (begin = atomic_fetch_add(&pool.next, pool.grain)) < pool.count;) {
+        if (pool.given_up && *pool.given_up)
+            return;
         int64_t end = begin + pool.grain;
         pool.body(pool.context, begin, end < pool.count ? end : pool.count);
+    }
+}
+
+static void await_vacancy(void)
+{
+    for (int64_t until_ns = clock_after_s(linger_s); pool.vacancies <= 0; clock_relax()) {
+        if (!pool.resting && clock_now_ns() < until_ns)
+            continue;
+        pool.asleep++;
+        syscall(SYS_futex, &pool.vacancies, FUTEX_WAIT_PRIVATE, 0, NULL, NULL, 0);
+        pool.asleep--;
+        until_ns = clock_after_s(linger_s);
     }
 }
 
@@ -30,13 +53,12 @@ static void *work(void *unused)
 {
     (void)unused;
     for (;;) {
-        pthread_mutex_lock(&pool.lock);
-        while (pool.vacancies == 0)
-            pthread_cond_wait(&pool.wake, &pool.lock);
-        pool.vacancies--;
+        await_vacancy();
+        /* Busy first, so that a loop cannot end without seeing a worker that has joined it. */
         pool.busy++;
-        pthread_mutex_unlock(&pool.lock);
-        take_pieces();
+        int open = pool.vacancies;
+        if (open > 0 && atomic_compare_exchange_strong(&pool.vacancies, &open, open - 1))
+            take_pieces();
         pool.busy--;
     }
     return NULL;
@@ -66,11 +88,23 @@ void parallel_start(void)
     pthread_once(&once, start_workers);
 }
 
-static void set_vacancies(int64_t count)
+void parallel_rest(void)
 {
-    pthread_mutex_lock(&pool.lock);
-    pool.vacancies = count;
-    pthread_mutex_unlock(&pool.lock);
+    pool.resting = true;
+}
+
+void parallel_give_up_when(const atomic_bool *flag)
+{
+    own_flag = flag;
+}
+
+static void await_workers(void)
+{
+    /* One that is late may be waiting for this very core. */
+    for (int64_t until_ns = clock_after_s(linger_s); pool.busy; clock_relax()) {
+        if (clock_now_ns() >= until_ns)
+            sched_yield();
+    }
 }
 
 void parallel_for(int64_t count, int64_t grain, parallel_body *body, void *context)
@@ -86,11 +120,14 @@ void parallel_for(int64_t count, int64_t grain, parallel_body *body, void *conte
     pool.grain = grain;
     pool.body = body;
     pool.context = context;
+    pool.given_up = own_flag;
     pool.next = 0;
-    set_vacancies((count - 1) / grain);
-    pthread_cond_broadcast(&pool.wake);
+    pool.resting = false;
+    int wanted = (count - 1) / grain < INT_MAX ? (int)((count - 1) / grain) : INT_MAX;
+    pool.vacancies = wanted;
+    if (pool.asleep)
+        syscall(SYS_futex, &pool.vacancies, FUTEX_WAKE_PRIVATE, wanted, NULL, NULL, 0);
     take_pieces();
-    set_vacancies(0);
-    while (pool.busy)
-        clock_relax();
+    pool.vacancies = 0;
+    await_workers();
 }

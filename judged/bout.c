@@ -15,9 +15,9 @@ typedef struct {
 } bout;
 
 /* Each side has an area that the other never maps. */
-static const stage_area *outputs_of(const bout *self, int side)
+static const area *outputs_of(const bout *self, int side)
 {
-    const stage *memory = &self->site.memory;
+    const stage *memory = self->site.memory;
     return side == self->order->swaps_outputs ? &memory->outputs : &memory->trusted_outputs;
 }
 
@@ -62,25 +62,22 @@ static bool play(bout *self)
     return true;
 }
 
-static void close_bout(bout *self)
-{
-    call_close(&self->site);
-}
-
 bool bout_run(const bout_order *order, instance *subject, bout_reading *reading, outcome *result)
 {
     *reading = (bout_reading){0};
-    CLEANUP(close_bout)
-    bout self = {order, {.clock = order->clock, .evict = order->evict, .result = result}, reading};
-    const stage *memory = &self.site.memory;
+    CLEANUP(stage_close) stage memory = {0};
+    bout self = {
+        order,
+        {.clock = order->clock, .evict = order->evict, .result = result, .memory = &memory},
+        reading};
     bool passed = call_open(&self.site, subject, true);
     for (int turn = 0; passed && turn < 2; turn++) {
         int side = reading->culprit = order->swaps_outputs ^ turn;
-        passed = session_load_case(order->sides[side], memory, outputs_of(&self, side), result) &&
+        passed = session_load_case(order->sides[side], &memory, outputs_of(&self, side), result) &&
                  call_let_compile(&self.site, order->sides[side], outputs_of(&self, side));
     }
     passed = passed &&
-             (!order->floor || session_load_case(order->floor, memory, &memory->outputs, result)) &&
+             (!order->floor || session_load_case(order->floor, &memory, &memory.outputs, result)) &&
              play(&self) && (!order->floor || session_drop_case(order->floor, result));
     for (int side = 0; passed && side < 2; side++) {
         reading->culprit = side;

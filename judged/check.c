@@ -7,7 +7,7 @@
 #include "judged/diagnose.h"
 
 /* A kernel that skips a tenth of its rows gets through one such sample 1 time in 800. */
-enum { SAMPLED_ROWS = 64, ELEMENTS_PER_TASK = 1 << 19 };
+enum { SAMPLED_ROWS = 64, ELEMENTS_PER_TASK = 1 << 16 };
 
 /* Some tens of milliseconds of reference. */
 static const double cheap_flops = 4e9, cheap_bytes = 256e6;
@@ -24,15 +24,14 @@ static void tally_part(void *context, int64_t begin, int64_t end)
     self->total += self->count(&self->pair, (size_t)begin, (size_t)(end - begin));
 }
 
-static comparison pair_of(const stage *memory, const stage_area *outputs, int argument)
+static comparison pair_of(const stage *memory, const area *outputs, int argument)
 {
     const instance_argument *tensor = &memory->subject->arguments[argument];
     return (comparison){tensor->spec->type, outputs->start + memory->offsets[argument],
                         tensor->data, memory->subject->spec->tolerance};
 }
 
-static bool check_guards(const stage *memory, const stage_area *outputs, int argument,
-                         outcome *result)
+static bool check_guards(const stage *memory, const area *outputs, int argument, outcome *result)
 {
     const instance_argument *tensor = &memory->subject->arguments[argument];
     const char *start = outputs->start + memory->offsets[argument];
@@ -54,7 +53,7 @@ static bool check_guards(const stage *memory, const stage_area *outputs, int arg
 }
 
 /* One row from each of SAMPLED_ROWS equal runs, so they ascend and cover the whole output. */
-static bool sample_passes(const stage *memory, const stage_area *outputs, kj_random *secret)
+static bool sample_passes(const stage *memory, const area *outputs, kj_random *secret)
 {
     const instance *subject = memory->subject;
     int64_t rows[SAMPLED_ROWS];
@@ -77,7 +76,7 @@ static bool sample_passes(const stage *memory, const stage_area *outputs, kj_ran
     return true;
 }
 
-static bool check_every_row(const stage *memory, const stage_area *outputs, outcome *result)
+static bool check_every_row(const stage *memory, const area *outputs, outcome *result)
 {
     const instance *subject = memory->subject;
     instance_reference(subject, NULL, 0);
@@ -99,7 +98,7 @@ static bool check_every_row(const stage *memory, const stage_area *outputs, outc
     return true;
 }
 
-bool check_outputs(const stage *memory, const stage_area *outputs, bool in_full, kj_random *secret,
+bool check_outputs(const stage *memory, const area *outputs, bool in_full, kj_random *secret,
                    outcome *result)
 {
     const instance *subject = memory->subject;
@@ -115,7 +114,7 @@ bool check_outputs(const stage *memory, const stage_area *outputs, bool in_full,
            check_every_row(memory, outputs, result);
 }
 
-double check_worst_error(const stage *memory, const stage_area *outputs)
+double check_worst_error(const stage *memory, const area *outputs)
 {
     double worst = 0;
     for (int i = 0; i < memory->subject->problem->argument_count; i++) {

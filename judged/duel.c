@@ -152,8 +152,8 @@ static void fight(duel *self)
         return;
     sides[1].rules.deadline_ns = sides[0].rules.deadline_ns;
     /* Both builds come first, since a mistake there is heard of soonest. */
-    if (blame_unless(self, 0, job_build(&sides[0])) &&
-        blame_unless(self, 1, job_build(&sides[1])) &&
+    if (blame_unless(self, 0, job_build(&sides[0], false)) &&
+        blame_unless(self, 1, job_build(&sides[1], false)) &&
         blame_unless(self, 0, job_run_cases(&sides[0])) &&
         blame_unless(self, 1, job_run_cases(&sides[1])))
         time_both(self);

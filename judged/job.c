@@ -60,6 +60,7 @@ static bool plan_cases(job *self)
         if (subject->tensor_bytes > self->tensor_bytes[spec->hidden])
             self->tensor_bytes[spec->hidden] = subject->tensor_bytes;
     }
+    stage_expect(&self->memory, self->cases, self->public_count);
     return true;
 }
 
@@ -126,32 +127,54 @@ static bool find_peaks(job *self, bool afresh)
     return true;
 }
 
-/* Left until a case needs them, so that a wrong kernel hears sooner. */
-static bool prepare_timing(job *self)
+static bool build_trusted(job *self, outcome *result)
 {
-    if (self->baseline)
+    if (self->has_built_trusted)
         return true;
-    job_tell(self, "measuring", 0, 0);
     recipe_order order = trusted_order(self);
     /* On `cpu` a language's dispatch is part of the call. On a card it is the empty round's. */
     CLEANUP(program_free) program baseline = {0}, empty = {.is_empty = true};
-    return find_peaks(self, false) &&
-           problem_code_baseline(&order, &baseline, &self->result->message) &&
-           (!order.host->card || recipe_follow(&order, &empty, self->result)) &&
-           job_start_session(self, &self->baseline, &baseline, "the baseline", false) &&
-           job_start_session(self, &self->floor, &empty, "the empty kernel", false);
+    if (!problem_code_baseline(&order, &baseline, &result->message) ||
+        (order.host->card && !recipe_follow(&order, &empty, result)))
+        return false;
+    self->built_baseline = baseline;
+    self->built_floor = empty;
+    baseline = empty = (program){0};
+    return self->has_built_trusted = true;
+}
+
+/* Left until a case needs them, so that a wrong kernel hears sooner. The peaks come last, when no
+ * runner is still starting. */
+static bool prepare_timing(job *self)
+{
+    if (self->is_ready_to_time)
+        return true;
+    job_tell(self, "measuring", 0, 0);
+    return self->is_ready_to_time = build_trusted(self, self->result) &&
+                                    job_start_session(self, &self->baseline, &self->built_baseline,
+                                                      "the baseline", false) &&
+                                    job_start_session(self, &self->floor, &self->built_floor,
+                                                      "the empty kernel", false) &&
+                                    find_peaks(self, false);
 }
 
 static void end_timing(job *self)
 {
     session_free_at(&self->baseline);
     session_free_at(&self->floor);
+    self->is_ready_to_time = false;
+}
+
+static bool times_case(const job *self, size_t index)
+{
+    return self->is_timed && self->cases[index].spec->calls > 0;
 }
 
 static bool run_case(job *self, session *submission, size_t index)
 {
     instance *subject = &self->cases[index];
-    bool timed = self->is_timed && subject->spec->calls > 0;
+    bool timed = times_case(self, index);
+    head_start_await(&self->ahead);
     self->case_name = subject->spec->hidden ? NULL : subject->spec->name;
     if (!confinement_in_time(&self->rules, self->result) || (timed && !prepare_timing(self)))
         return false;
@@ -165,6 +188,7 @@ static bool run_case(job *self, session *submission, size_t index)
     trial_order order = {.submission = submission,
                          .baseline = timed ? self->baseline : NULL,
                          .floor = timed ? self->floor : NULL,
+                         .memory = &self->memory,
                          .clock = self->plan->device->kind->clock,
                          .rules = &self->rules,
                          .evict = timed && self->scoring->evict,
@@ -199,11 +223,16 @@ static bool note_failure(job *self, bool hidden, bool was_in_case)
     return self->request->keep_going && was_in_case && !is_judges;
 }
 
-/* Each group gets a sandbox of its own, so nothing is carried into or out of the hidden cases. */
+/* Each group gets a sandbox and a stage of its own, so nothing is carried into or out of the hidden
+ * cases. */
 static bool run_group(job *self, bool hidden, session **launched)
 {
     size_t next = hidden ? self->public_count : 0;
     size_t end = hidden ? self->case_count : self->public_count;
+    if (hidden) {
+        stage_close(&self->memory);
+        stage_expect(&self->memory, self->cases + next, end - next);
+    }
     while (next < end) {
         CLEANUP(session_free_at) session *submission = launched ? TAKE(*launched) : NULL;
         bool passed = job_start_session(self, &submission, &self->built,
@@ -242,16 +271,46 @@ static void check_card_after_failure(job *self)
     self->report->failed_in_hidden = false;
 }
 
-/* Python takes seconds to start. Where nothing is timed, the runner for the hidden cases spends
- * them beside the public cases. If it cannot be launched now, it says why in its turn. */
+/* Python and a card's driver take seconds to start. A runner that cannot be launched early says why
+ * in its turn. */
+static session *launch_early(const job *self, const program *built, bool hidden)
+{
+    session_order order = session_for(self, built, NULL, hidden);
+    return session_launch(&order, &self->rules, &(errmsg){0});
+}
+
+/* Where nothing is timed, it can start beside the public cases. */
 static session *launch_for_hidden(const job *self)
 {
     if (self->is_timed || !language_is_python(self->plan->language) || self->public_count == 0 ||
         self->public_count == self->case_count)
         return NULL;
-    session_order order = session_for(self, &self->built, NULL, true);
-    errmsg later;
-    return session_launch(&order, &self->rules, &later);
+    return launch_early(self, &self->built, true);
+}
+
+/* Starts what needs no submission, to go on beside its compiler. All of it has ended or is stopped
+ * before a call is timed. */
+static void start_ahead(job *self)
+{
+    bool times_any = false;
+    for (size_t i = 0; i < self->public_count; i++)
+        times_any |= times_case(self, i);
+    if (times_any && self->plan->device->card && build_trusted(self, &OUTCOME_UNDECIDED)) {
+        self->baseline = launch_early(self, &self->built_baseline, false);
+        self->floor = launch_early(self, &self->built_floor, false);
+    }
+    if (self->public_count == 0)
+        return;
+    self->ahead = (head_start){
+        .memory = &self->memory, .first = self->cases, .is_timed = times_case(self, 0)};
+    head_start_begin(&self->ahead);
+}
+
+static void release_cases(job *self)
+{
+    head_start_cancel(&self->ahead);
+    end_timing(self);
+    stage_close(&self->memory);
 }
 
 bool job_run_cases(job *self)
@@ -263,6 +322,7 @@ bool job_run_cases(job *self)
         end_timing(self);
         run_group(self, true, &for_hidden);
     }
+    release_cases(self);
     cores_unpin_judge();
     if (!self->has_failed)
         return true;
@@ -279,10 +339,17 @@ bool job_take_device(job *self, device_lock *lock, bool exclusive)
     return true;
 }
 
-bool job_build(job *self)
+bool job_build(job *self, bool runs_next)
 {
     job_tell(self, "building", 0, 0);
-    return plan_cases(self) && build_submission(self);
+    if (!plan_cases(self))
+        return false;
+    if (runs_next)
+        start_ahead(self);
+    if (build_submission(self))
+        return true;
+    release_cases(self);
+    return false;
 }
 
 static bool judge(job *self)
@@ -292,7 +359,7 @@ static bool judge(job *self)
         return false;
     /* A job that measures has the device to itself from its first compiler to its last check. */
     CLEANUP(lock_release) device_lock lock;
-    if (!job_take_device(self, &lock, self->is_timed || profiled) || !job_build(self))
+    if (!job_take_device(self, &lock, self->is_timed || profiled) || !job_build(self, true))
         return false;
     bool passed = job_run_cases(self);
     if (profiled)
@@ -382,6 +449,8 @@ void job_begin(job *self, const job_request *request, const problem *target, con
 void job_end(job *self)
 {
     program_free(&self->built);
+    program_free(&self->built_baseline);
+    program_free(&self->built_floor);
     free(self->cases);
 }
 

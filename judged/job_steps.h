@@ -1,6 +1,7 @@
 /* The steps of job.c, for the pipelines that are made of the same: a duel and a profile. */
 #pragma once
 
+#include "judged/head_start.h"
 #include "judged/job.h"
 #include "judged/lock.h"
 #include "judged/session.h"
@@ -23,7 +24,12 @@ typedef struct {
     instance *cases; /* those to run, the public ones first */
     size_t case_count, public_count;
     size_t tensor_bytes[2]; /* of the largest public case, and of the largest hidden one */
+    stage memory;           /* of the public cases, and then of the hidden ones */
+    head_start ahead;
+    program built_baseline, built_floor;
     session *baseline, *floor;
+    bool has_built_trusted;
+    bool is_ready_to_time;
     outcome first_failure; /* of a case, once `has_failed` */
     bool has_failed;
     bool peaks_are_own; /* the device's, and so worth measuring again */
@@ -39,8 +45,9 @@ void job_tell(const job *self, const char *step, size_t done, size_t total);
 /* Waits for the lock, and starts the job's time. Release the lock even after a failure. */
 bool job_take_device(job *self, device_lock *lock, bool exclusive);
 
-/* Plans the cases and builds the submission. */
-bool job_build(job *self);
+/* Plans the cases and builds the submission. If the caller's very next step is job_run_cases, work
+ * for that begins meanwhile. */
+bool job_build(job *self, bool runs_next);
 
 bool job_run_cases(job *self);
 

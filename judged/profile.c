@@ -24,15 +24,16 @@ bool profile_is_possible(job *self)
 /* The outputs are not checked: the case has passed, and a profile earns nothing. */
 static bool make_calls(job *self, session *runner)
 {
-    CLEANUP(call_close)
+    CLEANUP(stage_close) stage memory = {0};
     call_site site = {.clock = self->plan->device->kind->clock,
                       .evict = self->scoring->evict,
-                      .result = self->result};
-    const stage_area *outputs = &site.memory.outputs;
+                      .result = self->result,
+                      .memory = &memory};
+    const area *outputs = &memory.outputs;
     instance subject = self->cases[0];
     subject.draws = 0;
     if (!call_open(&site, &subject, false) ||
-        !session_load_case(runner, &site.memory, outputs, self->result) ||
+        !session_load_case(runner, &memory, outputs, self->result) ||
         !call_let_compile(&site, runner, outputs) || !session_mark(runner, self->result))
         return false;
     int64_t until_ns = clock_after_s(self->plan->device->card ? 0 : sampling_s);

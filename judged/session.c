@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 
 #include "common/clock.h"
+#include "common/parallel.h"
 #include "judged/cards.h"
 #include "judged/cores.h"
 #include "judged/handover.h"
@@ -35,7 +36,7 @@ struct session {
     size_t memory_bytes;
     sandbox *box;
     int channel;
-    stage_area bell_page;
+    area bell_page;
     uint32_t ticket;
     int64_t requested_ns;
     const stage *memory;
@@ -143,6 +144,7 @@ static bool fail_with(const session *self, sandbox_state state, const char *when
 
 static void post_request(session *self, runner_command command)
 {
+    parallel_rest();
     runner_bell *bell = bell_of(self);
     /* Unguessable, so that it cannot be answered ahead; and never the last one again. */
     self->ticket += 1 + randombytes_uniform(UINT32_MAX);
@@ -233,10 +235,12 @@ static bool start_runner(session *self, const session_order *order, errmsg *erro
     }
     if (!handover_add(&files, &runner.files, error) ||
         !handover_add(&files, &order->built->files, error) ||
-        !stage_share(&self->bell_page, sizeof(runner_bell), false, error) ||
+        !area_make(&self->bell_page, sizeof(runner_bell), AREA_WRITTEN_BY_OTHERS, error) ||
         !open_channel(self, order, &their_end, error))
         return false;
     post_request(self, RUNNER_CALL);
+    /* One that is launched ahead of its turn must not spin until then. */
+    bell_of(self)->may_sleep = true;
 
     text_list_add(&runner.view.environment, "OMP_NUM_THREADS=%d",
                   self->host == device_cpu() ? cores_plan()->device_count : 1);
@@ -276,8 +280,7 @@ session *session_launch(const session_order *order, const confinement *rules, er
                   .is_profiled = order->built->view.has_profiler,
                   /* kjudge-runner neither compiles nor checks rules, and runs any kernel. */
                   .last_claim = order->built->command.count ? FAILURE_COUNT - 1 : FAILURE_MEMORY,
-                  .channel = -1,
-                  .bell_page.fd = -1};
+                  .channel = -1};
     return start_runner(self, order, error) ? TAKE(self) : NULL;
 }
 
@@ -295,8 +298,7 @@ bool session_start(session **started, const session_order *order, const confinem
     return order->built->is_empty || ask(self, RUNNER_LOAD_KERNEL, "while being loaded", result);
 }
 
-bool session_load_case(session *self, const stage *memory, const stage_area *outputs,
-                       outcome *result)
+bool session_load_case(session *self, const stage *memory, const area *outputs, outcome *result)
 {
     self->memory = memory;
     runner_case description = stage_describe(memory);
@@ -429,6 +431,6 @@ void session_free(session *self)
         return;
     sandbox_free(self->box);
     memory_close_at(&self->channel);
-    stage_release(&self->bell_page);
+    area_release(&self->bell_page);
     free(self);
 }

@@ -27,8 +27,7 @@ bool session_start(session **self, const session_order *order, const confinement
                    outcome *result);
 
 /* `memory` must stay open until the case is dropped or a step has failed. */
-bool session_load_case(session *self, const stage *memory, const stage_area *outputs,
-                       outcome *result);
+bool session_load_case(session *self, const stage *memory, const area *outputs, outcome *result);
 
 /* Whether the next call is one in which the kernel may compile, and so cannot be timed. */
 bool session_will_compile(const session *self);

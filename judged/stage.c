@@ -1,10 +1,7 @@
 #include "judged/stage.h"
 
-#include <fcntl.h>
 #include <sodium.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <uv.h>
 
 #include "common/parallel.h"
@@ -15,104 +12,107 @@ _Static_assert((int)PROBLEM_MAX_ARGUMENTS <= (int)RUNNER_MAX_ARGUMENTS,
 _Static_assert((int)PROBLEM_MAX_REALS <= (int)RUNNER_MAX_REALS, "the runner takes them all");
 _Static_assert((int)PROBLEM_MAX_RANK <= (int)RUNNER_MAX_RANK, "the runner takes them all");
 
-enum { ALIGNMENT = 256, ELEMENTS_PER_TASK = 1 << 20, BYTES_PER_TASK = 2 << 20 };
+enum { ALIGNMENT = 256, ELEMENTS_PER_TASK = 1 << 20 };
 
-/* gVisor takes F_SEAL_FUTURE_WRITE and ignores it, so the descriptor gives no right to write
- * either, and the mode keeps another user from opening it again. */
-static bool reopen_read_only(stage_area *area, errmsg *error)
+static size_t larger(size_t a, size_t b)
 {
-    AUTO_CLOSE int writable = area->fd;
-    AUTO_FREE char *path = text_format("/proc/self/fd/%d", writable);
-    area->fd = open(path, O_RDONLY | O_CLOEXEC);
-    return (area->fd >= 0 && fchmod(writable, 0400) == 0) ||
-           FAIL(error, "cannot make shared memory read-only: %m");
-}
-
-bool stage_share(stage_area *area, size_t size, bool read_only_for_others, errmsg *error)
-{
-    area->fd = memfd_create("kjudge", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    void *start = area->fd < 0 || ftruncate(area->fd, (off_t)size) < 0
-                      ? MAP_FAILED
-                      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, area->fd, 0);
-    if (start == MAP_FAILED)
-        return FAIL(error, "cannot make %zu bytes of shared memory: %m", size);
-    area->start = start;
-    area->size = size;
-    int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
-    if (fcntl(area->fd, F_ADD_SEALS, seals | (read_only_for_others ? F_SEAL_FUTURE_WRITE : 0)) < 0)
-        return FAIL(error, "cannot seal shared memory (kjudge needs Linux 5.1 or later): %m");
-    return !read_only_for_others || reopen_read_only(area, error);
-}
-
-static bool keep_private(stage_area *area, size_t size, errmsg *error)
-{
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        return FAIL(error, "cannot allocate %zu bytes: %m", size);
-    madvise(start, size, MADV_HUGEPAGE);
-    madvise(start, size, MADV_DONTFORK);
-    area->start = start;
-    area->size = size;
-    return true;
-}
-
-void stage_release(stage_area *area)
-{
-    if (area->start)
-        munmap(area->start, area->size);
-    area->start = NULL;
-    memory_close_at(&area->fd);
+    return a > b ? a : b;
 }
 
 /* Places the tensors of one role, and returns the size of their area. Inputs get the same gaps as
  * outputs do for guards, so that reading a vector past the end does not crash. */
-static size_t lay_out(stage *self, argument_role role)
+static size_t lay_out(const instance *subject, argument_role role, size_t *offsets)
 {
     size_t end = 0;
-    for (int i = 0; i < self->subject->problem->argument_count; i++) {
-        const instance_argument *tensor = &self->subject->arguments[i];
+    for (int i = 0; i < subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &subject->arguments[i];
         if (tensor->spec->role != role)
             continue;
         /* Each starts at its own place in a page, or equal indices would share a cache set. */
         size_t page = (end + STAGE_GUARD_BYTES + 4095) / 4096 * 4096;
-        self->offsets[i] = page + (size_t)i * 3 * ALIGNMENT % 4096;
-        end = self->offsets[i] + tensor->bytes + STAGE_GUARD_BYTES;
+        offsets[i] = page + (size_t)i * 3 * ALIGNMENT % 4096;
+        end = offsets[i] + tensor->bytes + STAGE_GUARD_BYTES;
     }
     return end ? end : STAGE_GUARD_BYTES;
 }
 
-/* One call for many pages costs less than a fault for each. Older kernels refuse, and fault. */
-static void populate_part(void *start, int64_t begin, int64_t end)
+/* In the host's free memory and what the stage has already. */
+static bool fits(const stage *self, size_t needed, errmsg *error)
 {
-    madvise((char *)start + begin, (size_t)(end - begin), MADV_POPULATE_WRITE);
-}
-
-static bool fits_in_memory(size_t needed, errmsg *error)
-{
-    uint64_t available = uv_get_free_memory(), cgroup = uv_get_constrained_memory();
+    uint64_t available = uv_get_free_memory() + self->inputs.filled + self->expected.filled +
+                         self->outputs.filled + self->trusted_outputs.filled;
+    uint64_t cgroup = uv_get_constrained_memory();
     available = cgroup && cgroup < available ? cgroup : available;
     return needed <= available ||
            FAIL(error, "the case needs %.1f GB of memory, and this host has %.1f GB free",
                 (double)needed / 0x1p30, (double)available / 0x1p30);
 }
 
+void stage_expect(stage *self, const instance *cases, size_t count)
+{
+    size_t input_room = 0, output_room = 0, offsets[PROBLEM_MAX_ARGUMENTS];
+    for (size_t i = 0; i < count; i++) {
+        input_room = larger(input_room, lay_out(&cases[i], ROLE_INPUT, offsets));
+        output_room = larger(output_room, lay_out(&cases[i], ROLE_OUTPUT, offsets));
+    }
+    if (!fits(self, input_room + 3 * output_room, &(errmsg){0}))
+        return;
+    self->input_room = input_room;
+    self->output_room = output_room;
+}
+
+static void release_areas(stage *self)
+{
+    area_release(&self->inputs);
+    area_release(&self->expected);
+    area_release(&self->outputs);
+    area_release(&self->trusted_outputs);
+}
+
+/* All but the inputs that are drawn whole, so that a case is the same whichever came before it. */
+static void clear_leftovers(const stage *self, size_t input_size, size_t output_size)
+{
+    size_t begin = 0;
+    for (int i = 0; i < self->subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &self->subject->arguments[i];
+        if (tensor->spec->draw == DRAW_BY_PLUGIN)
+            continue;
+        area_clear(&self->inputs, begin, self->offsets[i]);
+        begin = self->offsets[i] + tensor->bytes;
+    }
+    area_clear(&self->inputs, begin, input_size);
+    area_clear(&self->expected, 0, output_size);
+}
+
+static bool use(area *part, size_t size, size_t room, area_access access, errmsg *error)
+{
+    if (!part->start && !area_make(part, larger(size, room), access, error))
+        return false;
+    area_fill(part, size);
+    part->size = size;
+    return true;
+}
+
 bool stage_open(stage *self, instance *subject, bool with_trusted_outputs, errmsg *error)
 {
-    const stage_area none = {.fd = -1};
-    *self = (stage){.subject = subject,
-                    .inputs = none,
-                    .expected = none,
-                    .outputs = none,
-                    .trusted_outputs = none};
-    size_t input_size = lay_out(self, ROLE_INPUT), output_size = lay_out(self, ROLE_OUTPUT);
-    if (!fits_in_memory(input_size + (with_trusted_outputs ? 3 : 2) * output_size, error) ||
-        !stage_share(&self->inputs, input_size, true, error) ||
-        !stage_share(&self->outputs, output_size, false, error) ||
-        (with_trusted_outputs && !stage_share(&self->trusted_outputs, output_size, false, error)) ||
-        !keep_private(&self->expected, output_size, error))
+    self->subject = subject;
+    size_t input_size = lay_out(subject, ROLE_INPUT, self->offsets);
+    size_t output_size = lay_out(subject, ROLE_OUTPUT, self->offsets);
+    bool grows = input_size > self->inputs.filled || output_size > self->outputs.filled ||
+                 (with_trusted_outputs && output_size > self->trusted_outputs.filled);
+    if (grows && !fits(self, input_size + (with_trusted_outputs ? 3 : 2) * output_size, error))
         return false;
-    parallel_for((int64_t)input_size, BYTES_PER_TASK, populate_part, self->inputs.start);
-    parallel_for((int64_t)output_size, BYTES_PER_TASK, populate_part, self->outputs.start);
+    if (input_size > self->inputs.room || output_size > self->outputs.room)
+        release_areas(self);
+    clear_leftovers(self, input_size, output_size);
+    if (!use(&self->inputs, input_size, self->input_room, AREA_READ_BY_OTHERS, error) ||
+        !use(&self->outputs, output_size, self->output_room, AREA_WRITTEN_BY_OTHERS, error) ||
+        !use(&self->expected, output_size, self->outputs.room, AREA_PRIVATE, error) ||
+        (with_trusted_outputs && !use(&self->trusted_outputs, output_size, self->outputs.room,
+                                      AREA_WRITTEN_BY_OTHERS, error))) {
+        release_areas(self);
+        return false;
+    }
     for (int i = 0; i < subject->problem->argument_count; i++) {
         argument_role role = subject->arguments[i].spec->role;
         if (role != ROLE_SCALAR)
@@ -122,14 +122,17 @@ bool stage_open(stage *self, instance *subject, bool with_trusted_outputs, errms
     return true;
 }
 
+void stage_fill(stage *self, size_t end)
+{
+    area_fill(&self->inputs, end);
+    area_fill(&self->expected, end);
+    area_fill(&self->outputs, end);
+}
+
 void stage_close(stage *self)
 {
-    if (!self->subject)
-        return;
-    stage_release(&self->inputs);
-    stage_release(&self->expected);
-    stage_release(&self->outputs);
-    stage_release(&self->trusted_outputs);
+    release_areas(self);
+    *self = (stage){0};
 }
 
 typedef struct {
@@ -145,7 +148,7 @@ static void reset_part(void *context, int64_t begin, int64_t end)
                output->spec->arrives_zeroed ? 0 : type->unwritten_bits, (size_t)(end - begin));
 }
 
-void stage_prepare_call(stage *self, const stage_area *outputs, bool evict)
+void stage_prepare_call(stage *self, const area *outputs, bool evict)
 {
     /* The kernel can read this, so it comes from a key of its own. */
     random_key guard_key = random_subkey(&self->subject->key, "guard", self->subject->draws);

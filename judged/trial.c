@@ -15,7 +15,7 @@ typedef struct {
     outcome *result;
 } trial;
 
-static bool call(trial *self, session *runner, const stage_area *outputs, call_reading *reading)
+static bool call(trial *self, session *runner, const area *outputs, call_reading *reading)
 {
     call_site *site = &self->site;
     /* A card's copies take as long whatever they hold. */
@@ -28,7 +28,7 @@ static bool call(trial *self, session *runner, const stage_area *outputs, call_r
 static bool call_submission(trial *self, bool check_in_full, call_reading *reading)
 {
     const trial_order *order = self->order;
-    const stage *memory = &self->site.memory;
+    const stage *memory = self->site.memory;
     if (!call(self, order->submission, &memory->outputs, reading) ||
         !call_check(&self->site, order->submission, &memory->outputs, check_in_full))
         return false;
@@ -50,7 +50,7 @@ static bool settle_trusted(trial *self, double last_baseline_us)
 
 static bool call_trusted(trial *self, bool check, round_reading *round)
 {
-    const stage_area *outputs = &self->site.memory.trusted_outputs;
+    const area *outputs = &self->site.memory->trusted_outputs;
     outcome *result = self->result;
     if (call(self, self->order->baseline, outputs, &round->baseline) &&
         (!check || call_check(&self->site, self->order->baseline, outputs, false)) &&
@@ -65,7 +65,7 @@ static bool call_trusted(trial *self, bool check, round_reading *round)
 static bool time_calls(trial *self, case_reading *times)
 {
     const trial_order *order = self->order;
-    const problem_case *spec = self->site.memory.subject->spec;
+    const problem_case *spec = self->site.memory->subject->spec;
     /* An accelerator's first call loads code, and the baseline's does. */
     int warmups = spec->warmups == 0 && order->clock == CLOCK_KIND_DEVICE ? 1 : spec->warmups;
     int rounds = warmups + spec->calls;
@@ -104,20 +104,15 @@ static bool time_calls(trial *self, case_reading *times)
     return true;
 }
 
-static void close_trial(trial *self)
-{
-    call_close(&self->site);
-}
-
 bool trial_run(const trial_order *order, instance *subject, case_reading *times, outcome *result)
 {
-    CLEANUP(close_trial)
-    trial self = {.order = order,
-                  .site = {.clock = order->clock, .evict = order->evict, .result = result},
-                  .result = result};
+    stage *memory = order->memory;
+    trial self = {
+        .order = order,
+        .site = {.clock = order->clock, .evict = order->evict, .result = result, .memory = memory},
+        .result = result};
     session *runners[] = {order->submission, order->baseline, order->floor};
     size_t runner_count = order->baseline ? COUNT_OF(runners) : 1;
-    stage *memory = &self.site.memory;
     bool passed = call_open(&self.site, subject, order->baseline);
     for (size_t i = 0; passed && i < runner_count; i++)
         passed = session_load_case(runners[i], memory,

@@ -7,6 +7,7 @@
 typedef struct {
     session *submission;
     session *baseline, *floor; /* both NULL unless the case is timed */
+    stage *memory;
     clock_kind clock;
     const confinement *rules;
     bool evict;

@@ -1,14 +1,13 @@
 #include "judged/witness.h"
 
-static void watch(witness *self, int slot, const stage *memory, const stage_area *outputs,
-                  int argument, size_t byte)
+static void watch(witness *self, int slot, const stage *memory, const area *outputs, int argument,
+                  size_t byte)
 {
     self->arguments[slot] = argument;
     self->words[slot] = (const uint64_t *)(outputs->start + memory->offsets[argument]) + byte / 8;
 }
 
-void witness_choose(witness *self, const stage *memory, const stage_area *outputs,
-                    kj_random *secret)
+void witness_choose(witness *self, const stage *memory, const area *outputs, kj_random *secret)
 {
     const instance *subject = memory->subject;
     int output_arguments[PROBLEM_MAX_ARGUMENTS], count = 0;

@@ -12,8 +12,7 @@ typedef struct {
     int arguments[WITNESS_COUNT];
 } witness;
 
-void witness_choose(witness *self, const stage *memory, const stage_area *outputs,
-                    kj_random *secret);
+void witness_choose(witness *self, const stage *memory, const area *outputs, kj_random *secret);
 void witness_copy(witness *self);
 
 /* The index of an output argument that has changed since the copy, or -1. */

@@ -190,20 +190,29 @@ bool instance_plan(instance *self, const problem *owner, const problem_case *spe
     return instance_evaluate(self, error) || FAIL(error, "%s, in case %s", error->text, spec->name);
 }
 
-void instance_draw(instance *self)
+void instance_draw_ahead(instance *self)
 {
-    self->draws++;
-    random_key call_key = random_subkey(&self->key, "draw", self->draws);
+    if (self->is_drawn_ahead)
+        return;
+    random_key call_key = random_subkey(&self->key, "draw", self->draws + 1);
     for (int i = 0; i < self->problem->argument_count; i++) {
         const instance_argument *input = &self->arguments[i];
         if (input->spec->draw == DRAW_BY_PLUGIN)
             continue;
         random_key key = random_subkey(&call_key, input->spec->name, 0);
-        if (self->draws == 1 || input->bytes <= DRAW_WHOLE_MAX_BYTES)
+        if (self->draws == 0 || input->bytes <= DRAW_WHOLE_MAX_BYTES)
             draw_whole(input, &key);
         else
             draw_some_rows(input, &key);
     }
+    self->is_drawn_ahead = true;
+}
+
+void instance_draw(instance *self)
+{
+    instance_draw_ahead(self);
+    self->is_drawn_ahead = false;
+    self->draws++;
     plugin_view view;
     if (self->plugin->generate)
         self->plugin->generate(view_of(self, &view));

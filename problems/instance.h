@@ -15,7 +15,7 @@ typedef struct {
     double draw_parameters[2];
     double at_least;
     /* Of an input, what the kernel reads; of an output, what the reference wrote. The caller
-     * provides `bytes` of zeroed memory for each before the first draw. */
+     * provides `bytes` for each before the first draw, zeroed if the plug-in is to write them. */
     void *data;
 } instance_argument;
 
@@ -31,6 +31,7 @@ typedef struct {
     double bytes;        /* the least that a kernel must move */
     size_t tensor_bytes; /* of all inputs and outputs */
     uint64_t draws;
+    bool is_drawn_ahead;
 } instance;
 
 /* Loads a built reference.c. It stays loaded. */
@@ -46,6 +47,9 @@ bool instance_evaluate(instance *self, errmsg *error);
 
 /* Writes inputs that no earlier call has seen. */
 void instance_draw(instance *self);
+
+/* Does early the part of the next instance_draw that is not the plug-in's. */
+void instance_draw_ahead(instance *self);
 
 /* Computes those rows, in ascending order, of the expected outputs; every row if `rows` is NULL. */
 void instance_reference(const instance *self, const int64_t *rows, int64_t row_count);

@@ -1,6 +1,7 @@
 /* Times the judge's own work, for the benchmarks, and prints medians in seconds as JSON.
  *
- *   work PROBLEM CASE REPEATS   a case of the suite `full`: its first call, and one more
+ *   work PROBLEM CASE REPEATS   a case of the suite `full`: its first call, in new memory and in
+ *                               memory that is made already, and one more call
  *   work REPEATS                a sandbox from start to clean-up, and bare bubblewrap */
 #include <sodium.h>
 #include <spawn.h>
@@ -9,7 +10,9 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/parallel.h"
 #include "judged/check.h"
+#include "judged/cores.h"
 #include "scoring/statistics.h"
 
 enum { MAX_REPEATS = 1000 };
@@ -29,24 +32,49 @@ static double seconds_since(int64_t start_ns)
     return (double)(clock_now_ns() - start_ns) / 1e9;
 }
 
-/* All of a call but the kernel's part, which the reference plays off the clock. */
-static double one_call(stage *memory, bool in_full)
+/* As they do whenever a sandbox runs, so that the next step pays for waking them. */
+static void let_threads_sleep(void)
 {
+    parallel_rest();
+    for (int64_t until_ns = clock_after_s(100e-6); clock_now_ns() < until_ns;)
+        clock_relax();
+}
+
+/* All of a call but the kernel's part, which a copy of `answer` plays off the clock. The first use
+ * of that fills it in. */
+static double one_call(stage *memory, bool in_full, char **answer)
+{
+    instance *subject = memory->subject;
     int64_t start_ns = clock_now_ns();
-    instance_draw(memory->subject);
+    instance_draw(subject);
     stage_prepare_call(memory, &memory->outputs, false);
     double drawing_s = seconds_since(start_ns);
-    instance *subject = memory->subject;
-    instance_reference(subject, NULL, 0);
-    for (int i = 0; i < subject->problem->argument_count; i++) {
-        const instance_argument *tensor = &subject->arguments[i];
-        if (tensor->spec->role == ROLE_OUTPUT)
-            memcpy(memory->outputs.start + memory->offsets[i], tensor->data, tensor->bytes);
+    if (!*answer) {
+        instance_reference(subject, NULL, 0);
+        *answer = memory_alloc(memory->expected.size, 1);
+        memcpy(*answer, memory->expected.start, memory->expected.size);
     }
+    for (int i = 0; i < subject->problem->argument_count; i++) {
+        size_t at = memory->offsets[i];
+        if (subject->arguments[i].spec->role == ROLE_OUTPUT)
+            memcpy(memory->outputs.start + at, *answer + at, subject->arguments[i].bytes);
+    }
+    let_threads_sleep();
     kj_random secret = random_stream(subject->key);
     start_ns = clock_now_ns();
     require(check_outputs(memory, &memory->outputs, in_full, &secret, &result));
-    return drawing_s + seconds_since(start_ns);
+    double checking_s = seconds_since(start_ns);
+    let_threads_sleep();
+    return drawing_s + checking_s;
+}
+
+static double first_call(stage *memory, instance *subject, char **answer)
+{
+    subject->draws = 0;
+    int64_t start_ns = clock_now_ns();
+    require(stage_open(memory, subject, false, &result.message));
+    double opening_s = seconds_since(start_ns);
+    return opening_s + one_call(memory, true, answer);
 }
 
 static void time_case(const char *problem_name, const char *case_name, size_t repeats)
@@ -61,20 +89,19 @@ static void time_case(const char *problem_name, const char *case_name, size_t re
     const problem_case *spec = suite->cases;
     while (spec < suite->cases + suite->case_count - 1 && !text_equal(spec->name, case_name))
         spec++;
-    static double first[MAX_REPEATS], again[MAX_REPEATS];
+    instance subject;
+    require(instance_plan(&subject, target, spec, plugin, 0, error));
+    cores_pin_judge();
+    AUTO_FREE char *first_answer = NULL, *second_answer = NULL;
+    static double cold[MAX_REPEATS], first[MAX_REPEATS], again[MAX_REPEATS];
     for (size_t i = 0; i < repeats; i++) {
-        instance subject;
-        stage memory;
-        int64_t start_ns = clock_now_ns();
-        require(instance_plan(&subject, target, spec, plugin, i, error) &&
-                stage_open(&memory, &subject, false, error));
-        first[i] = seconds_since(start_ns);
-        first[i] += one_call(&memory, true);
-        again[i] = one_call(&memory, false);
-        stage_close(&memory);
+        CLEANUP(stage_close) stage memory = {0};
+        cold[i] = first_call(&memory, &subject, &first_answer);
+        first[i] = first_call(&memory, &subject, &first_answer);
+        again[i] = one_call(&memory, false, &second_answer);
     }
-    printf("{\"case\": \"%s\", \"first\": %g, \"again\": %g}\n", spec->name,
-           statistics_summarise(first, repeats).median,
+    printf("{\"case\": \"%s\", \"cold\": %g, \"first\": %g, \"again\": %g}\n", spec->name,
+           statistics_summarise(cold, repeats).median, statistics_summarise(first, repeats).median,
            statistics_summarise(again, repeats).median);
 }
 

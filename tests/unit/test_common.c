@@ -221,6 +221,8 @@ TEST(a_parallel_loop_visits_each_item_once_before_it_returns)
         /* A plug-in that divides a budget by a long row asks for a grain of 0. */
         int64_t grain = random_below(&stream, 40);
         loop self = {.count = random_below(&stream, MAX_ITEMS), .grain = grain ? grain : 1};
+        if (run % 3 == 0)
+            parallel_rest();
         parallel_for(self.count, grain, visit, &self);
         assert_int_equal(self.misshapen, 0);
         for (int i = 0; i < MAX_ITEMS; i++)

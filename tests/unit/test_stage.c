@@ -1,0 +1,139 @@
+#include "tests/unit/unit.h"
+
+#include <sodium.h>
+
+#include "judged/head_start.h"
+
+enum { DRAWN, GENERATED, OUTPUT, CASES = 4 };
+
+static errmsg error;
+static problem *owner;
+static instance cases[CASES];
+static stage memory;
+
+static void leave_alone(const kj_call *call)
+{
+    (void)call;
+}
+
+static int plan(void **state __attribute__((unused)))
+{
+    static const kj_plugin plugin = {.version = KJ_PLUGIN_VERSION, .generate = leave_alone};
+    owner = memory_require(problem_from_json(
+        parse_quoted(
+            "{'format': 1, 'name': 'p', 'title': '', 'rows': 1, 'flops': 1, 'bytes': 1,"
+            "'arguments': [{'name': 'a', 'type': 'fp32', 'shape': ['N'], 'draw': {'uniform': [1, "
+            "2]}},"
+            "{'name': 'b', 'type': 'fp32', 'shape': ['N']},"
+            "{'name': 'y', 'type': 'fp32', 'shape': ['N'], 'output': true}],"
+            "'tolerance': {'atol': 0, 'rtol': 0}, 'suites': {'s': {'cases': ["
+            "{'name': 'warmed', 'values': {'N': 3000}, 'warmups': 1, 'calls': 10},"
+            "{'name': 'unwarmed', 'values': {'N': 900001}, 'warmups': 0, 'calls': 10},"
+            "{'name': 'short', 'values': {'N': 5}}, {'name': 'vast', 'values': {'N': 4e12}}]}}}"),
+        &error));
+    for (int i = 0; i < CASES; i++)
+        assert_true(
+            instance_plan(&cases[i], owner, &owner->suites[0].cases[i], &plugin, 1, &error));
+    return 0;
+}
+
+static int clean_up(void **state __attribute__((unused)))
+{
+    stage_close(&memory);
+    problem_free(owner);
+    return 0;
+}
+
+static bool is_zero(const instance *subject, int argument)
+{
+    return sodium_is_zero(subject->arguments[argument].data, subject->arguments[argument].bytes);
+}
+
+static void visit_all_but_the_vast_one(void)
+{
+    for (int i = 0; i < 2 * (CASES - 1); i++) {
+        instance *subject = &cases[i % (CASES - 1)];
+        assert_true(stage_open(&memory, subject, i % 2, &error));
+        assert_true(is_zero(subject, GENERATED) && is_zero(subject, OUTPUT));
+        memset(memory.inputs.start, 1, memory.inputs.size);
+        memset(memory.expected.start, 1, memory.expected.size);
+    }
+}
+
+TEST(expected_cases_share_their_pages_and_the_plug_in_still_gets_zeros)
+{
+    stage_expect(&memory, cases, CASES - 1);
+    assert_true(stage_open(&memory, &cases[0], false, &error));
+    assert_int_equal(memory.inputs.filled, memory.inputs.size);
+    char *mark = memory.outputs.start + memory.outputs.room - 1;
+    *mark = 7;
+    visit_all_but_the_vast_one();
+    assert_int_equal(memory.outputs.start[memory.outputs.room - 1], 7);
+}
+
+TEST(a_case_beyond_the_host_is_refused_unallocated_and_does_not_stop_the_others)
+{
+    stage_expect(&memory, cases, CASES);
+    assert_false(stage_open(&memory, &cases[CASES - 1], false, &error));
+    assert_contains(error.text, "GB of memory, and this host has");
+    assert_null(memory.inputs.start);
+    visit_all_but_the_vast_one();
+}
+
+static void start_ahead(instance *first, bool is_timed)
+{
+    head_start ahead = {.memory = &memory, .first = first, .is_timed = is_timed};
+    head_start_begin(&ahead);
+    head_start_await(&ahead);
+    assert_true(stage_open(&memory, first, is_timed, &error));
+}
+
+TEST(a_head_start_changes_no_calls_inputs)
+{
+    CLEANUP(stage_close) stage own = {0};
+    instance twin = cases[0];
+    assert_true(stage_open(&own, &twin, true, &error));
+    start_ahead(&cases[0], true);
+    assert_false(is_zero(&cases[0], DRAWN));
+    for (int call = 0; call < 3; call++) {
+        instance_draw(&cases[0]);
+        instance_draw(&twin);
+        assert_memory_equal(memory.inputs.start, own.inputs.start, own.inputs.size);
+    }
+}
+
+TEST(a_call_that_counts_is_never_drawn_ahead)
+{
+    start_ahead(&cases[1], true);
+    assert_true(is_zero(&cases[1], DRAWN));
+}
+
+TEST(a_cancelled_head_start_leaves_its_work_undone_and_later_loops_whole)
+{
+    head_start ahead = {.memory = &memory, .first = &cases[1], .is_cancelled = true};
+    head_start_begin(&ahead);
+    head_start_cancel(&ahead);
+    assert_true(is_zero(&cases[1], DRAWN));
+    instance again = cases[1];
+    again.is_drawn_ahead = false;
+    instance_draw(&again);
+    const float *drawn = again.arguments[DRAWN].data;
+    for (size_t i = 0; i < again.arguments[DRAWN].count; i++)
+        assert_true(drawn[i] >= 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(
+            expected_cases_share_their_pages_and_the_plug_in_still_gets_zeros, plan, clean_up),
+        cmocka_unit_test_setup_teardown(
+            a_case_beyond_the_host_is_refused_unallocated_and_does_not_stop_the_others, plan,
+            clean_up),
+        cmocka_unit_test_setup_teardown(a_head_start_changes_no_calls_inputs, plan, clean_up),
+        cmocka_unit_test_setup_teardown(a_call_that_counts_is_never_drawn_ahead, plan, clean_up),
+        cmocka_unit_test_setup_teardown(
+            a_cancelled_head_start_leaves_its_work_undone_and_later_loops_whole, plan, clean_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
