@@ -75,8 +75,16 @@ static void limit(int resource, rlim_t most)
     limit_to(resource, most, most);
 }
 
-static void become_payload(init_setup *setup, int channel, char **command)
+typedef struct {
+    init_setup *setup;
+    int channel;
+    char **command;
+} payload_order;
+
+static int become_payload(void *context)
 {
+    const payload_order *order = context;
+    init_setup *setup = order->setup;
     /* One process group, which the filter lets nothing leave: one signal reaches them all. */
     require(setpgid(0, 0) == 0, "make a process group");
     require(sched_setaffinity(0, sizeof setup->cores, &setup->cores) == 0, "choose cores");
@@ -97,16 +105,30 @@ static void become_payload(init_setup *setup, int channel, char **command)
     sigprocmask(SIG_SETMASK, &none, NULL);
     tell(INIT_STARTED, 0, "", -1);
 
-    const char *preload = getenv(VIEW_PRELOAD);
-    require(!preload || setenv("LD_PRELOAD", preload, 1) == 0, "set LD_PRELOAD");
     judge = fcntl(judge, F_DUPFD_CLOEXEC, PAYLOAD_CHANNEL_FD + 1);
-    require(channel < 0 || dup2(channel, PAYLOAD_CHANNEL_FD) >= 0, "pass the channel on");
+    require(order->channel < 0 || dup2(order->channel, PAYLOAD_CHANNEL_FD) >= 0,
+            "pass the channel on");
     struct sock_fprog filter = {setup->filter.length, setup->filter.instructions};
     require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
                 prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
             "filter system calls");
-    execv(command[0], command);
-    require(false, command[0]);
+    execv(order->command[0], order->command);
+    require(false, order->command[0]);
+    return 1;
+}
+
+/* Until it has become the payload, the child borrows this process's memory, which is quicker than
+ * copying it. */
+static pid_t start_payload(payload_order *order)
+{
+    static _Alignas(16) char stack[64 << 10];
+    const char *preload = getenv(VIEW_PRELOAD);
+    require(!preload || setenv("LD_PRELOAD", preload, 1) == 0, "set LD_PRELOAD");
+    pid_t payload =
+        clone(become_payload, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, order);
+    judge = INIT_SOCKET_FD;
+    require(payload >= 0, "start the payload");
+    return payload;
 }
 
 /* Reaps orphans until the payload itself has ended. That one is left a zombie, so that its number,
@@ -165,10 +187,7 @@ int main(int argc, char **argv)
     int deaths = signalfd(-1, &child_signal, SFD_CLOEXEC);
     require(deaths >= 0, "watch the payload");
 
-    pid_t payload = fork();
-    require(payload >= 0, "start the payload");
-    if (payload == 0)
-        become_payload(&setup, extras.fds[0], argv + 1);
+    pid_t payload = start_payload(&(payload_order){&setup, extras.fds[0], argv + 1});
     close(extras.fds[0]);
     supervise(payload, deaths);
     return 0;
