@@ -1,10 +1,11 @@
 /* matmul, blocked for registers and caches.
  *
  * - A tile of c stays in registers, so each load feeds several multiplications. That bought the
- * most.
- * - Halves are converted while a block is packed, and rounded straight from the registers. There is
- *   no fp32 copy of a whole matrix.
- * - While one block is multiplied, the next is prefetched.
+ *   most.
+ * - A panel of b is converted into L2, and then a few rows of a at a time into L1. Panels are deep,
+ *   so most sums are rounded straight from the registers, and no whole matrix is ever in fp32.
+ * - The next rows and the next panel are prefetched from inside the inner loop, a few lines at a
+ *   time, so memory and arithmetic never wait for each other.
  * - Blocks shrink until every thread has one. If c is too small for that, K is split instead. */
 #include <omp.h>
 #include <stdint.h>
@@ -33,19 +34,23 @@ typedef f16 halves __attribute__((vector_size(8), aligned(2), may_alias));
 enum { LANES = sizeof(floats) / sizeof(float) };
 
 enum {
-    TILE_ROWS = LANES == 16 ? 8 : 6,
-    TILE_COLUMNS = 2 * LANES,
-    BLOCK = 384, /* rows and columns of c in a task, at most */
-    DEPTH = 128, /* terms packed at a time */
-    LINE = 32,   /* halves in a cache line */
+    ROWS = LANES == 16 ? 8 : 4, /* of a tile */
+    VECTORS = 3,                /* across a tile, at most */
+    COLUMNS = VECTORS * LANES,
+    DEPTH = 256,      /* terms in a panel, at most */
+    PANEL = 64 << 10, /* floats in one */
+    BLOCK = 1024,     /* rows of c in a task, at most */
+    RUN = 32,         /* terms between two prefetches */
+    LINE = 32,        /* halves in a cache line */
 };
 
-typedef floats tile[TILE_ROWS][2];
+typedef floats tile[ROWS][VECTORS];
 
 typedef struct {
-    float a[BLOCK][DEPTH];
-    floats b[BLOCK / TILE_COLUMNS][DEPTH][2];
-    tile c[BLOCK / TILE_COLUMNS][BLOCK / TILE_ROWS];
+    float a[ROWS][DEPTH + LANES]; /* padded, so that the rows fall in different cache sets */
+    floats b[PANEL / LANES];
+    /* Sums between panels. A panel that is not the only one is at least half as deep as can be. */
+    tile c[(BLOCK / ROWS + 1) * (2 * PANEL / DEPTH / COLUMNS)];
 } workspace;
 
 /* A block of c and a range of terms. The result goes to `partial` in fp32 if that is not NULL. */
@@ -55,6 +60,11 @@ typedef struct {
     float *partial;
     int64_t rows, columns, terms, N, K;
 } task;
+
+/* Of a task's b. */
+typedef struct {
+    int64_t column, width, first, depth;
+} panel;
 
 static inline int64_t least(int64_t a, int64_t b)
 {
@@ -66,41 +76,69 @@ static inline int64_t parts_of(int64_t size, int64_t part)
     return (size + part - 1) / part;
 }
 
-/* With zeros past `count`, which may be any number. */
+/* The multiple of `unit` that cuts `size` into that many parts. */
+static inline int64_t share_of(int64_t size, int64_t parts, int64_t unit)
+{
+    return parts_of(parts_of(size, parts), unit) * unit;
+}
+
+/* With zeros past `count`. */
 static inline floats load(const f16 *from, int64_t count)
 {
     if (count >= LANES)
         return WIDEN(from);
     f16 padded[LANES] = {0};
-    if (count > 0)
-        memcpy(padded, from, count * sizeof(f16));
+    memcpy(padded, from, count * sizeof(f16));
     return WIDEN(padded);
 }
 
-static void pack(workspace *own, const task *t, int64_t first, int64_t depth)
+/* How wide the next tile is, with that many columns left. One vector alone would be slow. */
+static inline int64_t vectors_for(int64_t columns)
 {
-    for (int64_t i = 0; i < t->rows; i++) {
-        for (int64_t k = 0; k < depth; k += LANES)
-            *(floats *)&own->a[i][k] = load(t->a + i * t->K + first + k, depth - k);
-    }
-    for (int64_t k = 0; k < depth; k++) {
-        const f16 *row = t->b + (first + k) * t->N;
-        for (int64_t j = 0; j < t->columns; j += TILE_COLUMNS) {
-            own->b[j / TILE_COLUMNS][k][0] = load(row + j, t->columns - j);
-            own->b[j / TILE_COLUMNS][k][1] = load(row + j + LANES, t->columns - j - LANES);
+    int64_t left = parts_of(columns, LANES);
+    return left == VECTORS + 1 ? VECTORS - 1 : least(left, VECTORS);
+}
+
+/* In the order that the tiles read it. */
+static void pack_panel(floats *to, const task *t, panel p)
+{
+    for (int64_t j = 0, vectors; j < p.width; j += vectors * LANES) {
+        vectors = vectors_for(p.width - j);
+        const f16 *row = t->b + p.first * t->N + p.column + j;
+        for (int64_t k = 0; k < p.depth; k++, row += t->N) {
+            for (int64_t v = 0; v < vectors; v++)
+                *to++ = load(row + v * LANES, p.width - j - v * LANES);
         }
     }
 }
 
-/* Walks the lines of a rectangle of halves, a few at a time. */
+static void pack_rows(workspace *own, const task *t, panel p, int64_t i)
+{
+    for (int64_t r = 0; r < least(ROWS, t->rows - i); r++) {
+        const f16 *row = t->a + (i + r) * t->K + p.first;
+        for (int64_t k = 0; k < p.depth; k += LANES)
+            *(floats *)&own->a[r][k] = load(row + k, p.depth - k);
+    }
+}
+
+/* Walks the lines of a rectangle of halves, `pace` at a time. */
 typedef struct {
     const f16 *row;
-    int64_t rows_left, width, stride, column;
+    int64_t rows_left, width, stride, column, pace;
 } prefetcher;
 
-static inline void prefetch(prefetcher *p, int64_t lines)
+static prefetcher prefetcher_for(const f16 *start, int64_t rows, int64_t width, int64_t stride,
+                                 int64_t steps)
 {
-    for (; lines > 0 && p->rows_left > 0; lines--) {
+    /* A row may begin in the middle of a line. */
+    width += ((uintptr_t)start / sizeof(f16) | stride) % LINE ? LINE - 1 : 0;
+    return (prefetcher){start,  rows, width,
+                        stride, 0,    parts_of(rows * parts_of(width, LINE), steps)};
+}
+
+static inline void prefetch(prefetcher *p)
+{
+    for (int64_t lines = p->pace; lines > 0 && p->rows_left > 0; lines--) {
         __builtin_prefetch(p->row + p->column, 0, 2);
         p->column += LINE;
         if (p->column >= p->width) {
@@ -111,58 +149,93 @@ static inline void prefetch(prefetcher *p, int64_t lines)
     }
 }
 
-static void store_any_tile(const task *t, int64_t i, int64_t j, tile sums)
+/* With only 16 registers, GCC would rather load a vector again for each use, and the loop would
+ * then wait for loads and not for multiplications. */
+static inline floats in_register(floats value)
 {
-    int64_t count = least(TILE_COLUMNS, t->columns - j);
-    for (int64_t r = 0; r < least(TILE_ROWS, t->rows - i); r++) {
+#ifdef __x86_64__
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
+static void store_any_tile(const task *t, int64_t i, int64_t j, int64_t count, tile sums)
+{
+    for (int64_t r = 0; r < least(ROWS, t->rows - i); r++) {
         if (t->partial) {
             memcpy(t->partial + (i + r) * t->N + j, sums[r], count * sizeof(float));
             continue;
         }
-        f16 rounded[TILE_COLUMNS];
-        NARROW(rounded, sums[r][0]);
-        NARROW(rounded + LANES, sums[r][1]);
+        f16 rounded[COLUMNS];
+        for (int v = 0; v < VECTORS; v++)
+            NARROW(rounded + v * LANES, sums[r][v]);
         memcpy(t->c + (i + r) * t->N + j, rounded, count * sizeof(f16));
     }
 }
 
-static inline void multiply_tile(workspace *own, const task *t, int64_t i, int64_t j, int64_t first,
-                                 int64_t depth)
+#define EACH_SUM                                                                                   \
+    _Pragma("GCC unroll 8") for (int r = 0; r < ROWS; r++)                                         \
+        _Pragma("GCC unroll 3") for (int v = 0; v < vectors; v++)
+
+/* Sums stay in registers only if their number is a constant. */
+__attribute__((always_inline)) static inline void multiply_tile(const workspace *own, const task *t,
+                                                                panel p, int64_t i, int64_t j,
+                                                                tile kept, prefetcher next[2],
+                                                                const int vectors)
 {
-    floats(*kept)[2] = own->c[j / TILE_COLUMNS][i / TILE_ROWS], (*b)[2] = own->b[j / TILE_COLUMNS];
+    int is_last = p.first + p.depth == t->terms;
+    f16 *c = t->c + i * t->N + p.column + j;
     tile sums;
-#pragma GCC unroll 8
-    for (int r = 0; r < TILE_ROWS; r++) {
-        sums[r][0] = first > 0 ? kept[r][0] : (floats){0};
-        sums[r][1] = first > 0 ? kept[r][1] : (floats){0};
-    }
-    /* One pointer with constant offsets, which leaves the loop little to do but multiply. */
-    const float *a = own->a[0] + i * DEPTH;
-#pragma GCC unroll 4
-    for (int64_t k = 0; k < depth; k++, a++) {
-#pragma GCC unroll 8
-        for (int r = 0; r < TILE_ROWS; r++) {
-            sums[r][0] += a[r * DEPTH] * b[k][0];
-            sums[r][1] += a[r * DEPTH] * b[k][1];
+    EACH_SUM sums[r][v] = p.first > 0 ? kept[r][v] : (floats){0};
+    /* Two pointers with constant offsets, which leave the loop little to do but multiply. */
+    const float *a = own->a[0];
+    const floats *b = own->b + j / LANES * p.depth;
+    for (int64_t left = p.depth; left > 0; left -= RUN) {
+        prefetch(&next[0]);
+        prefetch(&next[1]);
+#pragma GCC unroll 2
+        for (int64_t k = least(left, RUN); k > 0; k--, a++, b += vectors) {
+            floats terms[VECTORS];
+#pragma GCC unroll 3
+            for (int v = 0; v < vectors; v++)
+                terms[v] = in_register(b[v]);
+            EACH_SUM sums[r][v] += a[r * (DEPTH + LANES)] * terms[v];
         }
     }
 
-    int last = first + depth == t->terms;
-    if (last && !t->partial && i + TILE_ROWS <= t->rows && j + TILE_COLUMNS <= t->columns) {
-#pragma GCC unroll 8
-        for (int r = 0; r < TILE_ROWS; r++) {
-            NARROW(t->c + (i + r) * t->N + j, sums[r][0]);
-            NARROW(t->c + (i + r) * t->N + j + LANES, sums[r][1]);
-        }
+    if (is_last && !t->partial && i + ROWS <= t->rows && j + vectors * LANES <= p.width) {
+        EACH_SUM NARROW(c + r * t->N + v * LANES, sums[r][v]);
         return;
     }
-#pragma GCC unroll 8
-    for (int r = 0; r < TILE_ROWS; r++) {
-        kept[r][0] = sums[r][0];
-        kept[r][1] = sums[r][1];
+    EACH_SUM kept[r][v] = sums[r][v];
+    if (is_last)
+        store_any_tile(t, i, p.column + j, least(vectors * LANES, p.width - j), kept);
+}
+
+static void multiply_panel(workspace *own, const task *t, panel p, panel coming)
+{
+    int64_t runs = parts_of(p.width, COLUMNS) * parts_of(p.depth, RUN);
+    prefetcher next[2] = {prefetcher_for(t->b + coming.first * t->N + coming.column, coming.depth,
+                                         coming.width, t->N, runs * parts_of(t->rows, ROWS))};
+    pack_panel(own->b, t, p);
+    tile *kept = own->c;
+    for (int64_t i = 0; i < t->rows; i += ROWS) {
+        int64_t row = i + ROWS < t->rows ? i + ROWS : 0;
+        panel of_row = row ? p : coming;
+        next[1] = prefetcher_for(t->a + row * t->K + of_row.first, least(ROWS, t->rows - row),
+                                 of_row.depth, t->K, runs);
+        pack_rows(own, t, p, i);
+        for (int64_t j = 0, vectors; j < p.width; j += vectors * LANES) {
+            vectors = vectors_for(p.width - j);
+            if (vectors == 3)
+                multiply_tile(own, t, p, i, j, *kept, next, 3);
+            else if (vectors == 2)
+                multiply_tile(own, t, p, i, j, *kept, next, 2);
+            else
+                multiply_tile(own, t, p, i, j, *kept, next, 1);
+            kept += p.depth < t->terms;
+        }
     }
-    if (last)
-        store_any_tile(t, i, j, kept);
 }
 
 static void multiply_block(task t)
@@ -172,37 +245,34 @@ static void multiply_block(task t)
         own = aligned_alloc(64, sizeof *own);
         memset(own, 0, sizeof *own);
     }
-    int64_t tiles = parts_of(t.rows, TILE_ROWS) * parts_of(t.columns, TILE_COLUMNS);
-    int64_t a_lines = parts_of(t.rows * DEPTH / LINE, tiles);
-    int64_t b_lines = parts_of(DEPTH * parts_of(t.columns, LINE), tiles);
-    for (int64_t first = 0; first < t.terms; first += DEPTH) {
-        int64_t depth = least(DEPTH, t.terms - first), next = first + depth;
-        int64_t coming = least(DEPTH, t.terms - next);
-        prefetcher next_a = {t.a + next, coming > 0 ? t.rows : 0, coming, t.K, 0};
-        prefetcher next_b = {t.b + next * t.N, coming, t.columns, t.N, 0};
-        pack(own, &t, first, depth);
-        for (int64_t i = 0; i < t.rows; i += TILE_ROWS) {
-            for (int64_t j = 0; j < t.columns; j += TILE_COLUMNS) {
-                prefetch(&next_a, a_lines);
-                prefetch(&next_b, b_lines);
-                multiply_tile(own, &t, i, j, first, depth);
-            }
-        }
+    int64_t depth = share_of(t.terms, parts_of(t.terms, DEPTH), LINE);
+    int64_t widest = PANEL / depth / COLUMNS * COLUMNS;
+    int64_t width = share_of(t.columns, parts_of(t.columns, widest), COLUMNS);
+    panel p = {0, least(width, t.columns), 0, least(depth, t.terms)};
+    while (p.width > 0) {
+        /* Down b, and then across. The one past the end is empty. */
+        panel coming = {p.column, p.width, p.first + p.depth, 0};
+        if (coming.first == t.terms)
+            coming =
+                (panel){p.column + p.width, least(width, t.columns - p.column - p.width), 0, 0};
+        coming.depth = coming.width > 0 ? least(depth, t.terms - coming.first) : 0;
+        multiply_panel(own, &t, p, coming);
+        p = coming;
     }
 }
 
 void run_kernel(const f16 *a, const f16 *b, f16 *c, int64_t M, int64_t N, int64_t K)
 {
-    int64_t threads = omp_get_max_threads(), down = parts_of(M, BLOCK), across = parts_of(N, BLOCK);
+    int64_t threads = omp_get_max_threads(), down = parts_of(M, BLOCK), across = 1;
     while (down * across % threads != 0 && (M / down > 96 || N / across > 96)) {
         if (M / down >= N / across)
             down++;
         else
             across++;
     }
-    int64_t height = parts_of(parts_of(M, down), TILE_ROWS) * TILE_ROWS;
-    int64_t width = parts_of(parts_of(N, across), TILE_COLUMNS) * TILE_COLUMNS;
-    int64_t splits = least(threads / (down * across), K / (4 * DEPTH));
+    int64_t height = share_of(M, down, ROWS);
+    int64_t width = share_of(N, across, COLUMNS);
+    int64_t splits = least(threads / (down * across), K / (2 * DEPTH));
     float *partials = splits > 1 ? malloc(splits * M * N * sizeof(float)) : NULL;
     if (!partials)
         splits = 1;
