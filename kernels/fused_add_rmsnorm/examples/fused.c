@@ -1,10 +1,10 @@
 /* fused_add_rmsnorm at the speed of memory.
  *
  * - Vector conversion bought the most: one instruction turns 8 or 16 halves into floats.
- * - Fusion: a row's inputs come from memory once, and the second pass finds them in L1.
+ * - Fusion: a row is read and converted once, and waits in L1 until its scale is known.
  * - Streaming stores write outputs without first reading the lines that they replace.
- * - One loop writes a row, sums the squares of the next and prefetches beyond that, so reads and
- *   writes are always both in flight. */
+ * - One loop finishes a row, begins the next and prefetches beyond that, so reads and writes are
+ *   always both in flight. */
 #include <math.h>
 #include <omp.h>
 #include <stdint.h>
@@ -30,19 +30,28 @@ typedef f16 halves __attribute__((vector_size(8), aligned(2), may_alias));
 #endif
 enum { LANES = sizeof(floats) / sizeof(float) };
 
-/* NARROW past the cache, to an aligned address. */
-#if defined(__AVX512F__)
-#define STREAM(to, v) _mm256_stream_si256((__m256i *)(to), _mm512_cvtps_ph(v, 0))
-#define FINISH_STREAMS() _mm_sfence()
-#elif defined(__F16C__)
-#define STREAM(to, v) _mm_stream_si128((__m128i *)(to), _mm256_cvtps_ph(v, 0))
-#define FINISH_STREAMS() _mm_sfence()
-#else
-#define STREAM NARROW
-#define FINISH_STREAMS()
-#endif
+/* In halves: a cache line, how far to prefetch, and the longest row to keep on the stack. */
+enum { LINE = 32, AHEAD = 3072, MAX_STREAMED = 16384 };
 
-enum { LINE = 32, AHEAD = 2048 }; /* in halves */
+typedef floats line[LINE / LANES];
+
+/* Rounds and writes a whole cache line, past the cache. */
+static inline void stream(f16 *to, const line values, float scale)
+{
+#if defined(__AVX512F__)
+    __m512i low = _mm512_castsi256_si512(_mm512_cvtps_ph(values[0] * scale, 0));
+    _mm512_stream_si512((__m512i *)to,
+                        _mm512_inserti64x4(low, _mm512_cvtps_ph(values[1] * scale, 0), 1));
+#elif defined(__F16C__)
+    for (int v = 0; v < LINE / LANES; v += 2)
+        _mm256_stream_si256((__m256i *)to + v / 2,
+                            _mm256_set_m128i(_mm256_cvtps_ph(values[v + 1] * scale, 0),
+                                             _mm256_cvtps_ph(values[v] * scale, 0)));
+#else
+    for (int v = 0; v < LINE / LANES; v++)
+        NARROW(to + v * LANES, values[v] * scale);
+#endif
+}
 
 static inline float add_lanes(floats v)
 {
@@ -59,85 +68,91 @@ typedef struct {
     const f16 *x, *residual, *weight;
     f16 *y, *residual_out;
     int64_t H;
+    float eps;
 } tensors;
 
-static float sum_of_squares(tensors t, int64_t row)
+static inline float scale_for(tensors t, float squares)
 {
+    return 1 / sqrtf(squares / (float)t.H + t.eps);
+}
+
+static void normalise_any_row(tensors t, int64_t row)
+{
+    const f16 *x = t.x + row * t.H, *residual = t.residual + row * t.H;
+    f16 *y = t.y + row * t.H, *residual_out = t.residual_out + row * t.H;
+    int64_t whole = t.H - t.H % LANES;
     floats squares = {0};
-    float rest = 0;
-    int64_t i = row * t.H, end = i + t.H;
-    for (; i + LANES <= end; i += LANES) {
-        floats sum = WIDEN(t.x + i) + WIDEN(t.residual + i);
+    for (int64_t i = 0; i < whole; i += LANES) {
+        floats sum = WIDEN(x + i) + WIDEN(residual + i);
+        NARROW(residual_out + i, sum);
         squares += sum * sum;
     }
-    for (; i < end; i++) {
-        float sum = (float)t.x[i] + (float)t.residual[i];
-        rest += sum * sum;
+    for (int64_t i = whole; i < t.H; i++) {
+        float sum = (float)x[i] + (float)residual[i];
+        residual_out[i] = (f16)sum;
+        squares[0] += sum * sum;
     }
-    return add_lanes(squares) + rest;
+    float scale = scale_for(t, add_lanes(squares));
+    for (int64_t i = 0; i < whole; i += LANES)
+        NARROW(y + i, (WIDEN(x + i) + WIDEN(residual + i)) * scale * WIDEN(t.weight + i));
+    for (int64_t i = whole; i < t.H; i++)
+        y[i] = (f16)(((float)x[i] + (float)residual[i]) * scale * (float)t.weight[i]);
 }
 
-static void write_any_row(tensors t, int64_t row, float scale)
+/* For one or more rows of whole cache lines. */
+static void stream_rows(tensors t, int64_t first, int64_t end)
 {
-    int64_t column = 0, i = row * t.H;
-    for (; column + LANES <= t.H; column += LANES, i += LANES) {
-        floats sum = WIDEN(t.x + i) + WIDEN(t.residual + i);
-        NARROW(t.residual_out + i, sum);
-        NARROW(t.y + i, sum * scale * WIDEN(t.weight + column));
-    }
-    for (; column < t.H; column++, i++) {
-        float sum = (float)t.x[i] + (float)t.residual[i];
-        t.residual_out[i] = (f16)sum;
-        t.y[i] = (f16)(sum * scale * (float)t.weight[column]);
-    }
-}
-
-/* For rows of whole cache lines. Returns the sum of squares of the next row. */
-static inline float stream_row(tensors t, int64_t row, float scale)
-{
-    floats squares = {0};
-    for (int64_t column = 0, i = row * t.H; column < t.H; column += LINE, i += LINE) {
-        __builtin_prefetch(t.x + i + t.H + AHEAD);
-        __builtin_prefetch(t.residual + i + t.H + AHEAD);
-        floats sums[LINE / LANES];
-        for (int64_t v = 0; v < LINE; v += LANES) {
-            floats next = WIDEN(t.x + i + t.H + v) + WIDEN(t.residual + i + t.H + v);
-            squares += next * next;
-            sums[v / LANES] = WIDEN(t.x + i + v) + WIDEN(t.residual + i + v);
-        }
-        for (int64_t v = 0; v < LINE; v += LANES)
-            STREAM(t.residual_out + i + v, sums[v / LANES]);
-        for (int64_t v = 0; v < LINE; v += LANES)
-            STREAM(t.y + i + v, sums[v / LANES] * scale * WIDEN(t.weight + column + v));
-    }
-    return add_lanes(squares);
-}
-
-static void normalise_rows(tensors t, int64_t first, int64_t end, float eps)
-{
-    float squares = first < end ? sum_of_squares(t, first) : 0;
+    int64_t lines = t.H / LINE;
+    line weights[lines], unscaled[lines];
+    for (int64_t v = 0; v < t.H / LANES; v++)
+        ((floats *)weights)[v] = WIDEN(t.weight + v * LANES);
+    float scale = 0;
     for (int64_t row = first; row < end; row++) {
-        float scale = 1 / sqrtf(squares / (float)t.H + eps);
-        if (row + 1 < end && t.H % LINE == 0) {
-            squares = stream_row(t, row, scale);
-        } else {
-            write_any_row(t, row, scale);
-            squares = row + 1 < end ? sum_of_squares(t, row + 1) : 0;
+        line squares = {0};
+        for (int64_t n = 0, i = row * t.H; n < lines; n++, i += LINE) {
+            __builtin_prefetch(t.x + i + AHEAD);
+            __builtin_prefetch(t.residual + i + AHEAD);
+            if (row > first)
+                stream(t.y + i - t.H, unscaled[n], scale);
+            line sums;
+            for (int64_t v = 0; v < LINE / LANES; v++) {
+                sums[v] = WIDEN(t.x + i + v * LANES) + WIDEN(t.residual + i + v * LANES);
+                squares[v] += sums[v] * sums[v];
+                unscaled[n][v] = sums[v] * weights[n][v];
+            }
+            stream(t.residual_out + i, sums, 1);
         }
+        for (int v = 1; v < LINE / LANES; v++)
+            squares[0] += squares[v];
+        scale = scale_for(t, add_lanes(squares[0]));
     }
-    FINISH_STREAMS();
+    for (int64_t n = 0; n < lines; n++)
+        stream(t.y + (end - 1) * t.H + n * LINE, unscaled[n], scale);
+#ifdef __F16C__
+    _mm_sfence();
+#endif
+}
+
+static void normalise_rows(tensors t, int64_t first, int64_t end)
+{
+    if (first < end && t.H % LINE == 0 && t.H <= MAX_STREAMED) {
+        stream_rows(t, first, end);
+        return;
+    }
+    for (int64_t row = first; row < end; row++)
+        normalise_any_row(t, row);
 }
 
 void run_kernel(const f16 *x, const f16 *residual, const f16 *weight, f16 *y, f16 *residual_out,
                 int64_t B, int64_t H, float eps)
 {
-    tensors t = {x, residual, weight, y, residual_out, H};
+    tensors t = {x, residual, weight, y, residual_out, H, eps};
     int64_t threads = omp_get_max_threads();
     if (threads == 1) { /* even a team of one costs microseconds when its code is out of cache */
-        normalise_rows(t, 0, B, eps);
+        normalise_rows(t, 0, B);
         return;
     }
 #pragma omp parallel for
     for (int64_t part = 0; part < threads; part++)
-        normalise_rows(t, B * part / threads, B * (part + 1) / threads, eps);
+        normalise_rows(t, B * part / threads, B * (part + 1) / threads);
 }
