@@ -1,7 +1,7 @@
 /* mla in one pass over the cache, for the sizes that the statement promises.
  *
  * - An online softmax finishes with a tile of positions while it is in cache, so memory is read
- * once and there is no fp32 copy.
+ *   once and there is no fp32 copy.
  * - Scores have the heads in the lanes of a vector: neither the dot products nor the softmax need a
  *   horizontal sum.
  * - Both products keep a tile of sums in registers, and the first prefetches the next positions.
@@ -57,9 +57,8 @@ enum {
     PE_DIM = 64,
     WIDTH = DIM + PE_DIM,
     HEAD_VECTORS = HEADS / LANES,
-    KEYS = LANES == 16 ? 16 : 4,        /* scored at once */
-    SUMMED_HEADS = LANES == 16 ? 8 : 4, /* weighted at once */
-    TILE = LANES == 16 ? 32 : 16,       /* positions in a step of the softmax */
+    TILE = 32, /* positions in a step of the softmax */
+    RUN = 4,   /* terms between two prefetches, which are then at most a cache line apart */
 };
 
 typedef floats per_head[HEAD_VECTORS];
@@ -97,37 +96,57 @@ static inline floats in_register(floats value)
     return value;
 }
 
-static void score_keys(per_head scores[KEYS], per_head queries[WIDTH], const f16 *kv,
-                       const f16 *k_pe)
+/* Covers sixteen keys or heads, in steps wide enough that no multiplication waits for the one
+ * before. `step` also gets its first, and a count that is a constant. */
+#define IN_STEPS(step, ...)                                                                        \
+    do {                                                                                           \
+        if (LANES == 16) {                                                                         \
+            step(__VA_ARGS__, 0, 8);                                                               \
+            step(__VA_ARGS__, 8, 8);                                                               \
+        } else {                                                                                   \
+            step(__VA_ARGS__, 0, 6);                                                               \
+            step(__VA_ARGS__, 6, 5);                                                               \
+            step(__VA_ARGS__, 11, 5);                                                              \
+        }                                                                                          \
+    } while (0)
+
+__attribute__((always_inline)) static inline void score_keys(per_head *scores,
+                                                             per_head queries[WIDTH], const f16 *kv,
+                                                             const f16 *k_pe, int first,
+                                                             const int count)
 {
-    floats keys[KEYS][WIDTH / LANES];
-    for (int t = 0; t < KEYS; t++) {
+    kv += first * DIM;
+    k_pe += first * PE_DIM;
+    floats keys[8][WIDTH / LANES];
+    for (int t = 0; t < count; t++) {
         for (int d = 0; d < DIM; d += LANES)
             keys[t][d / LANES] = WIDEN(kv + t * DIM + d);
         for (int d = 0; d < PE_DIM; d += LANES)
             keys[t][(DIM + d) / LANES] = WIDEN(k_pe + t * PE_DIM + d);
     }
-    const f16 *next = kv + TILE * DIM, *next_pe = k_pe + TILE * PE_DIM - DIM * KEYS;
-    per_head sums[KEYS] = {0};
+    const f16 *next = kv + TILE * DIM, *next_pe = k_pe + TILE * PE_DIM - DIM * count;
+    per_head sums[8] = {0};
+    for (int64_t run = 0; run < WIDTH; run += RUN) {
+        __builtin_prefetch((run < DIM ? next : next_pe) + run * count, 0, 2);
 #pragma GCC unroll 4
-    for (int64_t d = 0; d < WIDTH; d++) {
-        __builtin_prefetch((d < DIM ? next : next_pe) + d * KEYS, 0, 2);
-        per_head query;
-#pragma GCC unroll 4
-        for (int v = 0; v < HEAD_VECTORS; v++)
-            query[v] = in_register(queries[d][v]);
-#pragma GCC unroll 16
-        for (int t = 0; t < KEYS; t++) {
+        for (int64_t d = run; d < run + RUN; d++) {
+            per_head query;
 #pragma GCC unroll 4
             for (int v = 0; v < HEAD_VECTORS; v++)
-                sums[t][v] += ((const float *)keys[t])[d] * query[v];
+                query[v] = in_register(queries[d][v]);
+#pragma GCC unroll 8
+            for (int t = 0; t < count; t++) {
+#pragma GCC unroll 4
+                for (int v = 0; v < HEAD_VECTORS; v++)
+                    sums[t][v] += ((const float *)keys[t])[d] * query[v];
+            }
         }
     }
-#pragma GCC unroll 16
-    for (int t = 0; t < KEYS; t++) {
+#pragma GCC unroll 8
+    for (int t = 0; t < count; t++) {
 #pragma GCC unroll 4
         for (int v = 0; v < HEAD_VECTORS; v++)
-            scores[t][v] = sums[t][v];
+            scores[first + t][v] = sums[t][v];
     }
 }
 
@@ -149,31 +168,31 @@ static void weigh(partial *state, per_head scores[TILE], per_head shrink)
     }
 }
 
-static void add_values(partial *state, per_head weights[TILE], const per_head shrink, const f16 *kv)
+/* Into two vectors of the sums of some heads. */
+__attribute__((always_inline)) static inline void add_values(partial *state, per_head weights[TILE],
+                                                             const per_head shrink, const f16 *kv,
+                                                             int64_t v, int first, const int count)
 {
-    for (int v = 0; v < DIM / LANES; v += 2) {
-        for (int first = 0; first < HEADS; first += SUMMED_HEADS) {
-            floats left[SUMMED_HEADS], right[SUMMED_HEADS];
+    floats left[8], right[8];
 #pragma GCC unroll 8
-            for (int h = 0; h < SUMMED_HEADS; h++) {
-                left[h] = state->sums[first + h][v] * of_head(shrink, first + h);
-                right[h] = state->sums[first + h][v + 1] * of_head(shrink, first + h);
-            }
-            for (int t = 0; t < TILE; t++) {
-                const f16 *value = kv + t * DIM + v * LANES;
-                floats low = WIDEN(value), high = WIDEN(value + LANES);
+    for (int h = 0; h < count; h++) {
+        left[h] = state->sums[first + h][v] * of_head(shrink, first + h);
+        right[h] = state->sums[first + h][v + 1] * of_head(shrink, first + h);
+    }
+#pragma GCC unroll 2
+    for (int64_t t = 0; t < TILE; t++) {
+        const f16 *value = kv + t * DIM + v * LANES;
+        floats low = WIDEN(value), high = WIDEN(value + LANES);
 #pragma GCC unroll 8
-                for (int h = 0; h < SUMMED_HEADS; h++) {
-                    left[h] += of_head(weights[t], first + h) * low;
-                    right[h] += of_head(weights[t], first + h) * high;
-                }
-            }
-#pragma GCC unroll 8
-            for (int h = 0; h < SUMMED_HEADS; h++) {
-                state->sums[first + h][v] = left[h];
-                state->sums[first + h][v + 1] = right[h];
-            }
+        for (int h = 0; h < count; h++) {
+            left[h] += of_head(weights[t], first + h) * low;
+            right[h] += of_head(weights[t], first + h) * high;
         }
+    }
+#pragma GCC unroll 8
+    for (int h = 0; h < count; h++) {
+        state->sums[first + h][v] = left[h];
+        state->sums[first + h][v + 1] = right[h];
     }
 }
 
@@ -186,10 +205,12 @@ static void attend(partial *state, const f16 *q, const f16 *q_pe, const f16 *kv,
     for (int v = 0; v < HEAD_VECTORS; v++)
         state->top[v] -= INFINITY;
     for (int64_t first = 0; first < count; first += TILE) {
-        for (int64_t t = 0; t < TILE; t += KEYS)
-            score_keys(scores + t, queries, kv + (first + t) * DIM, k_pe + (first + t) * PE_DIM);
+        for (int64_t t = 0; t < TILE; t += 16)
+            IN_STEPS(score_keys, scores + t, queries, kv + (first + t) * DIM,
+                     k_pe + (first + t) * PE_DIM);
         weigh(state, scores, shrink);
-        add_values(state, scores, shrink, kv + first * DIM);
+        for (int64_t v = 0; v < DIM / LANES; v += 2)
+            IN_STEPS(add_values, state, scores, shrink, kv + first * DIM, v);
     }
 }
 
