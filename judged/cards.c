@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/process.h"
 
 enum { MAX_LISTING_BYTES = 1 << 20 };
 
@@ -26,20 +27,15 @@ static char *library_path(const vendor *maker, const char *first)
 static bool ask_runner(const char *backend, const vendor *maker, buffer *listing, errmsg *error)
 {
     AUTO_FREE char *setting = library_path(maker, getenv("LD_LIBRARY_PATH"));
-    AUTO_FREE char *runner = text_format("%s/kjudge-runner", file_home());
-    const char *const words[] = {"exec", "/usr/bin/env", setting, runner, backend};
-    CLEANUP(buffer_free) buffer command = {0};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        buffer_add_shell_word(&command, words[i]);
-    buffer_printf(&command, " </dev/null 2>/dev/null");
-    FILE *child = popen(command.data, "re"); /* NOLINT(cert-env33-c): each word is quoted */
-    if (!child)
-        return FAIL(error, "cannot start %s: %m", runner);
-    bool whole = file_read_fd(fileno(child), runner, MAX_LISTING_BYTES, listing, error);
-    int status = pclose(child);
-    if (whole)
+    CLEANUP(text_list_free) text_list command = {0};
+    text_list_add(&command, "/usr/bin/env");
+    text_list_add(&command, "%s", setting);
+    text_list_add(&command, "%s/kjudge-runner", file_home());
+    text_list_add(&command, "%s", backend);
+    int status = process_ask(&command, MAX_LISTING_BYTES, listing, error);
+    if (status >= 0)
         errmsg_set(error, status == 0 ? "its driver shows no card" : "its driver crashed or hung");
-    return whole;
+    return status >= 0;
 }
 
 static void take_field(char **rest, char *field)

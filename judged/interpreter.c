@@ -1,8 +1,7 @@
 #include "judged/interpreter.h"
 
-#include <stdio.h>
-
 #include "common/file.h"
+#include "common/process.h"
 
 #define REMEDY "run deploy/install-deps --python, or set KJUDGE_PYTHON to an interpreter that has"
 
@@ -33,18 +32,11 @@ static cJSON *describe(const char *name, errmsg *error)
         errmsg_set(error, "%s is missing; install kjudge again", probe);
         return NULL;
     }
-    CLEANUP(buffer_free) buffer command = {0}, answer = {0};
-    buffer_add_shell_word(&command, "exec");
-    buffer_add_shell_word(&command, name);
-    buffer_add_shell_word(&command, probe);
-    buffer_printf(&command, " </dev/null 2>/dev/null");
-    FILE *child = popen(command.data, "re"); /* NOLINT(cert-env33-c): each word is quoted */
-    if (!child) {
-        errmsg_set(error, "cannot start %s: %m", name);
-        return NULL;
-    }
-    bool whole = file_read_fd(fileno(child), name, MAX_DESCRIPTION_BYTES, &answer, error);
-    pclose(child);
+    CLEANUP(text_list_free) text_list command = {0};
+    text_list_add(&command, "%s", name);
+    text_list_add(&command, "%s", probe);
+    CLEANUP(buffer_free) buffer answer = {0};
+    bool whole = process_ask(&command, MAX_DESCRIPTION_BYTES, &answer, error) >= 0;
     AUTO_JSON cJSON *facts = whole ? json_parse(buffer_text(&answer), answer.size, error) : NULL;
     if (json_get_text(facts, "executable"))
         return TAKE(facts);

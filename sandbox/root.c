@@ -1,11 +1,11 @@
 #include "sandbox/root.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/process.h"
 #include "sandbox/reach.h"
 
 #define SYSTEM_FOLDERS "/bin /lib /lib64 /etc/alternatives"
@@ -59,26 +59,24 @@ static const text_list *answer_folders(void)
     return &folders;
 }
 
-#define TRACE_LOADER                                                                               \
-    "exec 2>/dev/null /usr/bin/env -i LD_TRACE_LOADED_OBJECTS=1 "                                  \
-    "LD_PRELOAD=libm.so.6:libmvec.so.1:libgomp.so.1:libstdc++.so.6:libatomic.so.1"
-
 /* The dynamic loader knows where they are, and what else they need. */
 static bool list_runtime(bool for_driver, text_list *paths, errmsg *error)
 {
-    /* Drivers are built against a C library from before these became part of it. */
-    const char *command = for_driver ? TRACE_LOADER
-                              ":libpthread.so.0:libdl.so.2:librt.so.1:libutil.so.1 /bin/sh"
-                                     : TRACE_LOADER " /bin/sh";
-    FILE *listing = popen(command, "re"); /* NOLINT(cert-env33-c): it is a constant */
-    if (!listing)
-        return FAIL(error, "cannot list the run-time libraries: %m");
-    for (char line[PATH_MAX]; fgets(line, sizeof line, listing);) {
+    CLEANUP(text_list_free) text_list command = {0};
+    text_list_add_words(&command, "/usr/bin/env -i LD_TRACE_LOADED_OBJECTS=1");
+    /* Drivers are built against a C library from before the last four became part of it. */
+    text_list_add(&command,
+                  "LD_PRELOAD=libm.so.6:libmvec.so.1:libgomp.so.1:libstdc++.so.6:libatomic.so.1%s",
+                  for_driver ? ":libpthread.so.0:libdl.so.2:librt.so.1:libutil.so.1" : "");
+    text_list_add(&command, "/bin/sh");
+    CLEANUP(buffer_free) buffer listing = {0};
+    if (process_ask(&command, 1 << 20, &listing, error) < 0)
+        return FAIL(error, "cannot list the run-time libraries: %s", error->text);
+    for (char *rest = listing.data, *line; (line = strsep(&rest, "\n"));) {
         const char *path = strchr(line, '/');
         if (path)
-            text_list_add(paths, "%.*s", (int)strcspn(path, " \n"), path);
+            text_list_add(paths, "%.*s", (int)strcspn(path, " "), path);
     }
-    pclose(listing);
     return paths->count > 0 || FAIL(error, "the dynamic loader lists no run-time libraries");
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/file.h"
 #include "common/parallel.h"
+#include "common/process.h"
 #include "common/sources.h"
 
 #define BYTES(literal) literal, sizeof(literal) - 1
@@ -197,6 +198,26 @@ TEST(a_source_is_any_text_that_is_not_blank)
     assert_false(sources_check(&(source_list){0}, 3, 12, &error));
 }
 
+static int ask(const char *program, const char *script, buffer *answer)
+{
+    CLEANUP(text_list_free) text_list command = {0};
+    text_list_add(&command, "%s", program);
+    text_list_add(&command, "-c");
+    text_list_add(&command, "%s", script);
+    return process_ask(&command, 100, answer, &error);
+}
+
+TEST(a_program_gives_its_output_and_status_unless_it_is_missing_or_endless)
+{
+    CLEANUP(buffer_free) buffer answer = {0};
+    assert_int_equal(ask("sh", "cat; echo said; echo dropped >&2; exit 3", &answer), 3 << 8);
+    assert_string_equal(answer.data, "said\n");
+    assert_int_equal(ask("/no/such", "", &answer), -1);
+    assert_contains(error.text, "cannot start /no/such: No such file");
+    assert_int_equal(ask("sh", "yes", &answer), -1);
+    assert_contains(error.text, "over the limit");
+}
+
 enum { MAX_ITEMS = 300 };
 
 typedef struct {
@@ -244,6 +265,7 @@ int main(void)
         cmocka_unit_test(a_file_name_that_could_escape_or_mislead_is_refused_with_the_reason),
         cmocka_unit_test(sources_pass_at_each_limit_and_fail_past_it),
         cmocka_unit_test(a_source_is_any_text_that_is_not_blank),
+        cmocka_unit_test(a_program_gives_its_output_and_status_unless_it_is_missing_or_endless),
         cmocka_unit_test(a_parallel_loop_visits_each_item_once_before_it_returns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
