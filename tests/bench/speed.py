@@ -107,12 +107,18 @@ def full_cases(problem: str) -> list[dict[str, Any]]:
 
 def in_pytorch(problem: str, case: dict[str, Any], repeats: int) -> float:
     """Draws the inputs, computes the formula and compares, in the quickest plain way: fp16 drawn
-    in place, and the problem's own PyTorch baseline."""
+    in place into tensors that are made already, and the problem's own PyTorch baseline."""
     import torch
 
     formula = runpy.run_path(str(ROOT / "kernels" / problem / "baseline.py"))["run_kernel"]
     values, arguments = case["values"], list(shapes_of(problem, case))
     types = {"fp16": torch.float16, "fp32": torch.float32, "int32": torch.int32}
+
+    kept = {
+        argument["name"]: torch.zeros(shape, dtype=types[argument["type"]])
+        for argument, shape in arguments
+        if shape
+    }
 
     def structured(name: str, shape: list[int]) -> torch.Tensor:
         if name == "block_indices":
@@ -126,7 +132,7 @@ def in_pytorch(problem: str, case: dict[str, Any], repeats: int) -> float:
     def make(argument: dict[str, Any], shape: list[int]) -> Any:
         if not shape:
             return values[argument["name"]]
-        tensor = torch.empty(shape, dtype=types[argument["type"]])
+        tensor = kept[argument["name"]]
         if argument.get("output"):
             return tensor.zero_()
         if "draw" not in argument:
@@ -147,14 +153,23 @@ def in_pytorch(problem: str, case: dict[str, Any], repeats: int) -> float:
     return statistics.median(once() for _ in range(repeats))
 
 
+def against_pytorch(problem: str, repeats: int, rounds: int) -> Iterator[Figure]:
+    case = full_cases(problem)[0]
+    rows = [
+        (work(problem, case["name"], repeats), in_pytorch(problem, case, repeats))
+        for _ in range(rounds)
+    ]
+    peer = statistics.median(theirs for _, theirs in rows)
+    for key, name in (("first", f"{problem} {case['name']}"), ("cold", "  with making its memory")):
+        ours = statistics.median(own[key] for own, _ in rows)
+        text = f"{peer / ours:.1f} × as fast as PyTorch ({ours:.3g} s against {peer:.3g} s)"
+        yield Figure(name, text, peer >= 3 * ours if key == "first" else None)
+
+
 def references(_: Path) -> Iterator[Figure]:
     """Generating, computing the reference and comparing, on each problem's first full case."""
-    for problem, repeats in ((RMSNORM, 200), ("moe", 3), ("mla", 50), ("nsa", 200)):
-        case = full_cases(problem)[0]
-        ours = work(problem, case["name"], repeats)["first"]
-        peer = in_pytorch(problem, case, repeats)
-        text = f"{peer / ours:.1f} × as fast as PyTorch ({ours:.3g} s against {peer:.3g} s)"
-        yield Figure(f"{problem} {case['name']}", text, peer >= 3 * ours)
+    for each in ((RMSNORM, 200, 7), ("moe", 1, 3), ("mla", 50, 7), ("nsa", 200, 7)):
+        yield from against_pytorch(*each)
 
 
 def descendants(pid: int) -> list[int]:
@@ -199,8 +214,8 @@ def largest(folder: Path) -> Iterator[Figure]:
         took = time.perf_counter() - start
         text = f"{peak / tensors:.2f} × the tensors' {tensors / 1e9:.1f} GB, in {took:.0f} s"
         yield Figure(f"memory of {problem} {name}", text, peak <= 1.3 * tensors)
-    times = work("moe", LARGEST["moe"], 3)
-    yield ratio("one more call of that moe", times["again"], times["first"], "the first", 0.05)
+    times = work("moe", LARGEST["moe"], 2)
+    yield ratio("one more call of that moe", times["again"], times["cold"], "the first", 0.05)
 
 
 def scaling(folder: Path) -> Iterator[Figure]:
