@@ -143,8 +143,8 @@ static bool build_trusted(job *self, outcome *result)
     return self->has_built_trusted = true;
 }
 
-/* Left until a case needs them, so that a wrong kernel hears sooner. The peaks come last, when no
- * runner is still starting. */
+/* Nothing waits for these until a case needs them, so that a wrong kernel hears sooner. The peaks
+ * come last, when no runner is still starting. */
 static bool prepare_timing(job *self)
 {
     if (self->is_ready_to_time)
@@ -273,9 +273,10 @@ static void check_card_after_failure(job *self)
 
 /* Python and a card's driver take seconds to start. A runner that cannot be launched early says why
  * in its turn. */
-static session *launch_early(const job *self, const program *built, bool hidden)
+static session *launch_early(const job *self, const program *built, const char *trusted_as,
+                             bool hidden)
 {
-    session_order order = session_for(self, built, NULL, hidden);
+    session_order order = session_for(self, built, trusted_as, hidden);
     return session_launch(&order, &self->rules, &(errmsg){0});
 }
 
@@ -285,7 +286,7 @@ static session *launch_for_hidden(const job *self)
     if (self->is_timed || !language_is_python(self->plan->language) || self->public_count == 0 ||
         self->public_count == self->case_count)
         return NULL;
-    return launch_early(self, &self->built, true);
+    return launch_early(self, &self->built, NULL, true);
 }
 
 /* Starts what needs no submission, to go on beside its compiler. All of it has ended or is stopped
@@ -296,8 +297,8 @@ static void start_ahead(job *self)
     for (size_t i = 0; i < self->public_count; i++)
         times_any |= times_case(self, i);
     if (times_any && self->plan->device->card && build_trusted(self, &OUTCOME_UNDECIDED)) {
-        self->baseline = launch_early(self, &self->built_baseline, false);
-        self->floor = launch_early(self, &self->built_floor, false);
+        self->baseline = launch_early(self, &self->built_baseline, "the baseline", false);
+        self->floor = launch_early(self, &self->built_floor, "the empty kernel", false);
     }
     if (self->public_count == 0)
         return;

@@ -14,6 +14,10 @@ _Static_assert((int)PROBLEM_MAX_RANK <= (int)RUNNER_MAX_RANK, "the runner takes 
 
 enum { ALIGNMENT = 256, ELEMENTS_PER_TASK = 1 << 20 };
 
+typedef struct {
+    size_t inputs, outputs, trusted_outputs;
+} case_sizes;
+
 static size_t larger(size_t a, size_t b)
 {
     return a > b ? a : b;
@@ -36,13 +40,16 @@ static size_t lay_out(const instance *subject, argument_role role, size_t *offse
     return end ? end : STAGE_GUARD_BYTES;
 }
 
-/* In the host's free memory and what the stage has already. */
+/* On top of what the stage has already. */
 static bool fits(const stage *self, size_t needed, errmsg *error)
 {
-    uint64_t available = uv_get_free_memory() + self->inputs.filled + self->expected.filled +
-                         self->outputs.filled + self->trusted_outputs.filled;
-    uint64_t cgroup = uv_get_constrained_memory();
-    available = cgroup && cgroup < available ? cgroup : available;
+    if (needed == 0)
+        return true;
+    size_t held = self->inputs.filled + self->expected.filled + self->outputs.filled +
+                  self->trusted_outputs.filled;
+    uint64_t available = uv_get_free_memory(), cgroup = uv_get_constrained_memory();
+    if (cgroup && cgroup < available + held)
+        available = larger(cgroup, held) - held;
     return needed <= available ||
            FAIL(error, "the case needs %.1f GB of memory, and this host has %.1f GB free",
                 (double)needed / 0x1p30, (double)available / 0x1p30);
@@ -70,7 +77,7 @@ static void release_areas(stage *self)
 }
 
 /* All but the inputs that are drawn whole, so that a case is the same whichever came before it. */
-static void clear_leftovers(const stage *self, size_t input_size, size_t output_size)
+static void clear_leftovers(const stage *self, case_sizes sizes)
 {
     size_t begin = 0;
     for (int i = 0; i < self->subject->problem->argument_count; i++) {
@@ -80,8 +87,22 @@ static void clear_leftovers(const stage *self, size_t input_size, size_t output_
         area_clear(&self->inputs, begin, self->offsets[i]);
         begin = self->offsets[i] + tensor->bytes;
     }
-    area_clear(&self->inputs, begin, input_size);
-    area_clear(&self->expected, 0, output_size);
+    area_clear(&self->inputs, begin, sizes.inputs);
+    area_clear(&self->expected, 0, sizes.outputs);
+}
+
+static size_t lack(const area *part, size_t size)
+{
+    return larger(size, part->filled) - part->filled;
+}
+
+static bool can_grow_to(const stage *self, case_sizes sizes, errmsg *error)
+{
+    return fits(self,
+                lack(&self->inputs, sizes.inputs) + lack(&self->expected, sizes.outputs) +
+                    lack(&self->outputs, sizes.outputs) +
+                    lack(&self->trusted_outputs, sizes.trusted_outputs),
+                error);
 }
 
 static bool use(area *part, size_t size, size_t room, area_access access, errmsg *error)
@@ -93,25 +114,35 @@ static bool use(area *part, size_t size, size_t room, area_access access, errmsg
     return true;
 }
 
+/* The three areas for outputs always have the same room. */
+static bool use_areas(stage *self, case_sizes sizes, errmsg *error)
+{
+    clear_leftovers(self, sizes);
+    return can_grow_to(self, sizes, error) &&
+           use(&self->inputs, sizes.inputs, self->input_room, AREA_READ_BY_OTHERS, error) &&
+           use(&self->outputs, sizes.outputs, self->output_room, AREA_WRITTEN_BY_OTHERS, error) &&
+           use(&self->expected, sizes.outputs, self->outputs.room, AREA_PRIVATE, error) &&
+           (!sizes.trusted_outputs || use(&self->trusted_outputs, sizes.outputs, self->outputs.room,
+                                          AREA_WRITTEN_BY_OTHERS, error));
+}
+
 bool stage_open(stage *self, instance *subject, bool with_trusted_outputs, errmsg *error)
 {
     self->subject = subject;
-    size_t input_size = lay_out(subject, ROLE_INPUT, self->offsets);
-    size_t output_size = lay_out(subject, ROLE_OUTPUT, self->offsets);
-    bool grows = input_size > self->inputs.filled || output_size > self->outputs.filled ||
-                 (with_trusted_outputs && output_size > self->trusted_outputs.filled);
-    if (grows && !fits(self, input_size + (with_trusted_outputs ? 3 : 2) * output_size, error))
-        return false;
-    if (input_size > self->inputs.room || output_size > self->outputs.room)
+    case_sizes sizes = {.inputs = lay_out(subject, ROLE_INPUT, self->offsets),
+                        .outputs = lay_out(subject, ROLE_OUTPUT, self->offsets)};
+    sizes.trusted_outputs = with_trusted_outputs ? sizes.outputs : 0;
+    bool has_room = !self->inputs.start ||
+                    (sizes.inputs <= self->inputs.room && sizes.outputs <= self->outputs.room);
+    if (!has_room || !use_areas(self, sizes, &(errmsg){0})) {
+        /* What other cases have taken, or might, must not be what stops this one. */
         release_areas(self);
-    clear_leftovers(self, input_size, output_size);
-    if (!use(&self->inputs, input_size, self->input_room, AREA_READ_BY_OTHERS, error) ||
-        !use(&self->outputs, output_size, self->output_room, AREA_WRITTEN_BY_OTHERS, error) ||
-        !use(&self->expected, output_size, self->outputs.room, AREA_PRIVATE, error) ||
-        (with_trusted_outputs && !use(&self->trusted_outputs, output_size, self->outputs.room,
-                                      AREA_WRITTEN_BY_OTHERS, error))) {
-        release_areas(self);
-        return false;
+        self->input_room = self->output_room = 0;
+        subject->is_drawn_ahead = false;
+        if (!use_areas(self, sizes, error)) {
+            release_areas(self);
+            return false;
+        }
     }
     for (int i = 0; i < subject->problem->argument_count; i++) {
         argument_role role = subject->arguments[i].spec->role;

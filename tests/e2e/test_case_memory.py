@@ -1,6 +1,7 @@
 """Cases take turns in one memory, which is made ahead of them. None of that may show."""
 
 import json
+import resource
 
 import pytest
 from support import copy_problem, judge, starter, write
@@ -77,3 +78,12 @@ def test_public_and_hidden_cases_cannot_tell_each_others_size(tmp_path, rows, hi
     )
     write(cases / "problem.json", json.dumps(data))
     assert printed(cases, reporting(tmp_path, f"if (H == 1024) {{ {probe} }}")) == seen
+
+
+def test_a_ulimit_stops_the_case_that_is_over_it_and_none_before(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20, 4 << 20))
+
+    cases = with_cases(tmp_path, (3, 5, 2000))
+    report = judge(cases, starter(RMSNORM), "--mode", "test", preexec_fn=limit)
+    assert [case["verdict"] for case in report["cases"]] == ["accepted", "accepted", "judge_error"]

@@ -24,6 +24,15 @@ def test_a_card_that_is_too_small_is_nobodys_fault(standin):
     assert "GB free that the tensors need" in report["message"]
 
 
+def test_the_limits_on_a_submission_do_not_bind_the_baseline(standin, tmp_path):
+    baseline = copy_problem(RMSNORM, tmp_path / "own") / "baseline.py"
+    write(baseline, baseline.read_text() + "print('x' * (1 << 18))\n")
+    config = settings_file(tmp_path, limits={"output_mb": 0.1, "timing_s": 0})
+    options = ("--suite", "small", "--case", "256x1024", "--config", config)
+    report = judge(baseline.parent, *HONEST, *options, env=standin("cuda"))
+    assert report["verdict"] == "accepted", report["message"]
+
+
 def test_a_problem_without_a_pytorch_baseline_says_so_and_keeps_its_cpu_version(standin, tmp_path):
     folder = copy_problem(RMSNORM, tmp_path / "own")
     (folder / "baseline.py").unlink()

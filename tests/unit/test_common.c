@@ -1,8 +1,10 @@
 #include "tests/unit/unit.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/parallel.h"
 #include "common/process.h"
@@ -251,6 +253,29 @@ TEST(a_parallel_loop_visits_each_item_once_before_it_returns)
     }
 }
 
+static void meet(void *context, int64_t begin, int64_t end)
+{
+    atomic_int *arrivals = context;
+    *arrivals += (int)(end - begin);
+    for (int64_t until_ns = clock_after_s(30); *arrivals < 2; sched_yield())
+        if (clock_now_ns() > until_ns)
+            abort();
+}
+
+TEST(a_parallel_loop_wakes_a_thread_that_rests)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) < 0 || CPU_COUNT(&cores) < 2)
+        SKIP("this host has one core");
+    for (int run = 0; run < 20; run++) {
+        atomic_int arrivals = 0;
+        parallel_for(2, 1, meet, &arrivals);
+        assert_int_equal(arrivals, 2);
+        parallel_rest();
+        usleep(2000);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -267,6 +292,7 @@ int main(void)
         cmocka_unit_test(a_source_is_any_text_that_is_not_blank),
         cmocka_unit_test(a_program_gives_its_output_and_status_unless_it_is_missing_or_endless),
         cmocka_unit_test(a_parallel_loop_visits_each_item_once_before_it_returns),
+        cmocka_unit_test(a_parallel_loop_wakes_a_thread_that_rests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,6 +130,10 @@ TEST(a_stream_is_chacha20)
 
 TEST(a_stream_of_any_length_is_libsodiums)
 {
+#if defined(__x86_64__)
+    if (!__builtin_cpu_supports("avx512f"))
+#endif
+        SKIP("without AVX-512 the stream is libsodium's own");
     enum { MOST = 40 * 1024 };
     static uint8_t ours[MOST + 4], theirs[MOST + 4];
     kj_random stream = seeded(8);

@@ -32,6 +32,8 @@ def run_program(program):
 @pytest.mark.parametrize(("program", "name"), TESTS)
 def test_c(program, name):
     done = run_program(program)
+    if skipped := re.search(rf"^skipped {name}: (.*)", done.stdout, re.MULTILINE):
+        pytest.skip(skipped[1])
     assert re.search(rf"^ok \d+ - {name}$", done.stdout, re.MULTILINE), done.stdout + done.stderr
 
 

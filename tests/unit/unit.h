@@ -17,6 +17,13 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+/* For missing hardware. test_programs.py reads the line. */
+#define SKIP(reason)                                                                               \
+    do {                                                                                           \
+        print_message("skipped %s: %s\n", __func__, reason);                                       \
+        skip();                                                                                    \
+    } while (0)
+
 #define assert_near(got, expected, slack)                                                          \
     do {                                                                                           \
         double got_ = (got), expected_ = (expected);                                               \
