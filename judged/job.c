@@ -9,10 +9,10 @@
 #include "judged/grade.h"
 #include "judged/health.h"
 #include "judged/job_steps.h"
-#include "judged/peaks.h"
 #include "judged/problem_code.h"
 #include "judged/profile.h"
 #include "judged/trial.h"
+#include "judged/yardsticks.h"
 
 static const double seconds_between_call_reports = 0.2;
 
@@ -64,8 +64,7 @@ static bool plan_cases(job *self)
     return true;
 }
 
-/* For the judge's own code, with no sources yet. */
-static recipe_order trusted_order(const job *self)
+recipe_order job_trusted_order(const job *self)
 {
     return (recipe_order){.target = self->target,
                           .host = self->plan->device,
@@ -80,7 +79,7 @@ static recipe_order trusted_order(const job *self)
 
 static bool build_submission(job *self)
 {
-    recipe_order order = trusted_order(self);
+    recipe_order order = job_trusted_order(self);
     order.sources = &self->request->sources;
     order.trusted = false;
     if (self->request->of_baseline)
@@ -112,59 +111,6 @@ bool job_start_session(job *self, session **started, const program *built, const
     return session_start(started, &order, &self->rules, self->result);
 }
 
-static bool find_peaks(job *self, bool afresh)
-{
-    const job_request *request = self->request;
-    device_peaks given = {0}, own = {0};
-    if (!request->peaks_model || text_equal(request->peaks_model, self->report->device_model))
-        given = request->peaks;
-    self->peaks_are_own = given.gflops == 0 || given.gb_per_s == 0;
-    recipe_order order = trusted_order(self);
-    if (self->peaks_are_own && !peaks_find(&order, afresh, &own, &self->result->message))
-        return false;
-    self->report->peaks.gflops = given.gflops > 0 ? given.gflops : own.gflops;
-    self->report->peaks.gb_per_s = given.gb_per_s > 0 ? given.gb_per_s : own.gb_per_s;
-    return true;
-}
-
-static bool build_trusted(job *self, outcome *result)
-{
-    if (self->has_built_trusted)
-        return true;
-    recipe_order order = trusted_order(self);
-    /* On `cpu` a language's dispatch is part of the call. On a card it is the empty round's. */
-    CLEANUP(program_free) program baseline = {0}, empty = {.is_empty = true};
-    if (!problem_code_baseline(&order, &baseline, &result->message) ||
-        (order.host->card && !recipe_follow(&order, &empty, result)))
-        return false;
-    self->built_baseline = baseline;
-    self->built_floor = empty;
-    baseline = empty = (program){0};
-    return self->has_built_trusted = true;
-}
-
-/* Nothing waits for these until a case needs them, so that a wrong kernel hears sooner. The peaks
- * come last, when no runner is still starting. */
-static bool prepare_timing(job *self)
-{
-    if (self->is_ready_to_time)
-        return true;
-    job_tell(self, "measuring", 0, 0);
-    return self->is_ready_to_time = build_trusted(self, self->result) &&
-                                    job_start_session(self, &self->baseline, &self->built_baseline,
-                                                      "the baseline", false) &&
-                                    job_start_session(self, &self->floor, &self->built_floor,
-                                                      "the empty kernel", false) &&
-                                    find_peaks(self, false);
-}
-
-static void end_timing(job *self)
-{
-    session_free_at(&self->baseline);
-    session_free_at(&self->floor);
-    self->is_ready_to_time = false;
-}
-
 static bool times_case(const job *self, size_t index)
 {
     return self->is_timed && self->cases[index].spec->calls > 0;
@@ -176,7 +122,7 @@ static bool run_case(job *self, session *submission, size_t index)
     bool timed = times_case(self, index);
     head_start_await(&self->ahead);
     self->case_name = subject->spec->hidden ? NULL : subject->spec->name;
-    if (!confinement_in_time(&self->rules, self->result) || (timed && !prepare_timing(self)))
+    if (!confinement_in_time(&self->rules, self->result) || (timed && !yardsticks_prepare(self)))
         return false;
     job_tell(self, "checking", index, self->case_count);
 
@@ -219,7 +165,7 @@ static bool note_failure(job *self, bool hidden, bool was_in_case)
     }
     self->has_failed = true;
     *self->result = OUTCOME_UNDECIDED;
-    end_timing(self);
+    yardsticks_end(self);
     return self->request->keep_going && was_in_case && !is_judges;
 }
 
@@ -271,10 +217,8 @@ static void check_card_after_failure(job *self)
     self->report->failed_in_hidden = false;
 }
 
-/* Python and a card's driver take seconds to start. A runner that cannot be launched early says why
- * in its turn. */
-static session *launch_early(const job *self, const program *built, const char *trusted_as,
-                             bool hidden)
+session *job_launch_early(const job *self, const program *built, const char *trusted_as,
+                          bool hidden)
 {
     session_order order = session_for(self, built, trusted_as, hidden);
     return session_launch(&order, &self->rules, &(errmsg){0});
@@ -286,7 +230,7 @@ static session *launch_for_hidden(const job *self)
     if (self->is_timed || !language_is_python(self->plan->language) || self->public_count == 0 ||
         self->public_count == self->case_count)
         return NULL;
-    return launch_early(self, &self->built, NULL, true);
+    return job_launch_early(self, &self->built, NULL, true);
 }
 
 /* Starts what needs no submission, to go on beside its compiler. All of it has ended or is stopped
@@ -296,10 +240,8 @@ static void start_ahead(job *self)
     bool times_any = false;
     for (size_t i = 0; i < self->public_count; i++)
         times_any |= times_case(self, i);
-    if (times_any && self->plan->device->card && build_trusted(self, &OUTCOME_UNDECIDED)) {
-        self->baseline = launch_early(self, &self->built_baseline, "the baseline", false);
-        self->floor = launch_early(self, &self->built_floor, "the empty kernel", false);
-    }
+    if (times_any)
+        yardsticks_launch(self);
     if (self->public_count == 0)
         return;
     self->ahead = (head_start){
@@ -310,7 +252,7 @@ static void start_ahead(job *self)
 static void release_cases(job *self)
 {
     head_start_cancel(&self->ahead);
-    end_timing(self);
+    yardsticks_end(self);
     stage_close(&self->memory);
 }
 
@@ -320,7 +262,7 @@ bool job_run_cases(job *self)
     if (self->plan->device == device_cpu())
         cores_pin_judge();
     if (run_group(self, false, NULL)) {
-        end_timing(self);
+        yardsticks_end(self);
         run_group(self, true, &for_hidden);
     }
     release_cases(self);
@@ -367,7 +309,7 @@ static bool judge(job *self)
         return passed && profile_take(self);
     /* That may only mean that the peaks were measured on a busy host. */
     if (passed && self->peaks_are_own && grade_doubts_peaks(self->report, self->scoring) &&
-        !find_peaks(self, true))
+        !yardsticks_find_peaks(self, true))
         return false;
     return grade_job(self->report, self->scoring, passed);
 }

@@ -1,4 +1,5 @@
-/* The steps of job.c, for the pipelines that are made of the same: a duel and a profile. */
+/* The steps of job.c, for its yardsticks and for the pipelines that are made of the same: a duel
+ * and a profile. */
 #pragma once
 
 #include "judged/head_start.h"
@@ -54,3 +55,11 @@ bool job_run_cases(job *self);
 /* As session_start, for the public or the hidden cases. */
 bool job_start_session(job *self, session **started, const program *built, const char *trusted_as,
                        bool hidden);
+
+/* As session_launch, for a runner that takes seconds to start. One that cannot be launched early
+ * says why in its turn. */
+session *job_launch_early(const job *self, const program *built, const char *trusted_as,
+                          bool hidden);
+
+/* For the judge's own code, with no sources yet. */
+recipe_order job_trusted_order(const job *self);
