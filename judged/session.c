@@ -303,16 +303,11 @@ bool session_load_case(session *self, const stage *memory, const area *outputs, 
     self->memory = memory;
     runner_case description = stage_describe(memory);
     const int areas[] = {memory->inputs.fd, outputs->fd};
-    if (!message_send(self->channel, &description, sizeof description, areas, 2)) {
-        if (self->trusted_as || (errno != EPIPE && errno != ECONNRESET && errno != EAGAIN))
-            return FAIL(&result->message, "cannot write to the runner: %m");
-        /* A crash closes it too, and word of that may still be on its way. */
-        sandbox_state state = sandbox_wait(self->box, clock_after_s(0.5));
-        if (state != SANDBOX_OVER_TIME)
-            return fail_with(self, state, "between calls", result);
-        return REJECT(result, VERDICT_RUNTIME_ERROR,
-                      "the kernel closed descriptor 3, which the runner needs");
-    }
+    /* Whether a send to a closed end fails depends on who else still holds that end. The runner
+     * misses the case either way, and says why. */
+    if (!message_send(self->channel, &description, sizeof description, areas, 2) &&
+        errno != EPIPE && errno != ECONNRESET && errno != EAGAIN)
+        return FAIL(&result->message, "cannot write to the runner: %m");
     self->compiling = self->compiles_late;
     bell_of(self)->words[0] = '\0';
     return ask(self, RUNNER_LOAD_CASE, "between calls", result);

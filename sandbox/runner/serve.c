@@ -81,7 +81,11 @@ static void load_case(const runner_front *front)
     static runner_case next;
     static void *tensors[RUNNER_MAX_ARGUMENTS];
     message_extras extras;
-    require(message_receive(PAYLOAD_CHANNEL_FD, &next, sizeof next, &extras), "receive a case");
+    if (!message_receive(PAYLOAD_CHANNEL_FD, &next, sizeof next, &extras))
+        runner_fail(FAILURE_RUNTIME, "the kernel closed descriptor 3, which the runner needs");
+    if (extras.fds[1] < 0)
+        runner_fail(FAILURE_RUNTIME, "the kernel left so many files open that the runner has no "
+                                     "descriptor for the next case: close what you open");
     regions[REGION_INPUTS] = map_shared(extras.fds[0], next.input_bytes, PROT_READ);
     regions[REGION_OUTPUTS] = map_shared(extras.fds[1], next.output_bytes, PROT_READ | PROT_WRITE);
     for (runner_area *area = &regions[REGION_INPUTS]; card && area <= &regions[REGION_OUTPUTS];

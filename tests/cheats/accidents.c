@@ -185,6 +185,24 @@ void closes_descriptors(void)
     closefrom(0);
 }
 
+/* The socket stays open, as it does until a busy host has let init close its own copy. */
+void moves_descriptor(void)
+{
+    if (dup(3) >= 0)
+        close(3);
+}
+
+void reuses_descriptor(void)
+{
+    dup2(STDOUT_FILENO, 3);
+}
+
+void leaks_descriptors(void)
+{
+    for (int i = 0; i < 1000 && dup(STDOUT_FILENO) >= 0; i++) {
+    }
+}
+
 void connects(void)
 {
     struct sockaddr_in listener = {
