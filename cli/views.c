@@ -132,7 +132,7 @@ void view_rejudge(const cJSON *rejudge)
     const char *id = text_of(rejudge, "id");
     table_print_list(json_get(rejudge, "changes"),
                      "submission user problem was=before.verdict old_score=before.score "
-                     "becomes=after.verdict new_score=after.score");
+                     "becomes=after.verdict new_score=after.score held=after.held");
     printf("\nrejudge %s is %s: %g of %g verdicts change", id, text_of(rejudge, "status"),
            json_get_number(rejudge, "verdicts_changed"), json_get_number(rejudge, "total"));
     if (json_get_number(rejudge, "failed") > 0)

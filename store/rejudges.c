@@ -53,15 +53,24 @@ bool rejudges_list(store *db, store_page *page, errmsg *error)
                     SQL_VALUES(SQL_INT(page_ceiling(page))), page, error);
 }
 
-#define OUTCOME(id)                                                                                \
-    "(SELECT json_object('verdict', verdict, 'score', score) FROM results WHERE id = " id ")"
+/* Whether the result `fresh` is held once it stands for the submission `s`. An organiser's ruling
+ * carries over, and there is one where `held` differs from the report's. */
+#define HELD_ONCE_APPLIED                                                                          \
+    "coalesce((SELECT ruled.held FROM results ruled WHERE ruled.id = s.result_id"                  \
+    " AND fresh.id > ruled.id AND fresh.board_id IS NOT NULL AND ruled.board_id IS NOT NULL"       \
+    " AND ruled.held != coalesce(json_extract(ruled.full_report, '$.held'), 0)), fresh.held)"
+
+#define OUTCOME(id, held)                                                                          \
+    "(SELECT json_object('verdict', verdict, 'score', score,"                                      \
+    " 'held', json(iif(" held ", 'true', 'false'))) FROM results fresh WHERE id = " id ")"
 
 bool rejudges_list_changes(store *db, int64_t id, store_page *page, errmsg *error)
 {
     // clang-format off
     return sql_list(db,
         "SELECT s.id, s.id AS 'submission:id', u.name AS user, s.problem, "
-        OUTCOME("g.before_id") " AS 'before:json', " OUTCOME("g.after_id") " AS 'after:json'"
+        OUTCOME("g.before_id", "held") " AS 'before:json', "
+        OUTCOME("g.after_id", HELD_ONCE_APPLIED) " AS 'after:json'"
         " FROM rejudged g JOIN submissions s ON s.id = g.submission_id"
         " JOIN users u ON u.id = s.user_id"
         " WHERE g.rejudge_id = ? AND g.submission_id > ? ORDER BY g.submission_id",
@@ -80,14 +89,11 @@ static bool conclude(store *db, int64_t id, const char *outcome, errmsg *error)
 bool rejudges_apply(store *db, int64_t id, errmsg *error)
 {
     sql_begin(db);
-    /* Where `held` differs from the report's, an organiser has ruled on this source. */
     sql_run(db,
-            "UPDATE results AS fresh SET held = ruled.held"
+            "UPDATE results AS fresh SET held = NOT held"
             " FROM rejudged g CROSS JOIN submissions s ON s.id = g.submission_id"
-            " CROSS JOIN results ruled ON ruled.id = s.result_id"
-            " WHERE g.rejudge_id = ? AND fresh.id = g.after_id AND fresh.id > ruled.id"
-            "  AND fresh.board_id IS NOT NULL AND ruled.board_id IS NOT NULL"
-            "  AND ruled.held != coalesce(json_extract(ruled.full_report, '$.held'), 0)",
+            " WHERE g.rejudge_id = ? AND fresh.id = g.after_id"
+            "  AND fresh.held != " HELD_ONCE_APPLIED,
             SQL_VALUES(SQL_INT(id)));
     sql_run(db,
             "UPDATE submissions AS s SET result_id = g.after_id,"

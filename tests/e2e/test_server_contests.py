@@ -345,8 +345,16 @@ def test_an_organisers_release_or_hold_outlasts_a_rejudge(course):
     course.enter("cy", 50, {"score": 99, "held": True})
     course.organise("PATCH", f"/submissions/{released['id']}", held=False)
     course.organise("PATCH", f"/submissions/{held['id']}", held=True)
-    course.organise("POST", course.rejudge(problem=RMSNORM) + "/apply")
+    path = course.rejudge(problem=RMSNORM)
+    preview = course.ask(f"{path}/changes")["changes"]
+    assert [(each["user"], each["before"]["held"], each["after"]["held"]) for each in preview] == [
+        ("ada", False, False),
+        ("bo", True, True),
+        ("cy", False, True),
+    ]
+    course.organise("POST", f"{path}/apply")
     assert course.ranking() == [("ada", 94)]
+    assert course.ask(f"{path}/changes")["changes"] == preview
 
 
 def test_a_time_limit_with_partial_credit_is_not_shared_with_identical_bytes(course):

@@ -262,6 +262,7 @@ interface Rejudge {
 interface Outcome {
   verdict: string;
   score: number | null;
+  held: boolean;
 }
 interface Change {
   submission: string;

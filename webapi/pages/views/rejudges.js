@@ -129,7 +129,11 @@ function decisions({ id, status }) {
 const outcomeCell = (
   outcome,
 ) => (outcome
-  ? [verdictBadge(outcome.verdict), outcome.score !== null && ` ${format.score(outcome.score)}`]
+  ? [
+    verdictBadge(outcome.verdict),
+    outcome.score !== null && ` ${format.score(outcome.score)}`,
+    outcome.held && [' ', badge('warn', t('Held'))],
+  ]
   : format.NOTHING);
 
 /** @param {Change} change */
@@ -172,7 +176,8 @@ export async function rejudgeView({ operands: [id], signal, query }) {
           { head: t('Change'), kind: 'num.wide', cell: scoreChange },
         ],
         changes,
-        ({ before, after }) => after && after.verdict !== before.verdict,
+        ({ before, after }) =>
+          after && (after.verdict !== before.verdict || after.held !== before.held),
       )
       : empty(t('No submission matches')),
     pager(next),
