@@ -29,6 +29,11 @@ static bool current_board(void *jobs, const problem *target, const char **device
     return daemon_current_board(jobs, target, device_name, key, error);
 }
 
+static bool are_pooled(void *jobs, const char *device_name, const char *other_name)
+{
+    return daemon_are_pooled(jobs, device_name, other_name);
+}
+
 static bool share_result(void *jobs, int64_t submission_id, errmsg *error)
 {
     return daemon_share_result(jobs, submission_id, error);
@@ -115,8 +120,8 @@ static bool serve(const listener_address *address, const char *folder, const set
     webapi_config routes = {
         .db = db,
         .catalog = catalog,
-        .judge = {self.jobs, plan, current_board, share_result, wake, abandon, set_in_service,
-                  verdicts, devices, progress},
+        .judge = {self.jobs, plan, current_board, are_pooled, share_result, wake, abandon,
+                  set_in_service, verdicts, devices, progress},
         .max_files = (size_t)config->limits.files,
         .max_source_bytes = (size_t)config->limits.source_bytes,
         .registration = config->server.registration,

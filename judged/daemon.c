@@ -59,6 +59,13 @@ bool daemon_current_board(const job_daemon *self, const problem *target, const c
     return true;
 }
 
+bool daemon_are_pooled(const job_daemon *self, const char *device_name, const char *other_name)
+{
+    const station *one = fleet_find(self->shared.devices, device_name, &(errmsg){0});
+    const station *other = fleet_find(self->shared.devices, other_name, &(errmsg){0});
+    return one && other && station_matches(one, other);
+}
+
 cJSON *daemon_devices(const job_daemon *self)
 {
     cJSON *list = cJSON_CreateArray();

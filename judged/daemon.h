@@ -51,6 +51,9 @@ bool daemon_plan(const job_daemon *self, const problem *target, submission_draft
 bool daemon_current_board(const job_daemon *self, const problem *target, const char **device_name,
                           board_key *key, errmsg *error);
 
+/* Whether two names are of one device, or of one pool. */
+bool daemon_are_pooled(const job_daemon *self, const char *device_name, const char *other_name);
+
 /* An array with fleet_describe() of each. The caller frees it. */
 cJSON *daemon_devices(const job_daemon *self);
 

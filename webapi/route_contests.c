@@ -95,8 +95,10 @@ static void read_task(const webapi_config *config, json_at item, contest *event)
     if (!config->judge.current_board(config->judge.context, target, &device_name, &key, &why))
         return json_mistake(device, "%s", why.text);
     for (const contest_task *task = event->tasks; task < event->tasks + event->task_count; task++) {
-        if (text_equal(task->problem, target->name) && text_equal(task->device, device_name))
-            return json_mistake(item, "%s on %s is given twice", target->name, device_name);
+        if (text_equal(task->problem, target->name) &&
+            config->judge.are_pooled(config->judge.context, task->device, device_name))
+            return json_mistake(item, "%s on %s is given twice: a device stands for its whole pool",
+                                target->name, device_name);
     }
     event->tasks[event->task_count++] =
         (contest_task){text_copy(target->name), text_copy(device_name),

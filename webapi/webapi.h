@@ -19,6 +19,9 @@ typedef struct {
     bool (*current_board)(void *context, const problem *target, const char **device_name,
                           board_key *key, errmsg *error);
 
+    /* Whether two of the server's devices are one, or in one pool. */
+    bool (*are_pooled)(void *context, const char *device_name, const char *other_name);
+
     /* Ends a new submission at once if a stored result can serve. False if the database failed. */
     bool (*share_result)(void *context, int64_t submission_id, errmsg *error);
 

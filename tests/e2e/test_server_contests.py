@@ -82,6 +82,21 @@ def test_times_are_read_with_their_zone_and_a_wrong_contest_is_refused(course):
     assert course.ask("/contests/LAB") == made
 
 
+def test_a_problem_is_listed_once_for_each_pool(tmp_path):
+    models = {"a": "One CPU", "b": "One CPU", "c": "Other CPU"}
+    devices = [scripted_device(tmp_path, label, model) for label, model in models.items()]
+
+    def on(*labels):
+        return [{"problem": RMSNORM, "device": label} for label in labels]
+
+    with Course(tmp_path, devices=devices) as course:
+        course.add_contest(problems=on("b", "c"))
+        refused = course.send("PATCH", "/contests/lab", course.admin, problems=on("a", "b"))
+        assert "on b is given twice" in refused.refusal(400)
+        course.enter("ada", 70, device="a")
+        assert course.standings() == [("ada", 70)]
+
+
 def test_a_team_has_its_members_best_on_each_problem(course):
     course.add_contest(by_team=True, problems=[{"problem": RMSNORM}, {"problem": "moe"}])
     own = course.enter("ada", 60)
