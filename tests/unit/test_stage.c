@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include <sodium.h>
+#include <uv.h>
 
 #include "judged/head_start.h"
 
@@ -11,6 +12,15 @@ static problem *owner;
 static instance cases[CASES];
 static stage memory;
 
+static size_t host_bytes;
+
+/* In place of libuv's: a host on which the stage alone takes memory. */
+uint64_t uv_get_free_memory(void)
+{
+    return host_bytes - memory.inputs.filled - memory.expected.filled - memory.outputs.filled -
+           memory.trusted_outputs.filled;
+}
+
 static void leave_alone(const kj_call *call)
 {
     (void)call;
@@ -19,6 +29,7 @@ static void leave_alone(const kj_call *call)
 static int plan(void **state __attribute__((unused)))
 {
     static const kj_plugin plugin = {.version = KJ_PLUGIN_VERSION, .generate = leave_alone};
+    host_bytes = 1 << 30;
     owner = memory_require(problem_from_json(
         parse_quoted(
             "{'format': 1, 'name': 'p', 'title': '', 'rows': 1, 'flops': 1, 'bytes': 1,"
@@ -80,6 +91,24 @@ TEST(a_case_beyond_the_host_is_refused_unallocated_and_does_not_stop_the_others)
     visit_all_but_the_vast_one();
 }
 
+TEST(on_a_small_host_a_case_needs_only_its_own_memory)
+{
+    instance *wide = &cases[1], tall = *wide;
+    size_t tensor = wide->arguments[OUTPUT].bytes;
+    /* Four tensors with the expected output, against three; the larger areas of both are five. */
+    tall.arguments[DRAWN].bytes = 3 * tensor;
+    tall.arguments[GENERATED].bytes = tall.arguments[OUTPUT].bytes = sizeof(float);
+    stage_expect(&memory, (instance[]){*wide, tall}, 2);
+    host_bytes = 4 * tensor + tensor / 2;
+    for (int i = 0; i < 2; i++) {
+        assert_true(stage_open(&memory, wide, false, &error));
+        assert_true(stage_open(&memory, &tall, false, &error));
+    }
+    assert_false(stage_open(&memory, wide, true, &error));
+    assert_contains(error.text, "GB of memory, and this host has");
+    assert_null(memory.inputs.start);
+}
+
 static void start_ahead(instance *first, bool is_timed)
 {
     head_start ahead = {.memory = &memory, .first = first, .is_timed = is_timed};
@@ -130,6 +159,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(
             a_case_beyond_the_host_is_refused_unallocated_and_does_not_stop_the_others, plan,
             clean_up),
+        cmocka_unit_test_setup_teardown(on_a_small_host_a_case_needs_only_its_own_memory, plan,
+                                        clean_up),
         cmocka_unit_test_setup_teardown(a_head_start_changes_no_calls_inputs, plan, clean_up),
         cmocka_unit_test_setup_teardown(a_call_that_counts_is_never_drawn_ahead, plan, clean_up),
         cmocka_unit_test_setup_teardown(
