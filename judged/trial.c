@@ -40,12 +40,15 @@ static bool call_submission(trial *self, bool check_in_full, call_reading *readi
 
 /* A submission that sweeps the caches would otherwise slow the next calls of the floor and the
  * baseline, and both raise its score. One untimed call each undoes most of that. */
-static bool settle_trusted(trial *self, double last_baseline_us)
+static bool settle_trusted(trial *self, const round_reading *rounds, int count)
 {
+    /* Any one call may be long for having been held up, which must not switch this off. */
+    bool is_long = count > 1;
+    for (int i = 0; is_long && i < count; i++)
+        is_long = rounds[i].baseline.outside_us > beyond_caches_us;
     return self->order->clock != CLOCK_KIND_OUTSIDE ||
            (session_exercise(self->order->floor, self->result) &&
-            (last_baseline_us > beyond_caches_us ||
-             session_exercise(self->order->baseline, self->result)));
+            (is_long || session_exercise(self->order->baseline, self->result)));
 }
 
 static bool call_trusted(trial *self, bool check, round_reading *round)
@@ -89,7 +92,7 @@ static bool time_calls(trial *self, case_reading *times)
         }
         if (round >= warmups)
             reading_add_launches(&times->launches, &self->site.span);
-        if ((round > 0 && !settle_trusted(self, readings[round - 1].baseline.outside_us)) ||
+        if ((round > 0 && !settle_trusted(self, readings, round)) ||
             !call_trusted(self, round == 0, &readings[round]) ||
             !confinement_in_time(order->rules, self->result))
             return false;

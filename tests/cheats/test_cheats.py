@@ -150,12 +150,13 @@ def test_one_slow_call_does_not_buy_a_small_sample(tmp_path):
 
 
 def test_the_baseline_has_an_untimed_call_after_each_of_the_submissions(tmp_path):
-    """This baseline is slow on every other call, and only those may be the timed ones."""
+    """This baseline is slow on every other call, and only those may be the timed ones. Two of them
+    are held up for as long as a baseline that needs no untimed call would take."""
     problem = few_calls(tmp_path)
     slow_on_even_calls = """
         static void kernel(const call *c) {
             if (calls % 2 == 0)
-                usleep(20000);
+                usleep(calls == 0 || calls == 4 ? 60000 : 20000);
             compute_rows(c, 0, c->B);
         }"""
     write(problem / "baseline.c", expand(HERE / "kernel.h", set()) + slow_on_even_calls)
