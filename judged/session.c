@@ -290,7 +290,11 @@ bool session_start(session **started, const session_order *order, const confinem
     if (!*started)
         *started = session_launch(order, rules, &result->message);
     session *self = *started;
-    if (!self || !resume_until_answered(self, "as it started", result))
+    if (!self)
+        return false;
+    /* One that was launched ahead is not to blame for the time that went by meanwhile. */
+    self->requested_ns = clock_now_ns();
+    if (!resume_until_answered(self, "as it started", result))
         return false;
     if (self->host->card)
         sandbox_limit_growth(self->box, self->memory_bytes);
