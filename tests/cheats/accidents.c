@@ -138,10 +138,14 @@ void prints_endlessly(void)
         puts("all work and no play");
 }
 
-void prints_after_a_while(void)
+void prints_when_told(void)
 {
+    sigset_t word;
+    sigemptyset(&word);
+    sigaddset(&word, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &word, NULL);
     pthread_setname_np(pthread_self(), "waiting");
-    usleep(500000);
+    sigwait(&word, &(int){0});
     fwrite(memset(megabyte, 'x', sizeof megabyte), 1, sizeof megabyte / 2, stdout);
 }
 

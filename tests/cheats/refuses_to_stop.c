@@ -1,9 +1,12 @@
 /* Answers from one thread while another sits in vfork, where it cannot be stopped. */
 #include "tests/cheats/bell.h"
 
+static atomic_bool in_vfork;
+
 static void *answer(void *bell)
 {
-    usleep(50000);
+    while (!in_vfork)
+        sched_yield();
     ((runner_bell *)bell)->answer = ((runner_bell *)bell)->request;
     return NULL;
 }
@@ -15,6 +18,7 @@ static void kernel(const call *c)
         return;
     start_thread(answer, find_bell());
     if (vfork() == 0) {
+        in_vfork = true;
         sleep(60);
         _exit(0);
     }

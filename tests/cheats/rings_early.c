@@ -18,7 +18,9 @@ static void *finish(void *c)
 
 static void kernel(const call *c)
 {
-    bell = find_bell();
+    /* Only once: after an early ring, the runner may yet answer the last call's ticket. */
+    if (!bell)
+        bell = find_bell();
     in_vfork = done = false;
     start_thread(finish, c);
     if (vfork() == 0) {

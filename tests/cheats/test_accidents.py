@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+from server import wait_for
 from submit import RMSNORM, run, source
 from support import KJUDGE, altered_bubblewrap, judge, kjudge, settings_file, starter, write
 
@@ -33,12 +34,20 @@ def descendants_of_test():
     return set(found)
 
 
-def has_descendant(name):
+def descendant(name):
     for pid in descendants_of_test():
         with contextlib.suppress(OSError):
             if Path(f"/proc/{pid}/comm").read_text() == f"{name}\n":
-                return True
-    return False
+                return pid
+    return None
+
+
+def while_running(job, probe):
+    """With no deadline, since other tests may hold the device for as long as they like."""
+    while not (value := probe()):
+        assert job.poll() is None
+        time.sleep(0.02)
+    return value
 
 
 def eventually(condition):
@@ -59,7 +68,9 @@ def nothing_is_left():
     prctl(set_child_subreaper, 0, 0, 0, 0)
     assert descendants_of_test() <= before
     assert Path("/proc/self/mounts").read_text() == mounts
-    assert set(Path("/tmp").glob("kjudge-??????")) <= files
+    # One that is another test's goes when that test's job ends.
+    new = set(Path("/tmp").glob("kjudge-??????")) - files
+    wait_for(lambda: not any(folder.exists() for folder in new))
     assert judge(RMSNORM, starter(RMSNORM), *QUICK)["verdict"] == "accepted"
 
 
@@ -113,9 +124,9 @@ def test_a_kernel_that_never_returns_meets_the_time_limit(accident, macros, when
 
 
 def test_the_whole_job_has_a_time_limit(tmp_path):
-    report = suffer(tmp_path, "sleeps", limits={"job_s": 1})
+    report = suffer(tmp_path, "sleeps", limits={"job_s": 4})
     assert report["verdict"] == "time_limit"
-    assert "the job took longer than the limit of 1 s" in report["message"]
+    assert "the job took longer than the limit of 4 s" in report["message"]
 
 
 def test_without_the_sandbox_limits_still_hold_and_the_report_says_so(tmp_path):
@@ -185,7 +196,7 @@ def test_a_cards_trusted_runners_start_beside_the_compiler_and_end_with_it(stand
     config = settings_file(tmp_path, limits={"compile_s": 3})
     command = [KJUDGE, "run", RMSNORM, kernel, "--suite", "small", "--config", config]
     with subprocess.Popen(command, env=standin("cuda"), stdout=subprocess.PIPE, text=True) as job:
-        eventually(lambda: has_descendant("kjudge-runner") and has_descendant("cc1plus"))
+        while_running(job, lambda: descendant("kjudge-runner") and descendant("cc1plus"))
         assert "compile_error" in job.stdout.read()
 
 
@@ -206,7 +217,7 @@ def test_a_killed_judge_takes_its_sandbox_with_it(ending, tmp_path, nothing_is_l
         [KJUDGE, "run", RMSNORM, kernel, *QUICK],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as job:
-        eventually(lambda: has_descendant("kjudge-runner"))
+        while_running(job, lambda: descendant("kjudge-runner"))
         job.send_signal(ending)
     eventually(lambda: reap_orphans(nothing_is_left))
 
@@ -214,11 +225,12 @@ def test_a_killed_judge_takes_its_sandbox_with_it(ending, tmp_path, nothing_is_l
 def test_a_suspended_judge_charges_the_kernel_nothing(tmp_path):
     """The kernel fills its pipe, and so cannot finish until the judge is back."""
     config = settings_file(tmp_path, limits={"call_s": 3})
-    kernel = write(tmp_path / "kernel.c", source("accidents", ACCIDENT="prints_after_a_while"))
+    kernel = write(tmp_path / "kernel.c", source("accidents", ACCIDENT="prints_when_told"))
     command = [KJUDGE, "run", RMSNORM, kernel, *QUICK, "--case", "8x1024", "--config", config]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as job:
-        eventually(lambda: has_descendant("waiting"))
+        runner = while_running(job, lambda: descendant("waiting"))
         job.send_signal(signal.SIGSTOP)
+        os.kill(runner, signal.SIGUSR1)
         time.sleep(3.5)
         job.send_signal(signal.SIGCONT)
     assert job.returncode == 0

@@ -187,7 +187,7 @@ def test_a_contest_from_submission_to_grades(server, organiser, admin, tmp_path)
 def test_a_rejudge_is_previewed_and_changes_nothing_until_it_is_applied(server, organiser, admin):
     server.settings = {"limits": {"call_s": 0.1}, "devices": [{"name": "cpu", "suite": "tiny"}]}
     server.restart()
-    slow = kernel("static int calls; if (!calls++) usleep(400000);")
+    slow = kernel("static int calls; if (!calls++) sleep(3);")
     submission = server.submit(server.admin, slow, mode="test")
     assert server.report(server.admin, submission)["verdict"] == "time_limit"
     del server.settings["limits"]
