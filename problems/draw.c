@@ -68,7 +68,8 @@ static void draw_floats(const instance_argument *input, const random_key *key, s
 static uint16_t *tabulate(const instance_argument *input)
 {
     const dtype_info *type = dtype_of(input->spec->type);
-    if (!type->is_float || type->size != sizeof(uint16_t) || input->count < LEAST_TABULATED)
+    if (input->spec->draw != DRAW_NORMAL || !type->is_float || type->size != sizeof(uint16_t) ||
+        input->count < LEAST_TABULATED)
         return NULL;
     uint16_t *table = memory_alloc(QUANTILES, sizeof *table), bits[PIECE];
     float values[PIECE];
@@ -155,7 +156,7 @@ static drawing start_drawing(const instance_argument *input, const random_key *k
 void draw_whole(const instance_argument *input, const random_key *key)
 {
     drawing self = start_drawing(input, key);
-    AUTO_FREE uint16_t *table = input->spec->draw == DRAW_NORMAL ? tabulate(input) : NULL;
+    AUTO_FREE uint16_t *table = tabulate(input);
     self.table = table;
     parallel_for((int64_t)input->count, (int64_t)PIECE * PIECES_PER_TASK, draw_range, &self);
 }
@@ -163,6 +164,8 @@ void draw_whole(const instance_argument *input, const random_key *key)
 void draw_some_rows(const instance_argument *input, const random_key *key)
 {
     drawing self = start_drawing(input, key);
+    AUTO_FREE uint16_t *table = tabulate(input);
+    self.table = table;
     self.choice_key = random_subkey(key, "rows", 0);
     self.row_length = input->spec->rank > 1 ? (size_t)input->shape[input->spec->rank - 1] : PIECE;
     size_t run_length = DRAW_ONE_ROW_IN * self.row_length;

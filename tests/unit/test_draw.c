@@ -72,6 +72,28 @@ TEST(a_large_input_is_looked_up_to_the_same_bits_as_a_small_one_is_computed)
     }
 }
 
+TEST(a_large_inputs_rows_are_looked_up_to_the_same_bits_as_a_small_ones_are_computed)
+{
+    enum { WIDTH = 5003, FEW = DRAW_ONE_ROW_IN * WIDTH };
+    static uint16_t small[FEW], large[4 * FEW];
+    problem_argument spec = {
+        .type = DTYPE_FP16, .role = ROLE_INPUT, .rank = 2, .draw = DRAW_NORMAL};
+    instance_argument input = {.spec = &spec,
+                               .shape = {DRAW_ONE_ROW_IN, WIDTH},
+                               .count = FEW,
+                               .draw_parameters = {0.5, 2},
+                               .at_least = -1,
+                               .data = small};
+    random_key key = random_key_from_seed(1);
+    draw_some_rows(&input, &key);
+    input.shape[0] *= 4;
+    input.count *= 4;
+    input.data = large;
+    draw_some_rows(&input, &key);
+    assert_false(sodium_is_zero((const uint8_t *)small, sizeof small));
+    assert_memory_equal(large, small, sizeof small);
+}
+
 TEST(normal_floats_have_the_moments_and_tails_of_the_bell_curve)
 {
     for (size_t t = 0; t < COUNT_OF(float_types); t++) {
@@ -266,6 +288,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(uniform_floats_fill_their_range_evenly),
         cmocka_unit_test(a_large_input_is_looked_up_to_the_same_bits_as_a_small_one_is_computed),
+        cmocka_unit_test(
+            a_large_inputs_rows_are_looked_up_to_the_same_bits_as_a_small_ones_are_computed),
         cmocka_unit_test(normal_floats_have_the_moments_and_tails_of_the_bell_curve),
         cmocka_unit_test(integers_are_uniform_with_both_ends_included),
         cmocka_unit_test(at_least_raises_what_is_below_it),
