@@ -42,8 +42,8 @@ static bool call_submission(trial *self, bool check_in_full, call_reading *readi
  * baseline, and both raise its score. One untimed call each undoes most of that. */
 static bool settle_trusted(trial *self, const round_reading *rounds, int count)
 {
-    /* Any one call may be long for having been held up, which must not switch this off. */
-    bool is_long = count > 1;
+    /* A call or two may be long for having been held up, which must not switch this off. */
+    bool is_long = count > 2;
     for (int i = 0; is_long && i < count; i++)
         is_long = rounds[i].baseline.outside_us > beyond_caches_us;
     return self->order->clock != CLOCK_KIND_OUTSIDE ||

@@ -156,7 +156,7 @@ def test_the_baseline_has_an_untimed_call_after_each_of_the_submissions(tmp_path
     slow_on_even_calls = """
         static void kernel(const call *c) {
             if (calls % 2 == 0)
-                usleep(calls == 0 || calls == 4 ? 60000 : 20000);
+                usleep(calls == 0 || calls == 6 ? 60000 : 20000);
             compute_rows(c, 0, c->B);
         }"""
     write(problem / "baseline.c", expand(HERE / "kernel.h", set()) + slow_on_even_calls)
