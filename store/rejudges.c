@@ -60,6 +60,11 @@ bool rejudges_list(store *db, store_page *page, errmsg *error)
     " AND fresh.id > ruled.id AND fresh.board_id IS NOT NULL AND ruled.board_id IS NOT NULL"       \
     " AND ruled.held != coalesce(json_extract(ruled.full_report, '$.held'), 0)), fresh.held)"
 
+/* A result that failed, or is older than the one that stands, changes nothing. */
+#define HELD_AFTERWARDS                                                                            \
+    "iif(g.failed OR fresh.id < s.result_id,"                                                      \
+    " (SELECT held FROM results WHERE id = s.result_id), " HELD_ONCE_APPLIED ")"
+
 #define OUTCOME(id, held)                                                                          \
     "(SELECT json_object('verdict', verdict, 'score', score,"                                      \
     " 'held', json(iif(" held ", 'true', 'false'))) FROM results fresh WHERE id = " id ")"
@@ -70,7 +75,7 @@ bool rejudges_list_changes(store *db, int64_t id, store_page *page, errmsg *erro
     return sql_list(db,
         "SELECT s.id, s.id AS 'submission:id', u.name AS user, s.problem, "
         OUTCOME("g.before_id", "held") " AS 'before:json', "
-        OUTCOME("g.after_id", HELD_ONCE_APPLIED) " AS 'after:json'"
+        OUTCOME("g.after_id", HELD_AFTERWARDS) " AS 'after:json'"
         " FROM rejudged g JOIN submissions s ON s.id = g.submission_id"
         " JOIN users u ON u.id = s.user_id"
         " WHERE g.rejudge_id = ? AND g.submission_id > ? ORDER BY g.submission_id",

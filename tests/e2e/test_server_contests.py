@@ -358,6 +358,7 @@ def test_an_organisers_release_or_hold_outlasts_a_rejudge(course):
     released = course.enter("ada", {"score": 95, "held": True}, {"score": 94, "held": True})
     held = course.enter("bo", 60)
     course.enter("cy", 50, {"score": 99, "held": True})
+    course.enter("di", {"score": 98, "held": True}, "judge_error")
     course.organise("PATCH", f"/submissions/{released['id']}", held=False)
     course.organise("PATCH", f"/submissions/{held['id']}", held=True)
     path = course.rejudge(problem=RMSNORM)
@@ -366,6 +367,7 @@ def test_an_organisers_release_or_hold_outlasts_a_rejudge(course):
         ("ada", False, False),
         ("bo", True, True),
         ("cy", False, True),
+        ("di", True, True),
     ]
     course.organise("POST", f"{path}/apply")
     assert course.ranking() == [("ada", 94)]
