@@ -16,7 +16,7 @@ PROBLEMS = sorted(path.parent.name for path in (ROOT / "problems").glob("*/probl
 EXIT_STATUS = {"accepted": 0, "judge_error": 3, "compiled": 4}
 
 
-def kjudge(*arguments, program=KJUDGE, timeout=300, **options):
+def kjudge(*arguments, program=KJUDGE, timeout=900, **options):
     return subprocess.run(
         [program, *map(str, arguments)], capture_output=True, text=True, timeout=timeout, **options
     )

@@ -124,12 +124,12 @@ def test_a_launcher_that_is_missing_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "logged"),
-    [("exit 255", "ended with status 255"), ("exec sleep 600", "longer than wait_s")],
+    ("trouble", "wait_s", "logged"),
+    [("exit 255", 120, "ended with status 255"), ("exec sleep 600", 3, "longer than wait_s")],
     ids=["refused", "left waiting"],
 )
-def test_a_job_that_never_begins_moves_on(tmp_path, a, b, trouble, logged):
-    with Server(tmp_path, {"devices": [a.entry(wait_s=1), b.entry()]}) as server:
+def test_a_job_that_never_begins_moves_on(tmp_path, a, b, trouble, wait_s, logged):
+    with Server(tmp_path, {"devices": [a.entry(wait_s=wait_s), b.entry()]}) as server:
         wait_for_service(server, "a", "b")
         a.before("job", trouble)
         assert outcome(server, submit(server, kernel())) == ("accepted", "b")

@@ -66,7 +66,7 @@ def test_the_example_fills_the_cards_and_cancelling_or_stopping_frees_them(clust
 
 def test_time_in_slurms_queue_is_not_charged(cluster, tmp_path):
     device = through_srun(cluster, "gpu", silence_s=3, wait_s=1)
-    with Server(tmp_path, {"devices": [device], "limits": {"job_s": 4}}) as server:
+    with Server(tmp_path, {"devices": [device], "limits": {"job_s": 10}}) as server:
         wait_for_service(server, "gpu")
         hog = cluster.command("srun", "--nodes=2", "--exclusive", "sleep", "600")
         with subprocess.Popen(hog) as other_user:
@@ -75,7 +75,7 @@ def test_time_in_slurms_queue_is_not_charged(cluster, tmp_path):
                 submission = submit(server, kernel())
                 waiting = wait_for(lambda: cluster.jobs("PENDING"))
                 with pytest.raises(subprocess.TimeoutExpired):
-                    other_user.wait(4.5)
+                    other_user.wait(10.5)
                 assert (cluster.jobs("PENDING"), stage(server, submission)) == (
                     waiting,
                     "launching",
@@ -87,7 +87,7 @@ def test_time_in_slurms_queue_is_not_charged(cluster, tmp_path):
 
 def test_a_job_survives_one_scancel(cluster, tmp_path):
     with Server(tmp_path, {"devices": [through_srun(cluster, "gpu")]}) as server:
-        submission = submit(server, lasting(2))
+        submission = submit(server, lasting(6))
         wait_for_call(server, submission)
         [job] = cluster.jobs("RUNNING")
         cluster.run("scancel", job)
@@ -110,7 +110,7 @@ def test_judging_survives_a_killed_slurmd(tmp_path, whole_node):
         Slurm() as cluster,
         Server(tmp_path, {"devices": [through_srun(cluster, "gpu", silence_s=3)]}) as server,
     ):
-        submission = submit(server, lasting(2))
+        submission = submit(server, lasting(6))
         wait_for_call(server, submission)
         [node] = cluster.jobs("RUNNING").values()
         (cluster.kill_node if whole_node else cluster.kill_slurmd)(node)

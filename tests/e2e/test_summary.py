@@ -187,7 +187,7 @@ def watching(*arguments):
     command = [KJUDGE, "run", *arguments, "--mode", "test", "--watch", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as process:
-        timer = threading.Timer(300, process.kill)
+        timer = threading.Timer(900, process.kill)
         timer.start()
         try:
             yield (

@@ -81,11 +81,20 @@ def test_a_starter_is_accepted_on_emu(starter_reports, path):
 
 
 @pytest.mark.parametrize("path", FOR_CPU, ids=label)
-def test_tilelang_for_the_c_target_is_scored_on_cpu_and_never_timed_while_compiling(tmp_path, path):
-    """No compiler finishes within this limit on a call."""
-    problem, limits = problem_of(path), settings_file(tmp_path, limits={"call_s": 0.7})
-    report = judge(problem, path, "--case", first_case(problem, "small", True), "--config", limits)
+def test_tilelang_for_the_c_target_is_scored_on_cpu(path):
+    problem = problem_of(path)
+    report = judge(problem, path, "--case", first_case(problem, "small", True))
     assert (report["verdict"], report["device"]) == ("accepted", "cpu"), report["message"]
+    assert report["score"] > 0
+
+
+def test_the_call_that_compiles_is_neither_timed_nor_held_to_the_limit_on_a_call(tmp_path):
+    [path] = (each for each in FOR_CPU if problem_of(each) == RMSNORM)
+    before, mark, after = path.read_text().partition("    @T.prim_func\n")
+    assert mark
+    slow = write(tmp_path / path.name, f"import time\n{before}    time.sleep(3.5)\n{mark}{after}")
+    report = judge(RMSNORM, slow, *TIMED, "--config", settings_file(tmp_path, limits={"call_s": 3}))
+    assert report["verdict"] == "accepted", report["message"]
     assert report["score"] > 0
 
 
