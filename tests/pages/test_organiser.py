@@ -73,6 +73,12 @@ def test_a_rejudge_is_previewed_and_then_applied(server, visitor, page):
     assert server.ranking() == []
 
 
+def test_a_rejudges_preview_marks_a_result_that_will_be_held(server, visitor, page):
+    entered = server.enter("ada", 50, {"score": 99, "held": True})
+    visitor.sign_in(server.admin, "/admin" + server.rejudge(submission=entered["id"]))
+    expect(page.locator("tr.marked")).to_contain_text("Accepted 50.00Accepted 99.00 Held+49.00")
+
+
 def test_a_contestant_is_told_that_a_page_is_the_organisers(server, visitor):
     visitor.sign_in(server.new_user(), "/admin/users")
     visitor.sees("This page is for organisers")
