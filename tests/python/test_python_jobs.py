@@ -88,7 +88,7 @@ def test_tilelang_for_the_c_target_is_scored_on_cpu(path):
     assert report["score"] > 0
 
 
-def test_the_call_that_compiles_is_neither_timed_nor_held_to_the_limit_on_a_call(tmp_path):
+def test_the_call_that_compiles_is_not_held_to_the_limit_on_a_call(tmp_path):
     [path] = (each for each in FOR_CPU if problem_of(each) == RMSNORM)
     before, mark, after = path.read_text().partition("    @T.prim_func\n")
     assert mark
