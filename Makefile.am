@@ -25,7 +25,7 @@ include webapi/pages/part.am
 include kernels/part.am
 include sandbox/part.am
 include sandbox/runner/python/part.am
-include sandbox/runner/emu/part.am
+include emulator/cuda/part.am
 include store/part.am
 include judged/part.am
 include webapi/part.am

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/action.h"
+#include "cli/remote/action.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "config.h"

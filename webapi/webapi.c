@@ -6,14 +6,14 @@
 
 #include "common/clock.h"
 #include "common/file.h"
-#include "webapi/cache.h"
-#include "webapi/errands.h"
-#include "webapi/linger.h"
-#include "webapi/metrics.h"
-#include "webapi/ration.h"
-#include "webapi/routes.h"
-#include "webapi/seats.h"
-#include "webapi/streams.h"
+#include "webapi/http/background_tasks.h"
+#include "webapi/http/cache.h"
+#include "webapi/http/connections.h"
+#include "webapi/http/linger.h"
+#include "webapi/http/metrics.h"
+#include "webapi/http/streams.h"
+#include "webapi/http/upload_budget.h"
+#include "webapi/routes/routes.h"
 
 enum {
     IDLE_TIMEOUT_S = 30,

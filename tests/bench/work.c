@@ -11,8 +11,8 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/parallel.h"
-#include "judged/check.h"
-#include "judged/cores.h"
+#include "judged/device/cores.h"
+#include "judged/measure/check.h"
 #include "scoring/statistics.h"
 
 enum { MAX_REPEATS = 1000 };

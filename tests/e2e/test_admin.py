@@ -43,7 +43,7 @@ def rows(table):
 
 
 def test_every_route_for_organisers_alone_has_a_command():
-    table = (ROOT / "cli/actions.c").read_text()
+    table = (ROOT / "cli/remote/actions.c").read_text()
     used = set(re.findall(r'\b(GET|POST|PUT|PATCH|DELETE)\("([^"?]+)', table))
     access = {
         (method.upper(), re.sub(r"{\w+}", "{}", path.removeprefix("/api/v1"))): operation[

@@ -158,7 +158,7 @@ def test_the_peers_call_a_library_with_the_problems_arguments():
 
 
 def test_the_peers_build_the_spin_with_the_real_nvcc(tmp_path):
-    library = peers.build_cuda(ROOT / "judged/probe/spin.cu", (9, 0), tmp_path / "spin.so")
+    library = peers.build_cuda(ROOT / "judged/doctor/probe/spin.cu", (9, 0), tmp_path / "spin.so")
     assert ctypes.CDLL(str(library)).run_kernel
 
 

@@ -1,7 +1,7 @@
 /* The input is a request's Content-Type, a line feed, and its body. */
 #include "tests/fuzz/fuzz.h"
 
-#include "webapi/multipart.h"
+#include "webapi/http/multipart.h"
 
 enum { MAX_PARTS = 4 };
 

@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "judged/language.h"
+#include "judged/build/language.h"
 
 static void plan(const job_request *request)
 {

@@ -1,5 +1,5 @@
 /* The stand-in card behind CUPTI's interface. PTI(name) puts the vendor's prefix on a function. */
-#include "sandbox/runner/cuda_api.h"
+#include "sandbox/runner/cuda/api.h"
 #include "tests/standin/card.h"
 
 #ifndef PTI

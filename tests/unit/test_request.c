@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "common/file.h"
-#include "judged/request.h"
+#include "judged/job/request.h"
 
 static errmsg error;
 

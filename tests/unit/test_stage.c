@@ -3,7 +3,7 @@
 #include <sodium.h>
 #include <uv.h>
 
-#include "judged/head_start.h"
+#include "judged/measure/prefetch.h"
 
 enum { DRAWN, GENERATED, OUTPUT, CASES = 4 };
 

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "judged/reading.h"
-#include "judged/resources.h"
+#include "judged/build/resources.h"
+#include "judged/measure/reading.h"
 #include "scoring/bottleneck.h"
 #include "scoring/ratio.h"
 

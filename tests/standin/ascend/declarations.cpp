@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #define VENDOR_HEADERS
-#include "sandbox/runner/ascend_api.h"
+#include "sandbox/runner/ascend/api.h"
 
 // The back end takes every enum for an int, and every handle for a pointer.
 template <class Plain, class... Types> constexpr bool pass_as = ((sizeof(Types) == sizeof(Plain)) && ...);

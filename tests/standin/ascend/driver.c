@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sandbox/runner/ascend_api.h"
+#include "sandbox/runner/ascend/api.h"
 #include "tests/standin/card.h"
 
 #define X(name, value) name = (value),

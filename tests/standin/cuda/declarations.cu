@@ -4,7 +4,7 @@
 #include <cupti.h>
 #include <type_traits>
 
-#include "sandbox/runner/cuda_api.h"
+#include "sandbox/runner/cuda/api.h"
 
 // The back end takes every status for an int, and every enum that it passes.
 static_assert(sizeof(CUresult) == sizeof(int) && sizeof(CUptiResult) == sizeof(int) &&

@@ -4,8 +4,8 @@
 #include <mcpti/mcpti.h>
 
 #define VENDOR_HEADERS
-#include "sandbox/runner/cuda_api.h"
-#include "sandbox/runner/maca_api.h"
+#include "sandbox/runner/cuda/api.h"
+#include "sandbox/runner/maca/api.h"
 
 static_assert(sizeof(mcError_t) == sizeof(int) && sizeof(mcDeviceAttribute_t) == sizeof(int) &&
               sizeof(mcMemcpyKind) == sizeof(int));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sandbox/runner/maca_api.h"
+#include "sandbox/runner/maca/api.h"
 #include "tests/standin/card.h"
 
 #define X(name, value) name = (value),

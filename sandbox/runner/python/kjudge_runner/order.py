@@ -1,4 +1,4 @@
-"""What the judge asks of the runner. judged/recipe_python.c writes it."""
+"""What the judge asks of the runner. judged/build/recipe_python.c writes it."""
 
 import json
 from dataclasses import dataclass

@@ -1,9 +1,0 @@
-/* Prints findings: each as it comes for a person, or all at the end as JSON. */
-#pragma once
-
-#include "judged/findings.h"
-
-findings checklist_begin(bool as_json);
-
-/* Prints the end and frees the findings. Returns whether none failed. */
-bool checklist_end(findings *found);

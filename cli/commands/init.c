@@ -1,0 +1,46 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "common/file.h"
+#include "judged/build/language.h"
+
+enum { MAX_STARTER_BYTES = 4 << 20 };
+
+int cli_init(int argc, char **argv)
+{
+    const char *language_name = NULL;
+    int first =
+        cli_parse(argc, argv, (const cli_option[]){{"lang", &language_name, NULL}, {0}}, 1, 2);
+    const char *given_path = first + 1 < argc ? argv[first + 1] : NULL;
+
+    errmsg error;
+    const language *chosen = language_name ? language_find(language_name, &error)
+                             : given_path  ? language_detect_file(given_path, &error)
+                                           : language_at(0);
+    CLEANUP(problem_free_at) problem *target = chosen ? problem_open(argv[first], &error) : NULL;
+    if (!target)
+        return cli_fail(EXIT_USAGE, "%s", error.text);
+    AUTO_FREE char *starter = language_starter(chosen, target);
+    if (!starter)
+        return cli_fail(EXIT_USAGE, "%s has no starter in %s", target->name, chosen->name);
+    CLEANUP(buffer_free) buffer content = {0};
+    if (!file_read(starter, MAX_STARTER_BYTES, &content, &error))
+        return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
+
+    int extension_length = (int)strcspn(chosen->extensions, " ");
+    AUTO_FREE char *path =
+        given_path ? text_copy(given_path)
+                   : text_format("%s%.*s", target->name, extension_length, chosen->extensions);
+    if (!file_create(path, content.data, content.size, &error))
+        return cli_fail(EXIT_USAGE, "%s", error.text);
+    CLEANUP(buffer_free) buffer next = {0};
+    buffer_add_shell_word(&next, argv[first]);
+    buffer_add_shell_word(&next, path);
+    CLEANUP(sources_free) source_list written = {0};
+    sources_add(&written, path, content.data, content.size);
+    if (language_detect(&written, &error) != chosen)
+        buffer_printf(&next, " --lang %s", chosen->name);
+    printf("wrote %s; judge it with: kjudge run %s\n", path, next.data);
+    return 0;
+}

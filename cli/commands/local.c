@@ -1,0 +1,79 @@
+#include "cli/commands/local.h"
+
+#include <string.h>
+
+#include "cli/commands/gather.h"
+#include "common/file.h"
+
+/* A name means what it would to a server with the same settings. */
+static problem *open_problem(const char *name, const settings *config, errmsg *error)
+{
+    if (config->problem_folders.count == 0 || strchr(name, '/'))
+        return problem_open(name, error);
+    CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
+    if (!problem_catalog_load(&config->problem_folders, &catalog, error))
+        return NULL;
+    const problem *listed = problem_catalog_find(&catalog, name, error);
+    if (!listed && !file_is_folder(name))
+        return NULL;
+    return problem_open(listed ? listed->folder : name, error);
+}
+
+static bool plan_with_settings(job_request *request, const problem *target, const settings *config,
+                               job_plan *plan, errmsg *error)
+{
+    if (!request_plan_device(request, plan, error))
+        return false;
+    const device_settings *chosen = settings_for_device(config, plan->device->name);
+    if (chosen) {
+        request->peaks = chosen->peaks;
+        request->timing = chosen->timing;
+        request->python = chosen->python;
+        request->suite = request->suite ? request->suite : chosen->suite;
+    }
+    return request_plan(request, target, plan, error);
+}
+
+int local_open(local_judge *self, const char *problem_name)
+{
+    errmsg error;
+    if (!settings_load(self->config_path, &self->config, &error) ||
+        !(self->target = open_problem(problem_name, &self->config, &error)))
+        return cli_fail(EXIT_USAGE, "%s", error.text);
+    self->asked.problem = problem_name;
+    self->asked.limits = self->config.limits;
+    return 0;
+}
+
+void local_close(local_judge *self)
+{
+    problem_free_at(&self->target);
+    settings_free(&self->config);
+}
+
+int local_plan(const local_judge *self, char *const *paths, int count, job_request *request,
+               job_plan *plan)
+{
+    errmsg error;
+    *request = self->asked;
+    *plan = (job_plan){0};
+    if (gather_sources(paths, count, &request->limits, &request->sources, &error) &&
+        plan_with_settings(request, self->target, &self->config, plan, &error))
+        return 0;
+    return cli_fail(plan->lacks_device ? EXIT_JUDGE_FAILED : EXIT_USAGE, "%s", error.text);
+}
+
+char *local_replay_subject(const local_judge *self, char *const *paths, int count)
+{
+    buffer typed = {0};
+    buffer_add_shell_word(&typed, self->asked.problem);
+    for (int i = 0; i < count; i++)
+        buffer_add_shell_word(&typed, paths[i]);
+    if (self->config_path) {
+        buffer_add_shell_word(&typed, "--config");
+        buffer_add_shell_word(&typed, self->config_path);
+    }
+    if (self->asked.no_sandbox)
+        buffer_add_shell_word(&typed, "--no-sandbox");
+    return typed.data;
+}

@@ -1,0 +1,86 @@
+#include <limits.h>
+
+#include "cli/commands/local.h"
+#include "cli/commands/watch.h"
+#include "cli/output/html.h"
+#include "cli/output/terminal.h"
+#include "common/file.h"
+
+typedef struct {
+    local_judge judge;
+    char *const *paths;
+    int path_count;
+    const char *html_path, *profile_path;
+} run_order;
+
+static bool save_profile(const run_order *order, const profile_report *profile, errmsg *error)
+{
+    if (profile->raw.size == 0)
+        return true;
+    const char *path = order->profile_path ? order->profile_path : profile->file_name;
+    if (!file_replace(path, profile->raw.data, profile->raw.size, 0644, error))
+        return false;
+    cli_fail(0, "the raw report of %s is in %s", profile->tool, path);
+    return true;
+}
+
+static int judge_and_print(const run_order *order)
+{
+    const local_judge *judge = &order->judge;
+    CLEANUP(request_free) job_request request;
+    job_plan plan;
+    int status = local_plan(judge, order->paths, order->path_count, &request, &plan);
+    if (status != 0)
+        return status;
+    CLEANUP(report_free) job_report report;
+    job_run(&request, judge->target, &plan, terminal_show_progress, &report);
+    terminal_clear_progress();
+    AUTO_FREE char *subject = local_replay_subject(judge, order->paths, order->path_count);
+    report.replay_subject = subject;
+    errmsg error;
+    bool saved = save_profile(order, &report.profile, &error);
+    AUTO_JSON cJSON *document = report_to_json(&report, true);
+    (judge->as_json ? cli_print_json : terminal_print_report)(document);
+    if (!saved || (order->html_path && !html_write(order->html_path, document, &error)))
+        return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
+    return verdict_exit_status(report.result.verdict);
+}
+
+/* Only a mistake in the command itself ends it, or a stdout that takes no more. */
+static int judge_on_each_save(const run_order *order)
+{
+    watch files = watch_start(order->paths, order->path_count, &order->judge.asked.limits);
+    if (judge_and_print(order) == EXIT_USAGE)
+        return EXIT_USAGE;
+    while (fflush(stdout) == 0) {
+        fputs("\nwaiting for the next save; Ctrl-C ends this\n", stderr);
+        watch_wait(&files);
+        judge_and_print(order);
+    }
+    return EXIT_JUDGE_FAILED;
+}
+
+int cli_run(int argc, char **argv)
+{
+    run_order order = {0};
+    bool watching = false;
+    const cli_option options[] = {
+        LOCAL_OPTIONS(order.judge),       {"mode", &order.judge.asked.mode, NULL},
+        {"html", &order.html_path, NULL}, {"profile-to", &order.profile_path, NULL},
+        {"watch", NULL, &watching},       {0},
+    };
+    int first = cli_parse(argc, argv, options, 2, INT_MAX);
+    order.paths = argv + first + 1;
+    order.path_count = argc - first - 1;
+
+    errmsg error;
+    if (order.profile_path && !text_equal(order.judge.asked.mode, "profile"))
+        return cli_fail(EXIT_USAGE, "--profile-to goes with --mode profile");
+    if (order.html_path && !html_check_path(order.html_path, &error))
+        return cli_fail(EXIT_USAGE, "%s", error.text);
+    int status = local_open(&order.judge, argv[first]);
+    if (status == 0)
+        status = watching ? judge_on_each_save(&order) : judge_and_print(&order);
+    local_close(&order.judge);
+    return status;
+}

@@ -1,0 +1,9 @@
+/* Prints findings: each as it comes for a person, or all at the end as JSON. */
+#pragma once
+
+#include "judged/doctor/checklist.h"
+
+findings checklist_begin(bool as_json);
+
+/* Prints the end and frees the findings. Returns whether none failed. */
+bool checklist_end(findings *found);

@@ -1,0 +1,50 @@
+/* The commands that are one request to a server: each is a row of data, in actions.c. */
+#pragma once
+
+#include "cli/remote/client.h"
+#include "cli/usage.h"
+
+typedef enum {
+    AS_TEXT,
+    AS_TEXT_OR_NULL, /* "" clears the field */
+    AS_NUMBER,
+    AS_YES_NO,
+    AS_TIME,     /* RFC 3339, or "2030-01-31 23:59" in local time; "" is null */
+    AS_PROBLEMS, /* "moe,mla@cuda:0=2": a contest's, each with a device and weight if need be */
+    AS_SWITCH,   /* true if given */
+    AS_PATH,     /* fills the path's next "{}" */
+    AS_UPLOAD,   /* a file, sent as the body; `field` is its type */
+    AS_OUTPUT,   /* a new file for the answer; `field`, if any, is added to the query */
+} parameter_kind;
+
+/* Goes to the JSON body, or to the query of a GET or an upload. A list ends with {0}. */
+typedef struct {
+    const char *synopsis; /* an operand's "NAME", "--option VALUE" or "--switch" */
+    const char *field;
+    parameter_kind kind;
+    const char *help; /* for an option */
+} parameter;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *method, *path;
+    const parameter *parameters;
+    const char *fixed; /* JSON that the body starts as */
+
+    const char *list;     /* the answer's array, if it comes in pages */
+    size_t default_limit; /* of that; 0 for all */
+    const char *columns;  /* as table.h has them, of the array's items or else of the answer */
+    const char *raw;      /* if set, the answer is a file unless --json; this joins the query */
+
+    /* In place of `columns`. */
+    void (*show)(const cJSON *answer);
+    /* Waits on the answer, and gives the one to show in its place, or NULL after a failure. */
+    cJSON *(*then)(client *server, const cJSON *answer);
+} action;
+
+extern const action actions[];
+extern const size_t action_count;
+
+/* The `index`th as a command; NULL past the last. */
+const command *action_command_at(size_t index);

@@ -1,0 +1,182 @@
+#include "judged/build/language.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "judged/build/dialect.h"
+
+/* Where a submission mixes languages, the later row builds it. */
+static const language languages[] = {
+    {"c", ".c", "/usr/bin/gcc", "c", "starter.c",
+     "#include <stdint.h>\nvoid run_kernel(_Float16 *x) { *x = 1; }"},
+    {"cpp", ".cpp .cc .cxx", "/usr/bin/g++", "c++", "starter.cpp starter.c",
+     "#include <cstdint>\nextern \"C\" void run_kernel(_Float16 *x) { *x = 1; }"},
+    {"cuda", ".cu", NULL, NULL, "starter.cu",
+     "__global__ void k(float *x) { *x = 1; }\n"
+     "extern \"C\" void run_kernel(float *x) { k<<<1, 1>>>(x); }"},
+    {"ascendc", ".asc", NULL, NULL, "starter.asc",
+     "#include <kernel_operator.h>\n"
+     "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
+     "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
+    {"triton", ".py", NULL, NULL, "starter_triton.py", NULL},
+    {"tilelang", ".py", NULL, NULL, "starter_tilelang.py", NULL},
+};
+
+const language *language_at(size_t index)
+{
+    return index < COUNT_OF(languages) ? &languages[index] : NULL;
+}
+
+static char *list_languages(void)
+{
+    buffer known = {0};
+    for (size_t i = 0; i < COUNT_OF(languages); i++)
+        buffer_printf(&known, "%s%s (%s)", i ? ", " : "", languages[i].name,
+                      languages[i].extensions);
+    return known.data;
+}
+
+const language *language_find(const char *name, errmsg *error)
+{
+    for (size_t i = 0; i < COUNT_OF(languages); i++) {
+        if (text_equal(languages[i].name, name))
+            return &languages[i];
+    }
+    AUTO_FREE char *known = list_languages();
+    errmsg_set(error, "unknown language '%.64s'; this judge runs %s", name, known);
+    return NULL;
+}
+
+static bool has_extension(const char *name, const char *extensions)
+{
+    const char *dot = strrchr(name, '.');
+    AUTO_FREE char *extension = text_copy(dot ? dot : "");
+    for (char *c = extension; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text_among(extension, extensions);
+}
+
+const language *language_of_file(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(languages); i++) {
+        if (has_extension(name, languages[i].extensions))
+            return &languages[i];
+    }
+    return NULL;
+}
+
+bool language_is_header(const char *name)
+{
+    return has_extension(name, ".h .hh .hpp .hxx .cuh .inc .inl");
+}
+
+const language *language_detect_file(const char *name, errmsg *error)
+{
+    const language *found = language_of_file(name);
+    if (!found) {
+        AUTO_FREE char *known = list_languages();
+        errmsg_set(error, "%s is in no language that this judge runs: %s", name, known);
+    }
+    return found;
+}
+
+/* Near enough: the name, its parameters and then a body. */
+static bool defines_entry(const source_file *file)
+{
+    for (const char *at = file->bytes; (at = strstr(at, "run_kernel"));) {
+        at += strcspn(at, ";{");
+        if (*at == '{')
+            return true;
+    }
+    return false;
+}
+
+/* Whether a line of some source is #include "NAME", or "…/NAME", for the last part of this name.
+ * `openers` may admit <NAME> too. */
+static bool is_included(const source_list *sources, const char *name, const char *openers)
+{
+    const char *wanted = basename(name);
+    size_t length = strlen(wanted);
+    for (size_t i = 0; i < sources->count; i++) {
+        const char *line = text_without_bom(sources->files[i].bytes);
+        for (; *line; line += strcspn(line, "\r\n"), line += strspn(line, "\r\n")) {
+            const char *at = line + strspn(line, " \t");
+            if (*at != '#' || !text_starts_with(at += 1 + strspn(at + 1, " \t"), "include"))
+                continue;
+            at += strlen("include");
+            at += strspn(at, " \t");
+            size_t quoted = *at && strchr(openers, *at) ? strcspn(at + 1, "\">\r\n") : 0;
+            if (quoted >= length && strchr("\"</", at[quoted - length]) &&
+                memcmp(at + 1 + quoted - length, wanted, length) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A submission that brings a header of that name means its own. */
+static bool includes_ascend_header(const source_list *sources)
+{
+    static const char header[] = "kernel_operator.h";
+    for (size_t i = 0; i < sources->count; i++) {
+        if (text_equal(basename(sources->files[i].name), header))
+            return false;
+    }
+    return is_included(sources, header, "\"<");
+}
+
+const language *language_detect(const source_list *sources, errmsg *error)
+{
+    const language *found = NULL, *python = NULL, *plain = NULL;
+    bool plain_has_entry = false, other_has_entry = false;
+    for (size_t i = 0; i < sources->count; i++) {
+        const language *own = language_of_file(sources->files[i].name);
+        if (!own)
+            continue;
+        if (language_is_python(own)) {
+            python = own;
+            continue;
+        }
+        found = !found || own > found ? own : found;
+        plain = own->compiler && (!plain || own > plain) ? own : plain;
+        *(own->compiler ? &plain_has_entry : &other_has_entry) |= defines_entry(&sources->files[i]);
+    }
+    /* Two whole solutions side by side. */
+    if (plain_has_entry && other_has_entry)
+        return plain;
+    if (found && text_equal(found->name, "cpp") && includes_ascend_header(sources))
+        return language_find("ascendc", error);
+    if (!found && python && dialect_is_tilelang(sources))
+        return language_find("tilelang", error);
+    return found ? found : python ? python : language_detect_file(sources->files[0].name, error);
+}
+
+void language_add_units(const language *self, const source_list *sources, text_list *command)
+{
+    errmsg unnamed;
+    const language *detected = language_detect(sources, &unnamed);
+    for (size_t i = 0; i < sources->count; i++) {
+        const char *name = sources->files[i].name;
+        const language *own = language_of_file(name);
+        bool is_part = detected ? !own || own > detected : language_is_header(name);
+        if (sources->count > 1 && (is_part || is_included(sources, name, "\"")))
+            continue;
+        /* A language that was asked for overrules the files' names. */
+        if (self->dialect)
+            text_list_add(command, "-x%s", (own && detected == self ? own : self)->dialect);
+        text_list_add(command, "%s", name);
+    }
+}
+
+char *language_starter(const language *self, const problem *target)
+{
+    CLEANUP(text_list_free) text_list names = {0};
+    text_list_add_words(&names, self->starters);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = text_format("%s/starters/%s", target->folder, names.items[i]);
+        if (file_exists(path))
+            return TAKE(path);
+    }
+    return NULL;
+}

@@ -1,0 +1,116 @@
+#include "judged/build/problem_code.h"
+
+#include <string.h>
+
+#include "common/file.h"
+#include "config.h"
+#include "judged/build/cache.h"
+#include "problems/instance.h"
+#include "sandbox/bundle.h"
+#include "sandbox/runner/protocol.h"
+
+enum { MAX_FILE_BYTES = 256 << 20 };
+
+static const char *const sdk_files[] = {"problems/plugin.h", "common/half.h", "common/half.c"};
+
+static bool gather_sources(const problem *target, const char *file, source_list *sources,
+                           errmsg *error)
+{
+    bool found = false;
+    for (size_t i = 0; i < target->code.count; i++) {
+        const source_file *own = &target->code.files[i];
+        found |= text_equal(own->name, file);
+        if (text_equal(own->name, file) || text_ends_with(own->name, ".h"))
+            sources_add(sources, own->name, own->bytes, own->size);
+    }
+    for (size_t i = 0; i < COUNT_OF(sdk_files); i++) {
+        AUTO_FREE char *path = text_format("%s/sdk/%s", file_home(), sdk_files[i]);
+        CLEANUP(buffer_free) buffer content = {0};
+        if (!file_read(path, MAX_FILE_BYTES, &content, error))
+            return false;
+        sources_add(sources, sdk_files[i], content.data, content.size);
+    }
+    return found || FAIL(error, "%s has no %s", target->folder, file);
+}
+
+static char *built_path(const problem *target, const char *file, const char *entry,
+                        const confinement *rules, errmsg *error)
+{
+    if (target->shipped)
+        return text_format("%s/built/%s/%.*s.so", file_home(), target->name,
+                           (int)strcspn(file, "."), file);
+    CLEANUP(sources_free) source_list sources = {0};
+    if (!gather_sources(target, file, &sources, error))
+        return NULL;
+    CLEANUP(toolchain_free)
+    toolchain tools = toolchain_for_c(language_of_file(file), entry, ROOT_TRUSTED);
+    text_list_add_words(&tools.libraries, "-fno-math-errno -fno-trapping-math " BLAS_FLAGS);
+    bundle_show_blas(&tools.view);
+    confinement roomy = confinement_for_trusted(rules);
+    /* A file of its own, since the plug-in is loaded by its path. */
+    AUTO_FREE char *cache = file_cache_folder(error);
+    AUTO_FREE char *key = build_cache_key(&tools, &sources, &roomy);
+    AUTO_FREE char *path = cache ? text_format("%s/%s.so", cache, key) : NULL;
+    if (!path || file_exists(path))
+        return TAKE(path);
+
+    CLEANUP(buffer_free) buffer library = {0}, log = {0};
+    outcome result = OUTCOME_UNDECIDED;
+    if (!build_library(&tools, &sources, &roomy, &library, &log, &result)) {
+        errmsg_set(error, "cannot build the problem's %s: %s", file, result.message.text);
+        return NULL;
+    }
+    return file_replace(path, library.data, library.size, 0600, error) ? TAKE(path) : NULL;
+}
+
+const kj_plugin *problem_code_plugin(const problem *target, const confinement *rules, errmsg *error)
+{
+    AUTO_FREE char *path = built_path(target, "reference.c", "kjudge_plugin", rules, error);
+    return path ? instance_load_plugin(path, error) : NULL;
+}
+
+static bool c_baseline(const recipe_order *order, const char *file, program *built, errmsg *error)
+{
+    AUTO_FREE char *path = built_path(order->target, file, "run_kernel", order->rules, error);
+    CLEANUP(buffer_free) buffer library = {0};
+    if (!path || !file_read(path, MAX_FILE_BYTES, &library, error))
+        return false;
+    sources_add(&built->files, RUNNER_KERNEL_FILE, library.data, library.size);
+    built->view.root = ROOT_TRUSTED;
+    bundle_show_blas(&built->view);
+    text_list_add(&built->view.environment, "OPENBLAS_NUM_THREADS=1");
+    /* How a host tells OpenBLAS about a processor that is newer than the library. */
+    static const char *const passed_on[] = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"};
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        const char *value = getenv(passed_on[i]);
+        if (value)
+            text_list_add(&built->view.environment, "%s=%s", passed_on[i], value);
+    }
+    return true;
+}
+
+static bool python_baseline(const recipe_order *order, const char *file, program *built,
+                            errmsg *error)
+{
+    const source_list *code = &order->target->code;
+    for (size_t i = 0; i < code->count; i++) {
+        if (!text_equal(code->files[i].name, file))
+            continue;
+        recipe_order own = *order;
+        own.language = language_of_file(file);
+        own.sources = &(source_list){&code->files[i], 1};
+        own.trusted = true;
+        outcome result = OUTCOME_UNDECIDED;
+        return recipe_follow(&own, built, &result) ||
+               FAIL(error, "cannot run the baseline: %s", result.message.text);
+    }
+    return FAIL(error, "%s has no %s, which scoring on %s needs", order->target->name, file,
+                order->host->name);
+}
+
+bool problem_code_baseline(const recipe_order *order, program *built, errmsg *error)
+{
+    const char *file = order->host->kind->baseline_file;
+    return (language_is_python(language_of_file(file)) ? python_baseline
+                                                       : c_baseline)(order, file, built, error);
+}

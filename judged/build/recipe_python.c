@@ -1,0 +1,123 @@
+/* Triton, TileLang and the PyTorch baselines. Nothing is built ahead: the sources go to the runner
+ * in sandbox/runner/python, with an order that says how to check and call them. */
+#include <math.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "judged/build/interpreter.h"
+#include "judged/device/cuda.h"
+
+#define ORDER_FILE "order.json"
+#define SOURCE_FOLDER "submission"
+#define BYTES_FOR_A_COMPILER 0x1p31
+
+static void add_list(cJSON *object, const char *key, const text_list *list)
+{
+    cJSON *array = cJSON_AddArrayToObject(object, key);
+    for (size_t i = 0; i < list->count; i++)
+        cJSON_AddItemToArray(array, cJSON_CreateString(list->items[i]));
+}
+
+static void add_entry(cJSON *entries, const char *name, const text_list *arguments, bool returns)
+{
+    cJSON *entry = cJSON_CreateObject();
+    json_add_text(entry, "name", name);
+    add_list(entry, "arguments", arguments);
+    cJSON_AddBoolToObject(entry, "returns_outputs", returns);
+    cJSON_AddItemToArray(entries, entry);
+}
+
+static const char *library_for(const recipe_order *order)
+{
+    return order->trusted ? "torch" : order->language->name;
+}
+
+/* The fields are those of Order in order.py. */
+static void write_order(const recipe_order *order, program *built)
+{
+    const problem_python *python = &order->target->python;
+    CLEANUP(text_list_free) text_list arguments = {0}, outputs = {0};
+    problem_name_arguments(order->target, &arguments, &outputs);
+    AUTO_JSON cJSON *object = cJSON_CreateObject();
+    json_add_text(object, "language", library_for(order));
+    json_add_text(object, "device", order->host->kind->name);
+    json_add_text(object, "rules",
+                  order->trusted           ? "none"
+                  : python->has_open_rules ? "open"
+                                           : "strict");
+    add_list(object, "allowed", &python->allowed);
+    add_list(object, "forbidden", &python->forbidden);
+    add_list(object, "arguments", &arguments);
+    add_list(object, "outputs", &outputs);
+    cJSON *entries = cJSON_AddArrayToObject(object, "entries");
+    add_entry(entries, "run_kernel", &python->arguments, false);
+    if (python->entry)
+        add_entry(entries, python->entry, &python->entry_arguments, true);
+    json_add_text(object, "folder", SOURCE_FOLDER);
+    AUTO_FREE char *text = json_print(object);
+    sources_add(&built->files, ORDER_FILE, text, strlen(text));
+}
+
+static void add_sources(const source_list *sources, program *built)
+{
+    for (size_t i = 0; sources && i < sources->count; i++) {
+        const source_file *file = &sources->files[i];
+        /* A lone file is Python whatever its name, since --lang says so. */
+        bool needs_suffix = sources->count == 1 && !text_ends_with(file->name, ".py");
+        AUTO_FREE char *name = needs_suffix ? text_format(SOURCE_FOLDER "/%.250s.py", file->name)
+                                            : text_format(SOURCE_FOLDER "/%s", file->name);
+        sources_add(&built->files, name, file->bytes, file->size);
+    }
+}
+
+/* TileLang starts nvcc, on NVIDIA's cards and where it compiles as if for one. */
+static bool add_nvcc(const recipe_order *order, sandbox_view *view, errmsg *error)
+{
+    if (!cuda_toolkit() && !order->host->card) {
+        text_list_add(order->notes, "nvcc is not installed, so a kernel for a card was lowered to "
+                                    "CUDA for sm_90, but not compiled");
+        return true;
+    }
+    CLEANUP(toolchain_free) toolchain tools;
+    if (!cuda_toolchain("sm_90", &tools, error))
+        return false;
+    sandbox_view_merge(view, &tools.view);
+    text_list_add(&view->environment, "CUDA_HOME=%s", cuda_toolkit());
+    return true;
+}
+
+static void set_environment(const recipe_order *order, text_list *environment)
+{
+    /* PyTorch names its caches after the user, and a sandbox has no list of users. */
+    text_list_add_words(environment, "PYTHONUTF8=1 PYTHONUNBUFFERED=1 USER=nobody");
+    /* NumPy would start a thread for each core, and TileLang's autotuner a compiler. */
+    text_list_add(environment, "OPENBLAS_NUM_THREADS=1");
+    text_list_add(environment, "TILELANG_AUTO_TUNING_MAX_CPU_COUNT=%.0f",
+                  ceil(order->rules->limits.memory_bytes / BYTES_FOR_A_COMPILER));
+}
+
+bool recipe_python(const recipe_order *order, program *built, outcome *result)
+{
+    const char *kind = order->host->kind->name, *library = library_for(order);
+    bool is_interpreted = text_equal(library, "triton") && text_equal(kind, "emu");
+    AUTO_FREE char *packages = text_format("torch %s%s%s", library, is_interpreted ? " numpy" : "",
+                                           text_equal(kind, "ascend") ? " torch_npu" : "");
+    if (!interpreter_equip(order->python, packages, built, &result->message))
+        return false;
+    text_list_add(&built->view.paths, "%s/python", file_home());
+    text_list_add(&built->view.paths, "%s/libkjudge-runner.so", file_home());
+    /* Triton asks it where the driver is. Ubuntu's is a script beside ldconfig.real. */
+    if (order->host->card)
+        file_match("/sbin", "ldconfig*", &built->view.paths);
+    if (text_equal(library, "tilelang") && text_among(kind, "cuda emu") &&
+        !add_nvcc(order, &built->view, &result->message))
+        return false;
+    set_environment(order, &built->view.environment);
+    text_list_add(&built->command, "-B");
+    text_list_add(&built->command, "%s/python", file_home());
+    text_list_add(&built->command, ORDER_FILE);
+    write_order(order, built);
+    add_sources(order->sources, built);
+    built->compiles_late = order->sources && !is_interpreted;
+    return true;
+}

@@ -1,0 +1,38 @@
+#include "judged/config/server_settings.h"
+
+enum { MAX_QUOTA = 1000000, MAX_TRIES = 10 };
+
+server_settings server_settings_default(void)
+{
+    return (server_settings){.registration = "closed", .tries = 3, .confirm_leaders = true};
+}
+
+static void read_count(json_at at, int64_t max, int64_t *count)
+{
+    if (json_present(at))
+        *count = json_integer(at, 1, max);
+}
+
+static void read_switch(json_at at, bool *value)
+{
+    if (json_present(at))
+        *value = json_bool(at);
+}
+
+void server_settings_read(json_at root, server_settings *self)
+{
+    static const char *const registrations[] = {"closed", "open", "invitation"};
+    json_at registration = json_field(root, "registration"), quotas = json_field(root, "quotas");
+    if (json_present(registration))
+        self->registration = registrations[json_choice(registration, "closed open invitation")];
+    if (json_present(quotas))
+        json_object(quotas, "queued per_hour per_day", 3);
+    read_count(json_field(quotas, "queued"), MAX_QUOTA, &self->quotas.queued);
+    read_count(json_field(quotas, "per_hour"), MAX_QUOTA, &self->quotas.per_hour);
+    read_count(json_field(quotas, "per_day"), MAX_QUOTA, &self->quotas.per_day);
+    read_count(json_field(root, "tries"), MAX_TRIES, &self->tries);
+    read_switch(json_field(root, "confirm_leaders"), &self->confirm_leaders);
+    read_switch(json_field(root, "profiling"), &self->profiling);
+    if (json_present(json_field(root, "log")))
+        self->logs_json = json_choice(json_field(root, "log"), "text json") == 1;
+}

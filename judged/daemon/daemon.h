@@ -1,0 +1,62 @@
+/* Feeds the queue to `kjudge job`, one job at a time for each slot, and stores the results. */
+#pragma once
+
+#include <uv.h>
+
+#include "judged/config/settings.h"
+#include "problems/problem.h"
+#include "store/boards.h"
+#include "store/submissions.h"
+
+typedef struct job_daemon job_daemon;
+
+/* Told when a submission has started, made progress or ended; and with the id 0 when the queue or
+ * the devices may have changed. */
+typedef struct {
+    void (*on_change)(void *context, int64_t submission_id);
+    void *context;
+} daemon_listener;
+
+/* Queues again what the last server left running, and starts work once the loop runs. The
+ * arguments must outlive it. */
+job_daemon *daemon_start(uv_loop_t *loop, store *db, const settings *config,
+                         const problem_catalog *catalog, daemon_listener listener, errmsg *error);
+
+/* Kills the running jobs, which go back to the queue. The loop then runs dry, after which the
+ * daemon may be freed. */
+void daemon_stop(job_daemon *self);
+void daemon_free(job_daemon *self);
+
+/* Looks at the queue on the loop's next turn, and cancels running jobs that have left it. */
+void daemon_wake(job_daemon *self);
+
+/* Cancels the running jobs and stores nothing of them, for a store that has been replaced. */
+void daemon_abandon(job_daemon *self);
+
+/* Ends a queued submission with the user's stored result for the same bytes, if there is one. */
+bool daemon_share_result(const job_daemon *self, int64_t submission_id, errmsg *error);
+
+void daemon_set_in_service(job_daemon *self, const char *device_name, bool in_service,
+                           const char *reason);
+
+/* How many jobs have ended in each verdict since the start. The caller frees the object. */
+cJSON *daemon_verdicts(const job_daemon *self);
+
+/* Checks a draft against the problem and the devices in the settings, and fills in the choices that
+ * it left NULL. A failure is the sender's mistake. */
+bool daemon_plan(const job_daemon *self, const problem *target, submission_draft *draft,
+                 errmsg *error);
+
+/* The board that a ranked job would now join. A NULL `*device_name` becomes the first device's. */
+bool daemon_current_board(const job_daemon *self, const problem *target, const char **device_name,
+                          board_key *key, errmsg *error);
+
+/* Whether two names are of one device, or of one pool. */
+bool daemon_are_pooled(const job_daemon *self, const char *device_name, const char *other_name);
+
+/* An array with fleet_describe() of each. The caller frees it. */
+cJSON *daemon_devices(const job_daemon *self);
+
+/* {"stage", "case", "done", "total"}, or NULL if the submission's job is not running or has said
+ * nothing yet. The caller frees it. */
+cJSON *daemon_progress(const job_daemon *self, int64_t submission_id);

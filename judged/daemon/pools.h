@@ -1,0 +1,58 @@
+/* The devices that a server judges on, wherever they are, and the slots that run their jobs.
+ *
+ * A device is named by its label. Those on which a job would be judged alike form a pool, which has
+ * the name of its first. A launched device joins one only when its host has said what it is, so
+ * pools may change while the server runs. */
+#pragma once
+
+#include "judged/daemon/slot.h"
+
+/* Neither may start or cancel a job: they should only wake whatever does. */
+typedef struct {
+    void (*on_change)(void *context); /* a job has ended, or a device entered or left service */
+    void (*on_progress)(void *context, const job_slot *slot); /* may be NULL */
+    void *context;
+} fleet_listener;
+
+/* Fails if a device without a launcher is not on this host. The settings must outlive it. */
+fleet *fleet_start(uv_loop_t *loop, const settings *config, fleet_listener listener, errmsg *error);
+
+/* Cancels every job. The loop then runs dry, after which the fleet may be freed. */
+void fleet_stop(fleet *self);
+void fleet_free(fleet *self);
+
+/* Both are NULL past the last. Slots go round the devices, so that jobs spread over them. */
+station *fleet_station(const fleet *self, size_t index);
+job_slot *fleet_slot(const fleet *self, size_t index);
+
+/* By label; or the first with that name on its host; or, for NULL, the very first. The message
+ * lists the labels. */
+station *fleet_find(const fleet *self, const char *name, errmsg *error);
+
+/* The first of its pool. */
+const station *fleet_pool(const fleet *self, const station *member);
+
+/* What `kjudge job` needs to judge on that device: a request that lacks only the submission's
+ * sources, language, mode and case. It borrows from the arguments. */
+job_request fleet_request(const fleet *self, const station *place, const problem *target);
+
+/* Checks what is `asked` (its sources, language, mode, case and device) and gives the pool to queue
+ * it for. With no device, that is the first that runs its language, of accelerators, cpus and
+ * emulators in that order. A failure is the sender's mistake. */
+const station *fleet_plan(const fleet *self, const problem *target, const job_request *asked,
+                          job_plan *plan, errmsg *error);
+
+/* device_describe() under its label, with "device", "pool", "slots", "running", "in_service" and
+ * "reason". The reason may name hosts, and is null unless `for_organiser`. The caller frees it. */
+cJSON *fleet_describe(const fleet *self, const station *place, bool for_organiser);
+
+/* For slots. */
+void fleet_tell_change(fleet *self);
+void fleet_tell_progress(fleet *self, const job_slot *slot);
+
+/* Whether another of its pool is in service. */
+bool fleet_has_stand_in(const fleet *self, const station *place);
+
+/* True for the first node that is lost under a submission's job, until that is forgotten. */
+bool fleet_forgive_loss(fleet *self, int64_t submission_id);
+void fleet_forget_loss(fleet *self, int64_t submission_id);

@@ -1,0 +1,191 @@
+#include "judged/daemon/slot.h"
+
+#include <inttypes.h>
+
+#include "common/log.h"
+#include "common/verdict.h"
+#include "judged/daemon/pools.h"
+
+/* Silence is counted in beats and not in seconds, so that a pause of the server's own loop is not
+ * blamed on a node. */
+enum { BEATS_OF_SILENCE = 4 };
+
+static double beat_s(const job_slot *self)
+{
+    return self->station->choices->silence_s / BEATS_OF_SILENCE;
+}
+
+static void repeat_watch(job_slot *self, uv_timer_cb look, double seconds)
+{
+    uint64_t ms = (uint64_t)(seconds * 1e3);
+    uv_timer_start(&self->watch, look, ms, ms);
+}
+
+/* A place in the launcher's queue is given up only if another station could take the job. */
+static void on_long_wait(uv_timer_t *watch)
+{
+    job_slot *self = watch->data;
+    if (fleet_has_stand_in(self->owner, self->station))
+        child_kill(&self->child, "waited for longer than wait_s");
+}
+
+static void on_beat(uv_timer_t *watch)
+{
+    job_slot *self = watch->data;
+    if (++self->quiet_beats > BEATS_OF_SILENCE)
+        child_kill(&self->child, "fell silent");
+}
+
+static void show_launching(job_slot *self)
+{
+    self->progress = cJSON_CreateObject();
+    json_add_text(self->progress, "stage", "launching");
+    json_add_text(self->progress, "case", NULL);
+    json_add_number(self->progress, "done", 0);
+    json_add_number(self->progress, "total", 0);
+    fleet_tell_progress(self->owner, self);
+}
+
+static bool is_report(const cJSON *report)
+{
+    return verdict_from_name(json_get_text(report, "verdict"), &(verdict){0});
+}
+
+static void on_event(void *context, cJSON *given)
+{
+    job_slot *self = context;
+    AUTO_JSON cJSON *event = given;
+    const char *kind = json_get_text(event, "event");
+    self->quiet_beats = 0;
+    if (text_equal(kind, "alive")) {
+        if (!self->started)
+            repeat_watch(self, on_beat, beat_s(self));
+        self->started = true;
+    } else if (text_equal(kind, "progress")) {
+        cJSON_DeleteItemFromObjectCaseSensitive(event, "event");
+        cJSON_Delete(self->progress);
+        self->progress = TAKE(event);
+        fleet_tell_progress(self->owner, self);
+    } else if (text_equal(kind, "result") && !self->result &&
+               is_report(json_get(event, "report")) && is_report(json_get(event, "full_report"))) {
+        self->result = TAKE(event);
+    } else {
+        log_error("submission %" PRId64 ": its job wrote what is not an event",
+                  self->submission_id);
+    }
+}
+
+static slot_state take_result(job_slot *self)
+{
+    station *place = self->station;
+    cJSON *report = cJSON_GetObjectItemCaseSensitive(self->result, "report");
+    cJSON *full_report = cJSON_GetObjectItemCaseSensitive(self->result, "full_report");
+    json_add_text(report, "device_label", place->choices->label);
+    json_add_text(full_report, "device_label", place->choices->label);
+
+    const char *model = json_get_text(report, "device_model");
+    if (station_is_launched(place) && model && *model && !text_equal(model, place->device.model))
+        log_error("submission %" PRId64 " ran on a %s, so it is not on the board of %s, a %s; "
+                  "have the launcher ask for one model",
+                  self->submission_id, model, place->choices->label, place->device.model);
+    if (cJSON_IsTrue(json_get(full_report, "device_faulty")))
+        station_suspend(place, "the job of submission %" PRId64 " found it faulty",
+                        self->submission_id);
+    /* A broken node fails fast, and being idle would take every retry too. */
+    else if (text_equal(json_get_text(report, "verdict"), verdict_name(VERDICT_JUDGE_ERROR)) &&
+             fleet_has_stand_in(self->owner, place))
+        station_suspend(place, "it could not judge submission %" PRId64, self->submission_id);
+    else
+        station_commend(place);
+    return SLOT_RESULT;
+}
+
+static slot_state take_launch_failure(job_slot *self)
+{
+    const job_child *child = &self->child;
+    station_suspend(self->station, "the job of submission %" PRId64 " %s: its launcher %s%s%s",
+                    self->submission_id, self->started ? "was lost" : "never began",
+                    child->ending.text, errmsg_is_set(&child->last_words) ? ": " : "",
+                    child->last_words.text);
+    if (!self->started || fleet_forgive_loss(self->owner, self->submission_id))
+        return SLOT_PUT_BACK;
+    errmsg_set(&self->failure, "the node that ran this job was lost, twice; submit it again");
+    return SLOT_LOST;
+}
+
+static slot_state conclude(job_slot *self)
+{
+    if (self->cancelled)
+        return SLOT_CANCELLED;
+    if (self->result)
+        return take_result(self);
+    if (station_is_launched(self->station))
+        return take_launch_failure(self);
+    errmsg_set(&self->failure, "the judge %s before it had a result", self->child.ending.text);
+    return SLOT_FAILED;
+}
+
+static void on_child_ended(void *context)
+{
+    job_slot *self = context;
+    uv_timer_stop(&self->watch);
+    self->state = conclude(self);
+    if (self->state != SLOT_PUT_BACK)
+        fleet_forget_loss(self->owner, self->submission_id);
+    fleet_tell_change(self->owner);
+}
+
+bool slot_is_ready(const job_slot *self)
+{
+    return self->state == SLOT_IDLE && station_in_service(self->station);
+}
+
+void slot_start(job_slot *self, int64_t submission_id, const job_request *request)
+{
+    self->state = SLOT_BUSY;
+    self->submission_id = submission_id;
+    self->started = self->cancelled = false;
+    AUTO_JSON cJSON *document = request_to_json(request);
+    AUTO_FREE char *line = json_print(document);
+    AUTO_FREE char *beat = text_format("%g", beat_s(self));
+    bool launched = station_is_launched(self->station);
+    const char *const arguments[] = {"job", launched ? "--heartbeat" : NULL, beat, NULL};
+    child_start(&self->child, self->watch.loop, self->station->choices, arguments, line);
+    if (launched) {
+        repeat_watch(self, on_long_wait, self->station->choices->wait_s);
+        show_launching(self);
+    }
+}
+
+void slot_cancel(job_slot *self)
+{
+    if (self->state != SLOT_BUSY)
+        return;
+    self->cancelled = true;
+    child_kill(&self->child, "was cancelled");
+}
+
+void slot_clear(job_slot *self)
+{
+    cJSON_Delete(TAKE(self->progress));
+    cJSON_Delete(TAKE(self->result));
+    self->failure.text[0] = '\0';
+    self->state = SLOT_IDLE;
+}
+
+void slot_init(job_slot *self, fleet *owner, station *place, uv_loop_t *loop)
+{
+    *self = (job_slot){
+        .station = place,
+        .owner = owner,
+        .child = {.on_object = on_event, .on_end = on_child_ended, .context = self},
+    };
+    uv_timer_init(loop, &self->watch);
+    self->watch.data = self;
+}
+
+void slot_stop(job_slot *self)
+{
+    slot_cancel(self);
+    uv_close((uv_handle_t *)&self->watch, NULL);
+}

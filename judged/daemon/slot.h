@@ -1,0 +1,51 @@
+/* A place for one job at a time on a station. It tells a node's failure from a job's own. */
+#pragma once
+
+#include "judged/daemon/node.h"
+#include "judged/job/request.h"
+
+typedef enum {
+    SLOT_IDLE,
+    SLOT_BUSY,
+    /* The rest say how a job ended, and last until slot_clear(). */
+    SLOT_RESULT,    /* `result` has it */
+    SLOT_FAILED,    /* the judge crashed on this host; `failure` says how */
+    SLOT_PUT_BACK,  /* it never started, or its node was lost: queue it again, at no cost to it */
+    SLOT_LOST,      /* a second node was lost under it: do not run it again; `failure` says so */
+    SLOT_CANCELLED, /* by slot_cancel() */
+} slot_state;
+
+typedef struct fleet fleet;
+
+/* Made by the fleet. Read the first five; the rest is private. */
+typedef struct {
+    station *station;
+    slot_state state;
+    cJSON *progress; /* the latest {"stage", "case", "done", "total"}, or NULL */
+    cJSON *result;   /* with a "report" and a "full_report" */
+    errmsg failure;  /* fit for the contestant to read */
+
+    fleet *owner;
+    int64_t submission_id;
+    job_child child;
+    uv_timer_t watch;
+    bool started, cancelled;
+    int quiet_beats;
+} job_slot;
+
+/* Whether it is idle, and its station in service. */
+bool slot_is_ready(const job_slot *self);
+
+/* For an idle slot, which is then busy. The fleet's `on_change` follows each step. */
+void slot_start(job_slot *self, int64_t submission_id, const job_request *request);
+
+/* Ends the job, on its node or in its launcher's queue. The slot stays busy until that is done.
+ * Does nothing unless it is busy. */
+void slot_cancel(job_slot *self);
+
+/* Makes a slot whose job has ended idle. */
+void slot_clear(job_slot *self);
+
+/* For the fleet. */
+void slot_init(job_slot *self, fleet *owner, station *place, uv_loop_t *loop);
+void slot_stop(job_slot *self);

@@ -1,0 +1,70 @@
+/* MetaX's cards and the MACA SDK, whose cu-bridge builds CUDA source for them. */
+#include "common/file.h"
+#include "judged/build/recipe.h"
+#include "judged/device/cards.h"
+#include "judged/device/toolkit.h"
+#include "sandbox/runner/maca/api.h"
+
+#define BRIDGE "tools/cu-bridge"
+#define OPERATOR_LIBRARIES "lib/libmc{blas,dnn,fft,FlashAttn,solver,sparse,tlass}*.so*"
+
+static toolkit sdk = {
+    .variables = "MACA_PATH",
+    .usual = "opt/maca",
+    .holds = {"lib/libmcruntime.so"},
+    .remedy = "cucc is not installed: install the MACA SDK with its cu-bridge, and set MACA_PATH "
+              "if it is not in /opt/maca",
+};
+
+static void list_library_folders(text_list *folders)
+{
+    toolkit_match(&sdk, "{lib,mxgpu_llvm/lib,ompi/lib,ucx/lib," BRIDGE "/lib}", folders);
+    file_match("/opt/mxdriver", "lib", folders);
+}
+
+/* The runtime needs the compiler too: it rebuilds a kernel whose blocks have over 512 threads. */
+static void show_sdk(const card_facts *card, sandbox_view *view)
+{
+    view->root = ROOT_COMPILER;
+    file_match("/opt", "mxdriver", &view->paths);
+    const char *folder = toolkit_folder(&sdk);
+    if (!folder)
+        return;
+    text_list_add(&view->paths, "%s", folder);
+    text_list_add(&view->environment, "MACA_PATH=%s", folder);
+    text_list_add(&view->environment, "MACA_CLANG_PATH=%s/mxgpu_llvm/bin", folder);
+    text_list_add(&view->environment, "CUCC_PATH=%s/" BRIDGE, folder);
+    text_list_add(&view->environment, "CUDA_PATH=%s/" BRIDGE, folder);
+    /* Or cucc would ask the card, which a build is not shown. */
+    text_list_add(&view->environment, "CUCC_TARGETS=%s", card->architecture);
+    toolkit_set_path(&sdk, "{bin,mxgpu_llvm/bin," BRIDGE "/bin," BRIDGE "/tools}",
+                     &view->environment);
+}
+
+bool recipe_maca(const recipe_order *order, program *built, outcome *result)
+{
+    CLEANUP(toolchain_free) toolchain tools = {.language = order->language, .entry = "run_kernel"};
+    if (!toolkit_add_program(&sdk, BRIDGE "/bin/cucc", &tools.command, &result->message))
+        return false;
+    show_sdk(order->host->card, &tools.view);
+    cards_set_library_path(&vendor_maca, NULL, &tools.view.environment);
+    /* sm_80 only sets __CUDA_ARCH__, to what MetaX's own libraries are built with. */
+    text_list_add_words(&tools.command,
+                        "-O3 -std=c++17 --expt-relaxed-constexpr --expt-extended-lambda -I. "
+                        "-gencode arch=compute_80,code=sm_80 -fno-strict-aliasing -shared "
+                        "--compiler-options -fPIC -x maca");
+    text_list_add_words(&tools.libraries, BUILD_LINK_FOR_CLANG);
+    toolkit_match(&sdk, OPERATOR_LIBRARIES, &built->view.withheld);
+    return recipe_compile(order, &tools, built, result);
+}
+
+static void equip(const card_facts *card, sandbox_view *view)
+{
+    text_list_add_words(&view->nodes, "/dev/mxcd");
+    show_sdk(card, view);
+}
+
+const vendor vendor_maca = {.selector = MACA_SELECTOR,
+                            .numbers_by_nodes = true,
+                            .list_library_folders = list_library_folders,
+                            .equip = equip};

@@ -1,0 +1,68 @@
+#include "judged/doctor/probes.h"
+
+#include <math.h>
+
+#include "common/file.h"
+
+job_request exam_request(const device *host)
+{
+    return (job_request){.device = host->name,
+                         .mode = "test",
+                         .builds_afresh = true,
+                         .limits = settings_default_limits()};
+}
+
+static bool gets(verdict expected, const problem *target, job_request *request, job_report *report,
+                 errmsg *said)
+{
+    job_plan plan;
+    if (request_plan(request, target, &plan, said))
+        job_run(request, target, &plan, NULL, report);
+    else
+        job_refuse(request, said, report);
+    request_free(request);
+    report->sources = NULL;
+    const char *message = report->result.message.text;
+    errmsg_set(said, "%s%s%s", verdict_name(report->result.verdict), *message ? ": " : "", message);
+    return report->result.verdict == expected;
+}
+
+bool exam_gets(verdict expected, const problem *target, job_request request, const char *source,
+               job_report *report, errmsg *said)
+{
+    sources_add(&request.sources, "kernel.c", source, strlen(source));
+    return gets(expected, target, &request, report, said);
+}
+
+bool exam_file_gets(verdict expected, const problem *target, job_request request, const char *path,
+                    job_report *report, errmsg *said)
+{
+    CLEANUP(buffer_free) buffer source = {0};
+    if (!file_read(path, (size_t)request.limits.source_bytes, &source, said))
+        return false;
+    sources_add(&request.sources, basename(path), source.data, source.size);
+    return gets(expected, target, &request, report, said);
+}
+
+void exam_spins(const job_report *report, findings *found)
+{
+    bool is_outside = text_equal(report->clock, "outside");
+    for (size_t i = 0; i < report->case_count; i++) {
+        const case_report *entry = &report->cases[i];
+        double spin_us, read_us = entry->times.kernel_us;
+        expression_evaluate("spin_us", &entry->values, &spin_us, &(errmsg){0});
+        AUTO_FREE char *name = text_format("%s reads a spin of %g µs",
+                                           is_outside ? "the clock" : report->device, spin_us);
+        AUTO_FREE char *detail = is_outside ? text_format("%.1f µs, after a floor of %.1f µs",
+                                                          read_us, entry->times.floor_us)
+                                            : text_format("%.1f µs", read_us);
+        /* Noise makes a reading long. One that is far too short means a false score. */
+        finding_status status = fabs(read_us - spin_us) <= fmax(2, spin_us / 100) ? FINDING_OK
+                                : read_us > spin_us / 2                           ? FINDING_WARNING
+                                                                                  : FINDING_FAILED;
+        findings_add(found, (finding){status, name, detail,
+                                      "that is off by more than 2 µs and 1%: stop other "
+                                      "programs, or judge on a host of its own",
+                                      false, 0});
+    }
+}

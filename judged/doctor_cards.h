@@ -1,7 +1,0 @@
-/* The doctor's examination of accelerators and the emulator. */
-#pragma once
-
-#include "judged/findings.h"
-#include "problems/problem.h"
-
-void doctor_examine_cards(const problem *probe, findings *found);

@@ -1,9 +1,0 @@
-/* The self-check that tells a faulty card from a faulty kernel. */
-#pragma once
-
-#include "judged/device.h"
-#include "judged/outcome.h"
-
-/* Starts a runner with no submitted code. On an accelerator that also takes `bytes` of the card's
- * memory, and fills and copies some. */
-bool health_check(const device *host, size_t bytes, const confinement *rules, errmsg *error);

@@ -1,0 +1,128 @@
+#include "judged/measure/check.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "common/parallel.h"
+#include "judged/measure/diagnose.h"
+
+/* A kernel that skips a tenth of its rows gets through one such sample 1 time in 800. */
+enum { SAMPLED_ROWS = 64, ELEMENTS_PER_TASK = 1 << 16 };
+
+/* Some tens of milliseconds of reference. */
+static const double cheap_flops = 4e9, cheap_bytes = 256e6;
+
+typedef struct {
+    comparison pair;
+    size_t (*count)(const comparison *, size_t first, size_t count);
+    atomic_size_t total;
+} tally;
+
+static void tally_part(void *context, int64_t begin, int64_t end)
+{
+    tally *self = context;
+    self->total += self->count(&self->pair, (size_t)begin, (size_t)(end - begin));
+}
+
+static comparison pair_of(const stage *memory, const area *outputs, int argument)
+{
+    const instance_argument *tensor = &memory->subject->arguments[argument];
+    return (comparison){tensor->spec->type, outputs->start + memory->offsets[argument],
+                        tensor->data, memory->subject->spec->tolerance};
+}
+
+static bool check_guards(const stage *memory, const area *outputs, int argument, outcome *result)
+{
+    const instance_argument *tensor = &memory->subject->arguments[argument];
+    const char *start = outputs->start + memory->offsets[argument];
+    for (int after = 1; after >= 0; after--) {
+        const uint8_t *zone =
+            (const uint8_t *)(after ? start + tensor->bytes : start - STAGE_GUARD_BYTES);
+        if (memcmp(zone, memory->guard, STAGE_GUARD_BYTES) == 0)
+            continue;
+        size_t farthest = STAGE_GUARD_BYTES - 1;
+        while (zone[after ? farthest : STAGE_GUARD_BYTES - 1 - farthest] ==
+               memory->guard[after ? farthest : STAGE_GUARD_BYTES - 1 - farthest])
+            farthest--;
+        size_t elements = farthest / dtype_of(tensor->spec->type)->size + 1;
+        return REJECT(result, VERDICT_WRONG_ANSWER, "the kernel wrote %zu element%s %s of %s",
+                      elements, elements == 1 ? "" : "s",
+                      after ? "past the end" : "before the start", tensor->spec->name);
+    }
+    return true;
+}
+
+/* One row from each of SAMPLED_ROWS equal runs, so they ascend and cover the whole output. */
+static bool sample_passes(const stage *memory, const area *outputs, kj_random *secret)
+{
+    const instance *subject = memory->subject;
+    int64_t rows[SAMPLED_ROWS];
+    for (int64_t i = 0; i < SAMPLED_ROWS; i++) {
+        int64_t first = subject->rows * i / SAMPLED_ROWS;
+        rows[i] = first + random_below(secret, subject->rows * (i + 1) / SAMPLED_ROWS - first);
+    }
+    instance_reference(subject, rows, SAMPLED_ROWS);
+    for (int i = 0; i < subject->problem->argument_count; i++) {
+        if (subject->arguments[i].spec->role != ROLE_OUTPUT)
+            continue;
+        size_t count = subject->arguments[i].count, length = count / (size_t)subject->rows;
+        tally bad = {.pair = pair_of(memory, outputs, i), .count = compare_count_nans};
+        parallel_for((int64_t)count, ELEMENTS_PER_TASK, tally_part, &bad);
+        for (int row = 0; row < SAMPLED_ROWS; row++)
+            bad.total += compare_count_failures(&bad.pair, (size_t)rows[row] * length, length);
+        if (bad.total > 0)
+            return false;
+    }
+    return true;
+}
+
+static bool check_every_row(const stage *memory, const area *outputs, outcome *result)
+{
+    const instance *subject = memory->subject;
+    instance_reference(subject, NULL, 0);
+    for (int i = 0; i < subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &subject->arguments[i];
+        if (tensor->spec->role != ROLE_OUTPUT)
+            continue;
+        tally bad = {.pair = pair_of(memory, outputs, i), .count = compare_count_failures};
+        parallel_for((int64_t)tensor->count, ELEMENTS_PER_TASK, tally_part, &bad);
+        if (bad.total == 0)
+            continue;
+        comparison reference_alone = {.type = bad.pair.type, .got = tensor->data};
+        if (compare_count_nans(&reference_alone, 0, tensor->count) > 0)
+            return FAIL(&result->message, "the problem's reference gave NaN in %s",
+                        tensor->spec->name);
+        AUTO_FREE char *diagnosis = diagnose_output(subject, tensor, &bad.pair);
+        return REJECT(result, VERDICT_WRONG_ANSWER, "%s", diagnosis);
+    }
+    return true;
+}
+
+bool check_outputs(const stage *memory, const area *outputs, bool in_full, kj_random *secret,
+                   outcome *result)
+{
+    const instance *subject = memory->subject;
+    for (int i = 0; i < subject->problem->argument_count; i++) {
+        if (subject->arguments[i].spec->role == ROLE_OUTPUT &&
+            !check_guards(memory, outputs, i, result))
+            return false;
+    }
+    bool cheap = subject->rows <= SAMPLED_ROWS ||
+                 (subject->flops <= cheap_flops && (double)subject->tensor_bytes <= cheap_bytes);
+    /* A sample that fails is followed by every row, so that the message can give the pattern. */
+    return (!in_full && !cheap && sample_passes(memory, outputs, secret)) ||
+           check_every_row(memory, outputs, result);
+}
+
+double check_worst_error(const stage *memory, const area *outputs)
+{
+    double worst = 0;
+    for (int i = 0; i < memory->subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &memory->subject->arguments[i];
+        if (tensor->spec->role != ROLE_OUTPUT)
+            continue;
+        comparison pair = pair_of(memory, outputs, i);
+        worst = fmax(worst, compare_worst_ratio(&pair, 0, tensor->count));
+    }
+    return worst;
+}

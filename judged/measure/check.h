@@ -1,0 +1,13 @@
+/* Checks the outputs of one call, while the sandbox is stopped. */
+#pragma once
+
+#include "judged/device/outcome.h"
+#include "judged/measure/tensors.h"
+
+/* Guards intact, no NaN anywhere, and rows within tolerance: every row if `in_full` or if that is
+ * cheap, and otherwise a secret sample. */
+bool check_outputs(const stage *memory, const area *outputs, bool in_full, kj_random *secret,
+                   outcome *result);
+
+/* The largest error over tolerance. Requires that the call has been checked in full. */
+double check_worst_error(const stage *memory, const area *outputs);

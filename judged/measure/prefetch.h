@@ -1,0 +1,26 @@
+/* Makes a job's memory and draws its first inputs on a thread of its own, while the kernel is being
+ * compiled or its runner starts. It runs none of the problem's code. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "judged/measure/tensors.h"
+
+typedef struct {
+    stage *memory;
+    instance *first;
+    bool is_timed;
+
+    pthread_t thread;
+    bool is_running;
+    atomic_bool is_awaited, is_cancelled;
+} head_start;
+
+/* The first three fields are the caller's to set. Until it has ended, the thread has the stage, the
+ * case and parallel_for to itself. Whatever it fails to do is done, or fails, in its usual turn. */
+void head_start_begin(head_start *self);
+
+/* Both do nothing if it is not running. After the second, the stage and the case are of no use. */
+void head_start_await(head_start *self);
+void head_start_cancel(head_start *self);

@@ -1,0 +1,435 @@
+#include "judged/measure/runner.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+#include "common/clock.h"
+#include "common/parallel.h"
+#include "judged/build/sandbox_files.h"
+#include "judged/device/cards.h"
+#include "judged/device/cores.h"
+#include "judged/measure/clock_start.h"
+#include "sandbox/message.h"
+
+#define RUNNER_FILE "kjudge-runner"
+
+enum {
+    POLL_EVERY_NS = 1000000,
+    /* What copying the witnesses may take. Any more is charged to the kernel, which could have been
+     * working meanwhile, so that delaying the judge gains it nothing. */
+    WITNESS_ALLOWANCE_NS = 3000,
+    /* The same for stopping, so that holding it off buys no free work. */
+    STOP_ALLOWANCE_NS = 1000000,
+};
+
+struct session {
+    const confinement *rules;
+    const device *host;
+    const char *trusted_as;
+    bool compiles_late, compiling;
+    bool is_profiled;
+    runner_failure last_claim;
+    size_t memory_bytes;
+    sandbox *box;
+    int channel;
+    area bell_page;
+    uint32_t ticket;
+    int64_t requested_ns;
+    const stage *memory;
+};
+
+static runner_bell *bell_of(const session *self)
+{
+    return (runner_bell *)self->bell_page.start;
+}
+
+/* The hint comes from the sandbox, so it only ever chooses among our own words. */
+static char *explain_fault(const session *self)
+{
+    const runner_bell *bell = bell_of(self);
+    uint32_t region = bell->fault_region;
+    int input = region == REGION_INPUTS && self->memory
+                    ? stage_input_at(self->memory, bell->fault_offset)
+                    : -1;
+    if (input >= 0)
+        return text_format(": it wrote to %s, which is const",
+                           self->memory->subject->arguments[input].spec->name);
+    if (region != REGION_NULL && self->host->card)
+        return text_copy(": host code cannot use a pointer to the card's memory");
+    return text_copy(region == REGION_NULL
+                         ? ": it used a null pointer"
+                         : ": look for an index out of bounds, or arrays over the 8 MB stack");
+}
+
+/* Not under a profiler, whose samples it would take. */
+static bool may_spin(const session *self)
+{
+    return self->host->kind->clock == CLOCK_KIND_OUTSIDE && !cores_plan()->shared &&
+           !self->is_profiled;
+}
+
+/* The limits are for submissions: a baseline may take what the job has left. */
+static double allowed_seconds(const session *self)
+{
+    const job_limits *limits = &self->rules->limits;
+    if (self->trusted_as)
+        return limits->job_s;
+    if (self->compiling)
+        return limits->compile_s;
+    return self->host->kind->clock == CLOCK_KIND_NONE ? limits->emu_call_s : limits->call_s;
+}
+
+char *session_hint(const session *self)
+{
+    const runner_bell *bell = bell_of(self);
+    return text_printable(bell->words, strnlen(bell->words, sizeof bell->words));
+}
+
+static bool fail_as_claimed(const session *self, runner_failure claim, outcome *result)
+{
+    static const verdict verdicts[FAILURE_COUNT] = {
+        [FAILURE_RUNTIME] = VERDICT_RUNTIME_ERROR, [FAILURE_MEMORY] = VERDICT_MEMORY_LIMIT,
+        [FAILURE_COMPILE] = VERDICT_COMPILE_ERROR, [FAILURE_RULE] = VERDICT_RULE_VIOLATION,
+        [FAILURE_CANNOT_RUN] = VERDICT_COMPILED,
+    };
+    AUTO_FREE char *words = session_hint(self);
+    return self->trusted_as ? FAIL(&result->message, "%s failed: %s", self->trusted_as, words)
+                            : REJECT(result, verdicts[claim], "%s", words);
+}
+
+static bool fail_with(const session *self, sandbox_state state, const char *when, outcome *result)
+{
+    static const verdict verdicts[] = {
+        [SANDBOX_EXITED] = VERDICT_RUNTIME_ERROR,
+        [SANDBOX_SIGNALLED] = VERDICT_RUNTIME_ERROR,
+        [SANDBOX_OVER_TIME] = VERDICT_TIME_LIMIT,
+        [SANDBOX_OVER_MEMORY] = VERDICT_MEMORY_LIMIT,
+        [SANDBOX_OVER_THREADS] = VERDICT_RUNTIME_ERROR,
+        [SANDBOX_OVER_DISK] = VERDICT_OUTPUT_LIMIT,
+        [SANDBOX_OVER_OUTPUT] = VERDICT_OUTPUT_LIMIT,
+        [SANDBOX_UNSTOPPABLE] = VERDICT_RULE_VIOLATION,
+        [SANDBOX_BROKEN] = VERDICT_JUDGE_ERROR,
+    };
+    const char *ending = sandbox_ending(self->box);
+    if (state == SANDBOX_BROKEN)
+        return FAIL(&result->message, "%s", ending);
+    uint32_t claim = bell_of(self)->failure;
+    if (state == SANDBOX_EXITED && claim > FAILURE_NONE && claim <= self->last_claim)
+        return fail_as_claimed(self, claim, result);
+    /* The job's time may run out during anyone's call. It is a trusted kernel's fault if that call
+     * alone took what a submission's may not. */
+    double taken_s = (double)(clock_now_ns() - self->requested_ns) / 1e9;
+    const job_limits *limits = &self->rules->limits;
+    bool stuck = self->trusted_as && taken_s > fmin(limits->call_s, limits->job_s / 2);
+    if (state == SANDBOX_OVER_TIME && !stuck && !confinement_in_time(self->rules, result))
+        return false;
+    if (self->trusted_as)
+        return FAIL(&result->message, "%s %s %s: %.300s", self->trusted_as, ending, when,
+                    buffer_text(sandbox_output(self->box)));
+    if (state == SANDBOX_OVER_TIME && self->compiling)
+        return REJECT(result, verdicts[state],
+                      "compiling and running the kernel took longer than the limit of %g s %s",
+                      allowed_seconds(self), when);
+    if (state == SANDBOX_OVER_TIME)
+        return REJECT(result, verdicts[state], "the kernel took longer than the limit of %g s %s",
+                      allowed_seconds(self), when);
+    bool faulted = state == SANDBOX_SIGNALLED && sandbox_status(self->box) == SIGSEGV;
+    AUTO_FREE char *hint = faulted ? explain_fault(self) : text_copy("");
+    return REJECT(result, verdicts[state], "the kernel %s %s%s", ending, when, hint);
+}
+
+static void post_request(session *self, runner_command command)
+{
+    parallel_rest();
+    runner_bell *bell = bell_of(self);
+    /* Unguessable, so that it cannot be answered ahead; and never the last one again. */
+    self->ticket += 1 + randombytes_uniform(UINT32_MAX);
+    bell->answer = ~self->ticket;
+    bell->fault_region = REGION_NONE;
+    bell->command = command;
+    bell->may_sleep = !may_spin(self);
+    bell->request = self->ticket;
+    self->requested_ns = clock_now_ns();
+}
+
+static sandbox_state await_answer(const session *self)
+{
+    int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));
+    runner_bell *bell = bell_of(self);
+    bool spins = may_spin(self);
+    int64_t next_poll_ns = clock_now_ns() + POLL_EVERY_NS;
+    for (uint32_t answer, turns = 0; (answer = bell->answer) != self->ticket;) {
+        if (!spins)
+            runner_sleep_on(&bell->answer, answer);
+        else if (++turns % 1024 != 0)
+            continue;
+        if (clock_now_ns() < next_poll_ns || bell->answer == self->ticket)
+            continue;
+        sandbox_state state = sandbox_poll(self->box, deadline_ns);
+        if (state != SANDBOX_ALIVE)
+            return state;
+        next_poll_ns = clock_now_ns() + POLL_EVERY_NS;
+    }
+    return SANDBOX_ALIVE;
+}
+
+/* A profiler takes its child's stopping for its end, and a profile has no time or answer to
+ * protect. */
+static bool stop_after(session *self, sandbox_state state, const char *when, outcome *result)
+{
+    if (state == SANDBOX_ALIVE)
+        state = self->is_profiled ? sandbox_poll(self->box, INT64_MAX) : sandbox_freeze(self->box);
+    return state == SANDBOX_ALIVE || fail_with(self, state, when, result);
+}
+
+static void resume(const session *self)
+{
+    sandbox_resume(self->box);
+    if (!may_spin(self))
+        runner_wake(&bell_of(self)->request);
+}
+
+static bool resume_until_answered(session *self, const char *when, outcome *result)
+{
+    resume(self);
+    return stop_after(self, await_answer(self), when, result);
+}
+
+static bool ask(session *self, runner_command command, const char *when, outcome *result)
+{
+    post_request(self, command);
+    return resume_until_answered(self, when, result);
+}
+
+static bool open_channel(session *self, const session_order *order, int *their_end, errmsg *error)
+{
+    /* Never blocking, so a runner that does not read cannot hold the judge up. */
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+        return FAIL(error, "cannot make a socket pair: %m");
+    self->channel = ends[0];
+    *their_end = ends[1];
+    runner_setup setup = {.method = order->method};
+    if (self->host->card)
+        snprintf(setup.backend, sizeof setup.backend, "%s", self->host->kind->name);
+    return (shutdown(self->channel, SHUT_RD) == 0 &&
+            message_send(self->channel, &setup, sizeof setup, &self->bell_page.fd, 1)) ||
+           FAIL(error, "cannot write to the runner: %m");
+}
+
+static bool start_runner(session *self, const session_order *order, errmsg *error)
+{
+    AUTO_CLOSE int their_end = -1;
+    CLEANUP(program_free) program runner = {0};
+    CLEANUP(handover_close) handover files = {0};
+    text_list_add_all(&runner.command, &order->built->wrapper);
+    text_list_add_all(&runner.command, &order->built->command);
+    if (order->built->command.count == 0) {
+        text_list_add(&runner.command, "./" RUNNER_FILE);
+        if (!recipe_add_own_file(RUNNER_FILE, &runner, error))
+            return false;
+    }
+    if (!handover_add(&files, &runner.files, error) ||
+        !handover_add(&files, &order->built->files, error) ||
+        !area_make(&self->bell_page, sizeof(runner_bell), AREA_WRITTEN_BY_OTHERS, error) ||
+        !open_channel(self, order, &their_end, error))
+        return false;
+    post_request(self, RUNNER_CALL);
+    /* One that is launched ahead of its turn must not spin until then. */
+    bell_of(self)->may_sleep = true;
+
+    text_list_add(&runner.view.environment, "OMP_NUM_THREADS=%d",
+                  self->host == device_cpu() ? cores_plan()->device_count : 1);
+    card_use use = {.is_unconfined = self->rules->unconfined,
+                    .keeps_records = order->method == SPAN_BY_ACTIVITY};
+    if (self->host->card)
+        cards_expose(self->host->kind->maker, self->host->card, use, &runner.view);
+    sandbox_view_merge(&runner.view, &order->built->view);
+    confinement rules = order->trusted_as ? confinement_for_trusted(self->rules) : *self->rules;
+    double memory_bytes = 2.0 * (double)order->tensor_bytes + rules.limits.memory_bytes;
+    sandbox_spec spec = {.command = &runner.command,
+                         .files = files.files,
+                         .file_count = files.count,
+                         .channel = their_end,
+                         .view = &runner.view,
+                         .cores = self->host == device_cpu() ? &cores_plan()->device
+                                                             : &cores_plan()->all,
+                         .limits = confinement_limits(&rules, memory_bytes),
+                         .unconfined = rules.unconfined};
+    /* A driver and PyTorch take gigabytes before any submitted code is loaded, and several times as
+     * much where the kernel counts each mapped library whole, as gVisor does. */
+    self->memory_bytes = spec.limits.memory_bytes;
+    if (self->host->card)
+        spec.limits.memory_bytes = SIZE_MAX;
+    return (self->box = sandbox_start(&spec, error));
+}
+
+session *session_launch(const session_order *order, const confinement *rules, errmsg *error)
+{
+    CLEANUP(session_free_at) session *self = memory_alloc(1, sizeof *self);
+    *self =
+        (session){.rules = rules,
+                  .host = order->host,
+                  .trusted_as = "the runner",
+                  .compiles_late = order->built->compiles_late,
+                  .compiling = order->built->compiles_late,
+                  .is_profiled = order->built->view.has_profiler,
+                  /* kjudge-runner neither compiles nor checks rules, and runs any kernel. */
+                  .last_claim = order->built->command.count ? FAILURE_COUNT - 1 : FAILURE_MEMORY,
+                  .channel = -1};
+    return start_runner(self, order, error) ? TAKE(self) : NULL;
+}
+
+bool session_start(session **started, const session_order *order, const confinement *rules,
+                   outcome *result)
+{
+    if (!*started)
+        *started = session_launch(order, rules, &result->message);
+    session *self = *started;
+    if (!self)
+        return false;
+    /* One that was launched ahead is not to blame for the time that went by meanwhile. */
+    self->requested_ns = clock_now_ns();
+    if (!resume_until_answered(self, "as it started", result))
+        return false;
+    if (self->host->card)
+        sandbox_limit_growth(self->box, self->memory_bytes);
+    self->trusted_as = order->trusted_as;
+    return order->built->is_empty || ask(self, RUNNER_LOAD_KERNEL, "while being loaded", result);
+}
+
+bool session_load_case(session *self, const stage *memory, const area *outputs, outcome *result)
+{
+    self->memory = memory;
+    runner_case description = stage_describe(memory);
+    const int areas[] = {memory->inputs.fd, outputs->fd};
+    /* Whether a send to a closed end fails depends on who else still holds that end. The runner
+     * misses the case either way, and says why. */
+    if (!message_send(self->channel, &description, sizeof description, areas, 2) &&
+        errno != EPIPE && errno != ECONNRESET && errno != EAGAIN)
+        return FAIL(&result->message, "cannot write to the runner: %m");
+    self->compiling = self->compiles_late;
+    bell_of(self)->words[0] = '\0';
+    return ask(self, RUNNER_LOAD_CASE, "between calls", result);
+}
+
+bool session_will_compile(const session *self)
+{
+    return self->compiling;
+}
+
+bool session_drop_case(session *self, outcome *result)
+{
+    self->memory = NULL;
+    return ask(self, RUNNER_DROP_CASE, "between calls", result);
+}
+
+bool session_exercise(session *self, outcome *result)
+{
+    bool answered = ask(self, RUNNER_CALL, "in run_kernel", result);
+    self->compiling = false;
+    return answered;
+}
+
+static int64_t excess_ns(int64_t taken_ns, int64_t allowed_ns)
+{
+    return taken_ns > allowed_ns ? taken_ns - allowed_ns : 0;
+}
+
+bool session_call(session *self, witness *witnesses, call_reading *reading, outcome *result)
+{
+    post_request(self, RUNNER_CALL);
+    int64_t started_ns = starter_resume(self->box);
+    sandbox_state state = await_answer(self);
+    int64_t rang_ns = clock_now_ns();
+    witness_copy(witnesses);
+    int64_t copied_ns = clock_now_ns();
+    if (!stop_after(self, state, "in run_kernel", result))
+        return false;
+    int64_t stopping_ns = sandbox_last_awake_ns(self->box) - copied_ns;
+    self->compiling = false;
+    reading->outside_us =
+        (double)(rang_ns - started_ns + excess_ns(copied_ns - rang_ns, WITNESS_ALLOWANCE_NS) +
+                 excess_ns(stopping_ns, STOP_ALLOWANCE_NS)) /
+        1e3;
+    return true;
+}
+
+/* All the time for which the sandbox was not stopped. */
+static bool ask_and_time(session *self, runner_command command, const char *when, double *taken_us,
+                         outcome *result)
+{
+    post_request(self, command);
+    int64_t started_ns = clock_now_ns();
+    resume(self);
+    sandbox_state state = await_answer(self);
+    int64_t rang_ns = clock_now_ns();
+    if (!stop_after(self, state, when, result))
+        return false;
+    int64_t stopping_ns = sandbox_last_awake_ns(self->box) - rang_ns;
+    *taken_us = (double)(rang_ns - started_ns + excess_ns(stopping_ns, STOP_ALLOWANCE_NS)) / 1e3;
+    return true;
+}
+
+bool session_call_on_card(session *self, bool flush_cache, call_reading *reading, runner_span *span,
+                          outcome *result)
+{
+    double in_us, out_us;
+    bell_of(self)->flush_cache = flush_cache;
+    if (!ask_and_time(self, RUNNER_COPY_IN, "between calls", &in_us, result) ||
+        !ask_and_time(self, RUNNER_CALL, "in run_kernel", &reading->outside_us, result) ||
+        !ask_and_time(self, RUNNER_COPY_OUT, "between calls", &out_us, result))
+        return false;
+    self->compiling = false;
+    *span = bell_of(self)->span;
+    reading->round_us = in_us + reading->outside_us + out_us;
+    reading->span_us = span->span_us;
+    return true;
+}
+
+bool session_check_card(session *self, size_t bytes, outcome *result)
+{
+    bell_of(self)->check_bytes = bytes;
+    return ask(self, RUNNER_CHECK_DEVICE, "on the card", result);
+}
+
+bool session_mark(session *self, outcome *result)
+{
+    return ask(self, RUNNER_MARK, "between calls", result);
+}
+
+bool session_finish(session *self, double seconds, outcome *result)
+{
+    post_request(self, RUNNER_EXIT);
+    resume(self);
+    sandbox_state state = sandbox_wait(self->box, confinement_deadline(self->rules, seconds));
+    return (state == SANDBOX_EXITED && sandbox_status(self->box) == 0) ||
+           FAIL(&result->message, "it %s before its report was ready; see what was printed",
+                sandbox_ending(self->box));
+}
+
+bool session_take_file(session *self, const char *name, size_t max_bytes, buffer *content,
+                       errmsg *error)
+{
+    return sandbox_take_file(self->box, name, max_bytes, content, error);
+}
+
+void session_append_output(const session *self, buffer *output)
+{
+    if (self && self->box)
+        buffer_append(output, sandbox_output(self->box)->data, sandbox_output(self->box)->size);
+}
+
+void session_free(session *self)
+{
+    if (!self)
+        return;
+    sandbox_free(self->box);
+    memory_close_at(&self->channel);
+    area_release(&self->bell_page);
+    free(self);
+}

@@ -1,0 +1,241 @@
+#include "judged/measure/tensors.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <uv.h>
+
+#include "common/parallel.h"
+#include "judged/measure/evict.h"
+
+_Static_assert((int)PROBLEM_MAX_ARGUMENTS <= (int)RUNNER_MAX_ARGUMENTS,
+               "the runner takes them all");
+_Static_assert((int)PROBLEM_MAX_REALS <= (int)RUNNER_MAX_REALS, "the runner takes them all");
+_Static_assert((int)PROBLEM_MAX_RANK <= (int)RUNNER_MAX_RANK, "the runner takes them all");
+
+enum { ALIGNMENT = 256, ELEMENTS_PER_TASK = 1 << 20 };
+
+typedef struct {
+    size_t inputs, outputs, trusted_outputs;
+} case_sizes;
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Places the tensors of one role, and returns the size of their area. Inputs get the same gaps as
+ * outputs do for guards, so that reading a vector past the end does not crash. */
+static size_t lay_out(const instance *subject, argument_role role, size_t *offsets)
+{
+    size_t end = 0;
+    for (int i = 0; i < subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &subject->arguments[i];
+        if (tensor->spec->role != role)
+            continue;
+        /* Each starts at its own place in a page, or equal indices would share a cache set. */
+        size_t page = (end + STAGE_GUARD_BYTES + 4095) / 4096 * 4096;
+        offsets[i] = page + (size_t)i * 3 * ALIGNMENT % 4096;
+        end = offsets[i] + tensor->bytes + STAGE_GUARD_BYTES;
+    }
+    return end ? end : STAGE_GUARD_BYTES;
+}
+
+/* On top of what the stage has already. */
+static bool fits(const stage *self, size_t needed, errmsg *error)
+{
+    if (needed == 0)
+        return true;
+    size_t held = self->inputs.filled + self->expected.filled + self->outputs.filled +
+                  self->trusted_outputs.filled;
+    uint64_t available = uv_get_free_memory(), cgroup = uv_get_constrained_memory();
+    if (cgroup && cgroup < available + held)
+        available = larger(cgroup, held) - held;
+    return needed <= available ||
+           FAIL(error, "the case needs %.1f GB of memory, and this host has %.1f GB free",
+                (double)needed / 0x1p30, (double)available / 0x1p30);
+}
+
+void stage_expect(stage *self, const instance *cases, size_t count)
+{
+    size_t input_room = 0, output_room = 0, offsets[PROBLEM_MAX_ARGUMENTS];
+    for (size_t i = 0; i < count; i++) {
+        input_room = larger(input_room, lay_out(&cases[i], ROLE_INPUT, offsets));
+        output_room = larger(output_room, lay_out(&cases[i], ROLE_OUTPUT, offsets));
+    }
+    if (!fits(self, input_room + 3 * output_room, &(errmsg){0}))
+        return;
+    self->input_room = input_room;
+    self->output_room = output_room;
+}
+
+static void release_areas(stage *self)
+{
+    area_release(&self->inputs);
+    area_release(&self->expected);
+    area_release(&self->outputs);
+    area_release(&self->trusted_outputs);
+}
+
+/* All but the inputs that are drawn whole, so that a case is the same whichever came before it. */
+static void clear_leftovers(const stage *self, case_sizes sizes)
+{
+    size_t begin = 0;
+    for (int i = 0; i < self->subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &self->subject->arguments[i];
+        if (tensor->spec->draw == DRAW_BY_PLUGIN)
+            continue;
+        area_clear(&self->inputs, begin, self->offsets[i]);
+        begin = self->offsets[i] + tensor->bytes;
+    }
+    area_clear(&self->inputs, begin, sizes.inputs);
+    area_clear(&self->expected, 0, sizes.outputs);
+}
+
+static size_t lack(const area *part, size_t size)
+{
+    return larger(size, part->filled) - part->filled;
+}
+
+static bool can_grow_to(const stage *self, case_sizes sizes, errmsg *error)
+{
+    return fits(self,
+                lack(&self->inputs, sizes.inputs) + lack(&self->expected, sizes.outputs) +
+                    lack(&self->outputs, sizes.outputs) +
+                    lack(&self->trusted_outputs, sizes.trusted_outputs),
+                error);
+}
+
+static bool use(area *part, size_t size, size_t room, area_access access, errmsg *error)
+{
+    if (!part->start && !area_make(part, larger(size, room), access, error))
+        return false;
+    area_fill(part, size);
+    part->size = size;
+    return true;
+}
+
+/* The three areas for outputs always have the same room. */
+static bool use_areas(stage *self, case_sizes sizes, errmsg *error)
+{
+    clear_leftovers(self, sizes);
+    return can_grow_to(self, sizes, error) &&
+           use(&self->inputs, sizes.inputs, self->input_room, AREA_READ_BY_OTHERS, error) &&
+           use(&self->outputs, sizes.outputs, self->output_room, AREA_WRITTEN_BY_OTHERS, error) &&
+           use(&self->expected, sizes.outputs, self->outputs.room, AREA_PRIVATE, error) &&
+           (!sizes.trusted_outputs || use(&self->trusted_outputs, sizes.outputs, self->outputs.room,
+                                          AREA_WRITTEN_BY_OTHERS, error));
+}
+
+bool stage_open(stage *self, instance *subject, bool with_trusted_outputs, errmsg *error)
+{
+    self->subject = subject;
+    case_sizes sizes = {.inputs = lay_out(subject, ROLE_INPUT, self->offsets),
+                        .outputs = lay_out(subject, ROLE_OUTPUT, self->offsets)};
+    sizes.trusted_outputs = with_trusted_outputs ? sizes.outputs : 0;
+    bool has_room = !self->inputs.start ||
+                    (sizes.inputs <= self->inputs.room && sizes.outputs <= self->outputs.room);
+    if (!has_room || !use_areas(self, sizes, &(errmsg){0})) {
+        /* What other cases have taken, or might, must not be what stops this one. */
+        release_areas(self);
+        self->input_room = self->output_room = 0;
+        subject->is_drawn_ahead = false;
+        if (!use_areas(self, sizes, error)) {
+            release_areas(self);
+            return false;
+        }
+    }
+    for (int i = 0; i < subject->problem->argument_count; i++) {
+        argument_role role = subject->arguments[i].spec->role;
+        if (role != ROLE_SCALAR)
+            subject->arguments[i].data =
+                (role == ROLE_INPUT ? self->inputs : self->expected).start + self->offsets[i];
+    }
+    return true;
+}
+
+void stage_fill(stage *self, size_t end)
+{
+    area_fill(&self->inputs, end);
+    area_fill(&self->expected, end);
+    area_fill(&self->outputs, end);
+}
+
+void stage_close(stage *self)
+{
+    release_areas(self);
+    *self = (stage){0};
+}
+
+typedef struct {
+    const problem_argument *spec;
+    char *data;
+} output_to_reset;
+
+static void reset_part(void *context, int64_t begin, int64_t end)
+{
+    const output_to_reset *output = context;
+    const dtype_info *type = dtype_of(output->spec->type);
+    dtype_fill(output->spec->type, output->data + (size_t)begin * type->size,
+               output->spec->arrives_zeroed ? 0 : type->unwritten_bits, (size_t)(end - begin));
+}
+
+void stage_prepare_call(stage *self, const area *outputs, bool evict)
+{
+    /* The kernel can read this, so it comes from a key of its own. */
+    random_key guard_key = random_subkey(&self->subject->key, "guard", self->subject->draws);
+    random_bytes(&guard_key, 0, self->guard, sizeof self->guard);
+    for (int i = 0; i < self->subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &self->subject->arguments[i];
+        if (tensor->spec->role != ROLE_OUTPUT)
+            continue;
+        output_to_reset output = {tensor->spec, outputs->start + self->offsets[i]};
+        parallel_for((int64_t)tensor->count, ELEMENTS_PER_TASK, reset_part, &output);
+        memcpy(output.data - STAGE_GUARD_BYTES, self->guard, STAGE_GUARD_BYTES);
+        memcpy(output.data + tensor->bytes, self->guard, STAGE_GUARD_BYTES);
+    }
+    if (evict) {
+        evict_in_parallel(self->inputs.start, self->inputs.size);
+        evict_in_parallel(outputs->start, outputs->size);
+    }
+}
+
+runner_case stage_describe(const stage *self)
+{
+    runner_case description;
+    /* Padding too: it goes to the sandbox, and this stack has held keys. */
+    sodium_memzero(&description, sizeof description);
+    description.input_bytes = self->inputs.size;
+    description.output_bytes = self->outputs.size;
+    random_key order_key = random_subkey(&self->subject->key, "order", 0);
+    random_bytes(&order_key, 0, &description.order_seed, sizeof description.order_seed);
+    description.argument_count = self->subject->problem->argument_count;
+    for (int i = 0; i < description.argument_count; i++) {
+        const instance_argument *from = &self->subject->arguments[i];
+        runner_argument *to = &description.arguments[i];
+        snprintf(to->name, sizeof to->name, "%s", from->spec->name);
+        to->type = from->spec->type;
+        if (from->spec->role != ROLE_SCALAR) {
+            to->rank = from->spec->rank;
+            memcpy(to->shape, from->shape, (size_t)to->rank * sizeof *to->shape);
+            to->bytes = from->bytes;
+            to->region = from->spec->role == ROLE_INPUT ? REGION_INPUTS : REGION_OUTPUTS;
+            to->integer = (int64_t)self->offsets[i];
+        } else if (from->spec->type == DTYPE_FP32) {
+            to->is_real = true;
+            to->real = (float)from->number;
+        } else {
+            to->integer = (int64_t)from->number;
+        }
+    }
+    return description;
+}
+
+int stage_input_at(const stage *self, uint64_t offset)
+{
+    for (int i = 0; i < self->subject->problem->argument_count; i++) {
+        const instance_argument *tensor = &self->subject->arguments[i];
+        if (tensor->spec->role == ROLE_INPUT && offset - self->offsets[i] < tensor->bytes)
+            return i;
+    }
+    return -1;
+}

@@ -1,7 +1,0 @@
-/* What on this host makes times vary. */
-#pragma once
-
-#include "judged/findings.h"
-
-/* Warnings only: verdicts do not depend on any of it. */
-void noise_examine(findings *found);

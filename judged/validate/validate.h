@@ -1,0 +1,10 @@
+/* Proves that a problem can tell right from wrong. */
+#pragma once
+
+#include "judged/doctor/checklist.h"
+#include "judged/job/request.h"
+
+/* Wrong answers are tried on `suite`. The baseline and starters run on the default suite of this
+ * host's device, since a larger one is beyond a plain kernel's time limit. */
+void audit_problem(const problem *target, const problem_suite *suite, uint64_t seed,
+                   findings *found);

@@ -1,0 +1,48 @@
+#include "webapi/http/connections.h"
+
+#include <sys/socket.h>
+
+#include "common/memory.h"
+
+/* Long enough that a burst of prompt clients waits its turn and loses nobody. */
+enum { FAIR_MS = 3000 };
+
+struct seat {
+    TAILQ_ENTRY(seat) link;
+    int socket_fd;
+    uint64_t since_ms;
+};
+
+seat *seats_take(seat_list *list, int socket_fd, uint64_t now_ms)
+{
+    seat *self = memory_alloc(1, sizeof *self);
+    *self = (seat){.socket_fd = socket_fd, .since_ms = now_ms};
+    TAILQ_INSERT_TAIL(list, self, link);
+    return self;
+}
+
+void seats_leave(seat_list *list, seat *self)
+{
+    TAILQ_REMOVE(list, self, link);
+    free(self);
+}
+
+void seats_renew(seat_list *list, seat *self, uint64_t now_ms)
+{
+    self->since_ms = now_ms;
+    TAILQ_REMOVE(list, self, link);
+    TAILQ_INSERT_TAIL(list, self, link);
+}
+
+uint64_t seats_make_room(seat_list *list, uint64_t now_ms, int *dropped_fd)
+{
+    *dropped_fd = -1;
+    const seat *first = TAILQ_FIRST(list);
+    if (first && now_ms < first->since_ms + FAIR_MS)
+        return first->since_ms + FAIR_MS - now_ms;
+    if (first) {
+        shutdown(first->socket_fd, SHUT_RDWR);
+        *dropped_fd = first->socket_fd;
+    }
+    return FAIR_MS;
+}

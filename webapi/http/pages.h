@@ -1,0 +1,11 @@
+/* The web pages: the files of lib/kjudge/pages, which use the API like any other client. */
+#pragma once
+
+#include "webapi/http/exchange.h"
+
+/* Replies with the first page, and returns true, if the request accepts HTML as a browser's does.
+ */
+bool pages_offer(exchange *call);
+
+/* Replies with the file that the route's operand names. */
+void route_show_page_file(exchange *call);

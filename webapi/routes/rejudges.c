@@ -1,0 +1,127 @@
+/* Judging again: starting a rejudge, previewing it, and applying or discarding it. */
+#include "store/rejudges.h"
+#include "webapi/routes/parameters.h"
+#include "webapi/routes/routes.h"
+
+/* The record, which the caller frees; or NULL, having replied. */
+static cJSON *find(exchange *call, int64_t id)
+{
+    errmsg error;
+    AUTO_JSON cJSON *record = NULL;
+    if (!rejudges_describe(call->config->db, id, &record, &error))
+        reply_failure(call, &error);
+    else if (!record)
+        reply_error(call, 404, "there is no such rejudge");
+    return call->status ? NULL : TAKE(record);
+}
+
+static void reply_rejudge(exchange *call, int64_t id, unsigned status)
+{
+    cJSON *record = find(call, id);
+    if (record)
+        reply_json(call, status, record);
+}
+
+void route_show_rejudge(exchange *call)
+{
+    reply_rejudge(call, asked_id(call->operands.items[0]), 200);
+}
+
+void route_list_rejudges(exchange *call)
+{
+    asked_list(call, "rejudges", rejudges_list);
+}
+
+static const char *read_text(json_at at)
+{
+    return json_present(at) ? json_string(at) : NULL;
+}
+
+static bool read_filter(exchange *call, json_at root, rejudge_filter *filter)
+{
+    json_at submission_at = json_field(root, "submission"),
+            verdict_at = json_field(root, "verdict");
+    const char *user = read_text(json_field(root, "user"));
+    filter->problem = read_text(json_field(root, "problem"));
+    filter->device = read_text(json_field(root, "device"));
+    filter->verdict = read_text(verdict_at);
+    if (filter->verdict)
+        json_choice(verdict_at, ASKED_VERDICTS);
+    if (json_present(submission_at) &&
+        !(filter->submission_id = asked_id(json_string(submission_at))))
+        json_mistake(submission_at, "expected a submission's id");
+    if (!filter->submission_id && !user && !filter->problem && !filter->device && !filter->verdict)
+        json_mistake(root, "give a submission, a user, a problem, a device or a verdict");
+    if (errmsg_is_set(root.error))
+        reply_error(call, 400, "%s", root.error->text);
+    else if (user)
+        filter->user_id = asked_user(call, user, 400);
+    return !call->status;
+}
+
+void route_add_rejudge(exchange *call)
+{
+    AUTO_JSON cJSON *body = asked_body(call, "{\"problem\": \"moe\"}");
+    if (!body)
+        return;
+    errmsg error;
+    json_at root = json_root(body, &error);
+    json_object(root, "submission user problem device verdict reason", 6);
+    const char *reason = asked_reason(json_field(root, "reason"));
+    rejudge_filter filter = {0};
+    if (!read_filter(call, root, &filter))
+        return;
+    AUTO_JSON cJSON *reason_item = cJSON_DetachItemFromObjectCaseSensitive(body, "reason");
+    AUTO_FREE char *text = json_print(body);
+    filter.as_json = text;
+
+    int64_t id, count;
+    if (!rejudges_add(call->config->db, &filter, reason && *reason ? reason : NULL, &id, &count,
+                      &error))
+        return reply_failure(call, &error);
+    if (!count)
+        return reply_error(call, 409, "no finished submission matches %.500s", text);
+    call->config->judge.wake(call->config->judge.context);
+    reply_rejudge(call, id, 201);
+}
+
+void route_list_changes(exchange *call)
+{
+    int64_t id = asked_id(call->operands.items[0]);
+    errmsg error;
+    AUTO_JSON cJSON *record = find(call, id);
+    CLEANUP(page_free) store_page page = {0};
+    if (!record || !asked_page(call, &page))
+        return;
+    if (!rejudges_list_changes(call->config->db, id, &page, &error))
+        return reply_failure(call, &error);
+    reply_page(call, NULL, "changes", &page);
+}
+
+static void conclude(exchange *call, const char *statuses,
+                     bool (*action)(store *db, int64_t id, errmsg *error))
+{
+    int64_t id = asked_id(call->operands.items[0]);
+    AUTO_JSON cJSON *record = find(call, id);
+    if (!record)
+        return;
+    const char *status = json_get_text(record, "status");
+    if (!text_among(status, statuses))
+        return reply_error(call, 409, "the rejudge is %s, with %.0f of %.0f judged", status,
+                           json_get_number(record, "done"), json_get_number(record, "total"));
+    errmsg error;
+    if (!action(call->config->db, id, &error))
+        return reply_failure(call, &error);
+    call->config->judge.wake(call->config->judge.context);
+    reply_rejudge(call, id, 200);
+}
+
+void route_apply_rejudge(exchange *call)
+{
+    conclude(call, "ready", rejudges_apply);
+}
+
+void route_discard_rejudge(exchange *call)
+{
+    conclude(call, "ready running", rejudges_discard);
+}

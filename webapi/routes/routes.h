@@ -1,0 +1,88 @@
+/* Which request goes to which handler, and who may send it. */
+#pragma once
+
+#include "webapi/http/exchange.h"
+
+#define API_ROOT "/api/v1"
+
+/* Each row has the method, the path, the name that openapi.json and the audit trail know it by, who
+ * is admitted, and the route's kind; routes.c defines the last two. In a path, {name} matches one
+ * segment and {name...} all that remain. A route for the USER that names a submission or a user
+ * leaves the test of ownership to asked_submission() or asked_own_user(). */
+// clang-format off
+#define ROUTES(X) \
+    X(GET,    "/",                                              show_index,        ANYONE,    PLAIN) \
+    X(GET,    "/pages/{file...}",                               show_page_file,    ANYONE,    PLAIN) \
+    X(GET,    "/metrics",                                       show_metrics,      ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/health",                               show_health,       ANYONE,    PLAIN) \
+    X(GET,    API_ROOT "/openapi.json",                         show_openapi,      ANYONE,    PLAIN) \
+    X(GET,    API_ROOT "/devices",                              list_devices,      ANYONE,    PLAIN) \
+    X(PATCH,  API_ROOT "/devices/{device}",                     change_device,     ORGANISER, JSON) \
+    X(GET,    API_ROOT "/problems",                             list_problems,     ANYONE,    PLAIN) \
+    X(GET,    API_ROOT "/problems/{problem}",                   show_problem,      ANYONE,    PLAIN) \
+    X(GET,    API_ROOT "/problems/{problem}/leaderboard",       show_board,        ANYONE,    RANKING) \
+    X(GET,    API_ROOT "/problems/{problem}/history",           show_history,      ANYONE,    RANKING) \
+    X(GET,    API_ROOT "/problems/{problem}/boards",            list_boards,       ANYONE,    PLAIN) \
+    X(GET,    API_ROOT "/me",                                   show_me,           USER,      PLAIN) \
+    X(GET,    API_ROOT "/users",                                list_users,        ORGANISER, PLAIN) \
+    X(POST,   API_ROOT "/users",                                add_user,          REGISTRAR, JSON) \
+    X(GET,    API_ROOT "/users/{user}",                         show_user,         USER,      PLAIN) \
+    X(PATCH,  API_ROOT "/users/{user}",                         change_user,       ORGANISER, JSON) \
+    X(GET,    API_ROOT "/users/{user}/tokens",                  list_tokens,       USER,      PLAIN) \
+    X(POST,   API_ROOT "/users/{user}/tokens",                  add_token,         USER,      JSON) \
+    X(DELETE, API_ROOT "/users/{user}/tokens/{id}",             revoke_token,      USER,      PLAIN) \
+    X(GET,    API_ROOT "/teams",                                list_teams,        ORGANISER, PLAIN) \
+    X(POST,   API_ROOT "/roster",                               import_roster,     ORGANISER, SHEET) \
+    X(GET,    API_ROOT "/invitations",                          list_invitations,  ORGANISER, PLAIN) \
+    X(POST,   API_ROOT "/invitations",                          add_invitation,    ORGANISER, JSON) \
+    X(DELETE, API_ROOT "/invitations/{id}",                     revoke_invitation, ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/submissions",                          list_submissions,  USER,      PLAIN) \
+    X(POST,   API_ROOT "/submissions",                          add_submission,    USER,      SOURCES) \
+    X(GET,    API_ROOT "/submissions/{id}",                     show_submission,   USER,      PLAIN) \
+    X(PATCH,  API_ROOT "/submissions/{id}",                     change_submission, ORGANISER, JSON) \
+    X(POST,   API_ROOT "/submissions/{id}/cancel",              cancel_submission, USER,      PLAIN) \
+    X(GET,    API_ROOT "/submissions/{id}/events",              follow_submission, USER,      PLAIN) \
+    X(GET,    API_ROOT "/submissions/{id}/files/{name...}",     show_file,         USER,      PLAIN) \
+    X(GET,    API_ROOT "/submissions/{id}/profile",             show_profile,      USER,      PLAIN) \
+    X(GET,    API_ROOT "/submissions/{id}/results",             list_results,      ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/queue",                                list_jobs,         ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/contests",                             list_contests,     ANYONE,    PLAIN) \
+    X(POST,   API_ROOT "/contests",                             add_contest,       ORGANISER, JSON) \
+    X(GET,    API_ROOT "/contests/{contest}",                   show_contest,      ANYONE,    PLAIN) \
+    X(PATCH,  API_ROOT "/contests/{contest}",                   change_contest,    ORGANISER, JSON) \
+    X(DELETE, API_ROOT "/contests/{contest}",                   remove_contest,    ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/contests/{contest}/standings",         show_standings,    ANYONE,    RANKING) \
+    X(GET,    API_ROOT "/contests/{contest}/grades",            export_grades,     ORGANISER, EXPORT) \
+    X(GET,    API_ROOT "/contests/{contest}/extensions",        list_extensions,   ORGANISER, PLAIN) \
+    X(PUT,    API_ROOT "/contests/{contest}/extensions/{user}", set_extension,     ORGANISER, JSON) \
+    X(DELETE, API_ROOT "/contests/{contest}/extensions/{user}", remove_extension,  ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/sources",                              export_sources,    ORGANISER, EXPORT) \
+    X(GET,    API_ROOT "/rejudges",                             list_rejudges,     ORGANISER, PLAIN) \
+    X(POST,   API_ROOT "/rejudges",                             add_rejudge,       ORGANISER, JSON) \
+    X(GET,    API_ROOT "/rejudges/{id}",                        show_rejudge,      ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/rejudges/{id}/changes",                list_changes,      ORGANISER, PLAIN) \
+    X(POST,   API_ROOT "/rejudges/{id}/apply",                  apply_rejudge,     ORGANISER, PLAIN) \
+    X(POST,   API_ROOT "/rejudges/{id}/discard",                discard_rejudge,   ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/audit",                                list_audit,        ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/backup",                               export_backup,     ORGANISER, EXPORT) \
+    X(POST,   API_ROOT "/restore",                              restore_backup,    ORGANISER, DATABASE)
+// clang-format on
+
+/* The handlers. Each replies, or leaves that to an errand. */
+#define X(method, path, name, access, kind) void route_##name(exchange *call);
+ROUTES(X)
+#undef X
+
+/* Decides all that the headers allow, so that a refused body is never held. Either replies, or sets
+ * the exchange's route, operands, user and limit. */
+void routes_admit(exchange *call, const char *method);
+
+/* Handles an admitted request whose body has arrived. One that changes anything runs as a batch of
+ * the store, which a refusal undoes, and which holds an organiser's entry in the audit trail. */
+void routes_answer(exchange *call);
+
+/* Adds that entry for a request that runs outside a batch. */
+bool routes_record_as(const exchange *call, const char *user, errmsg *error);
+
+/* "none" for a request that matched no route. */
+const char *routes_name(const exchange *call);

@@ -1,0 +1,144 @@
+/* A contest's outcome: standings for all to see, and grades for its organisers. */
+#include <math.h>
+
+#include "webapi/formats/sheet.h"
+#include "webapi/routes/contest_view.h"
+#include "webapi/routes/parameters.h"
+#include "webapi/routes/routes.h"
+
+static cJSON *describe_cell(const standing_cell *cell)
+{
+    if (!cell->submission_id)
+        return cJSON_CreateNull();
+    cJSON *item = cJSON_CreateObject();
+    json_add_number(item, "score", cell->score);
+    cJSON_AddBoolToObject(item, "partial", cell->partial);
+    json_add_text(item, "user", cell->user);
+    reply_add_id(item, "submission", cell->submission_id);
+    json_add_text(item, "submitted_at", cell->submitted_at.text);
+    return item;
+}
+
+static cJSON *describe_row(const contest *event, const standing *row)
+{
+    cJSON *item = cJSON_CreateObject();
+    json_add_number(item, "rank", (double)row->rank);
+    json_add_text(item, "name", row->name);
+    cJSON_AddBoolToObject(item, "is_team", row->is_team);
+    json_add_number(item, "total", row->total);
+    cJSON_AddBoolToObject(item, "tied", row->tied);
+    cJSON *scores = cJSON_AddArrayToObject(item, "scores");
+    for (size_t i = 0; i < event->task_count; i++)
+        cJSON_AddItemToArray(scores, describe_cell(&row->cells[i]));
+    return item;
+}
+
+static cJSON *describe_heading(const contest *event)
+{
+    cJSON *document = cJSON_CreateObject();
+    json_add_text(document, "contest", event->name);
+    contest_view_add_tasks(document, event);
+    return document;
+}
+
+void route_show_standings(exchange *call)
+{
+    CLEANUP(contest_free) contest event = {0};
+    CLEANUP(page_free) store_page page = {0};
+    CLEANUP(standings_free) standings table = {0};
+    bool live;
+    int64_t user_id;
+    if (!asked_contest(call, call->operands.items[0], &event) || !asked_page(call, &page) ||
+        !asked_live(call, &live) || !asked_listed_user(call, &user_id) ||
+        !contest_view_conceal(call, &event) || !contest_view_standings(call, &event, live, &table))
+        return;
+    const competitor *wanted = standings_find(&table, user_id);
+    for (size_t i = (size_t)page.cursor; i < table.ranked_count && !page.next; i++) {
+        if (!user_id || (wanted && wanted->row == table.ranked[i]))
+            page_add(&page, table.ranked[i]->rank, describe_row(&event, table.ranked[i]));
+    }
+    cJSON *document = describe_heading(&event);
+    json_add_text(document, "frozen_at", store_time_or_null(&table.frozen_at));
+    json_add_number(document, "total", (double)table.ranked_count);
+    reply_page(call, document, "standings", &page);
+}
+
+static double rank_of(const competitor *user)
+{
+    return user->row && user->row->rank ? (double)user->row->rank : NAN;
+}
+
+static double score_of(const competitor *user, size_t task)
+{
+    return user->row && user->row->cells[task].submission_id ? user->row->cells[task].score : NAN;
+}
+
+static void reply_grades_json(exchange *call, const contest *event, const standings *table)
+{
+    cJSON *document = describe_heading(event);
+    cJSON *grades = cJSON_AddArrayToObject(document, "grades");
+    for (const competitor *user = table->users; user < table->users + table->user_count; user++) {
+        cJSON *grade = cJSON_CreateObject();
+        json_add_text(grade, "name", user->name);
+        json_add_text(grade, "full_name", user->full_name);
+        json_add_text(grade, "email", user->email);
+        json_add_text(grade, "team", user->team);
+        json_add_number(grade, "rank", rank_of(user));
+        json_add_number(grade, "total", user->row ? user->row->total : 0);
+        cJSON *scores = cJSON_AddArrayToObject(grade, "scores");
+        for (size_t i = 0; i < event->task_count; i++) {
+            double score = score_of(user, i);
+            cJSON_AddItemToArray(scores,
+                                 isnan(score) ? cJSON_CreateNull() : cJSON_CreateNumber(score));
+        }
+        json_add_text(grade, "disqualified", user->disqualified);
+        json_add_number(grade, "unsettled", (double)user->unsettled);
+        cJSON_AddItemToArray(grades, grade);
+    }
+    reply_json(call, 200, document);
+}
+
+static void reply_grades_csv(exchange *call, const contest *event, const standings *table)
+{
+    static const char *const headings[] = {"name", "full_name", "email", "team", "rank", "total"};
+    CLEANUP(buffer_free) buffer file = {0};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        sheet_add_text(&file, headings[i]);
+    for (const contest_task *task = event->tasks; task < event->tasks + event->task_count; task++) {
+        AUTO_FREE char *heading = text_format("%s on %s", task->problem, task->device);
+        sheet_add_text(&file, heading);
+    }
+    sheet_add_text(&file, "disqualified");
+    sheet_add_text(&file, "unsettled");
+    sheet_end_row(&file);
+    for (const competitor *user = table->users; user < table->users + table->user_count; user++) {
+        const char *texts[] = {user->name, user->full_name, user->email, user->team};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            sheet_add_text(&file, texts[i]);
+        sheet_add_number(&file, rank_of(user));
+        sheet_add_number(&file, user->row ? user->row->total : 0);
+        for (size_t i = 0; i < event->task_count; i++)
+            sheet_add_number(&file, score_of(user, i));
+        sheet_add_text(&file, user->disqualified);
+        sheet_add_number(&file, (double)user->unsettled);
+        sheet_end_row(&file);
+    }
+    reply_bytes(call, 200, "text/csv; charset=utf-8", file.data, file.size);
+    AUTO_FREE char *name = text_format("%s-grades.csv", event->name);
+    reply_add_file_name(call, name);
+}
+
+void route_export_grades(exchange *call)
+{
+    CLEANUP(contest_free) contest event = {0};
+    CLEANUP(standings_free) standings table = {0};
+    const char *format;
+    if (!asked_contest(call, call->operands.items[0], &event) ||
+        !asked_choice(call, "format", "json csv", &format) ||
+        !contest_view_standings(call, &event, true, &table))
+        return;
+    errmsg error;
+    if (!standings_count_unsettled(call->config->db, &event, &table, &error))
+        return reply_failure(call, &error);
+    (text_equal(format, "csv") ? reply_grades_csv : reply_grades_json)(call, &event, &table);
+}
