@@ -2,8 +2,8 @@
 
 #include "store/sql.h"
 
-bool trail_add(store *db, const char *user, const char *action, const char *target,
-               const char *detail, errmsg *error)
+bool audit_log_add(store *db, const char *user, const char *action, const char *target,
+                   const char *detail, errmsg *error)
 {
     sql_run(db,
             "INSERT INTO audit (at, user, action, target, detail) VALUES (" SQL_NOW ", ?, ?, ?, ?)",
@@ -11,7 +11,7 @@ bool trail_add(store *db, const char *user, const char *action, const char *targ
     return sql_finish(db, error);
 }
 
-bool trail_list(store *db, store_page *page, errmsg *error)
+bool audit_log_list(store *db, store_page *page, errmsg *error)
 {
     return sql_list(db,
                     "SELECT id, id AS 'id:id', at, user, action, target, detail AS 'detail:json'"

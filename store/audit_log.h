@@ -5,6 +5,6 @@
 #include "store/store.h"
 
 /* `detail` is a JSON object, or NULL. */
-bool trail_add(store *db, const char *user, const char *action, const char *target,
-               const char *detail, errmsg *error);
-bool trail_list(store *db, store_page *page, errmsg *error);
+bool audit_log_add(store *db, const char *user, const char *action, const char *target,
+                   const char *detail, errmsg *error);
+bool audit_log_list(store *db, store_page *page, errmsg *error);

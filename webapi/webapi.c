@@ -30,9 +30,9 @@ struct webapi {
     uv_prepare_t before_wait;
     int open_handles;
     linger_pool *lingering;
-    ration_book rations;
+    upload_budget uploads;
     exchange_commons commons;
-    seat_list seats;
+    connection_list connections;
     unsigned max_connections;
 };
 
@@ -111,7 +111,7 @@ static enum MHD_Result on_body(webapi *self, request_state *state, const char *b
         errmsg error;
         errmsg_set(&error, "cannot store the request's body: %m");
         reply_failure(call, &error);
-    } else if (ration_take(&self->rations, call, size, call->body_bytes)) {
+    } else if (upload_budget_take(&self->uploads, call, size, call->body_bytes)) {
         buffer_append(&call->body, bytes, size);
         return MHD_YES;
     }
@@ -132,7 +132,7 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
 }
 
 /* Called once with the headers, once for each piece of the body, once at its end, and once more
- * after an errand. */
+ * after a background task. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *piece, size_t *piece_size, void **kept)
@@ -156,7 +156,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return MHD_YES;
     /* The reply to a change is never refused: the change is stored, and it may hold new tokens. */
     size_t size = state->call.reply.size;
-    ration_take(&self->rations, &state->call, size, text_among(method, "GET HEAD") ? size : 0);
+    upload_budget_take(&self->uploads, &state->call, size,
+                       text_among(method, "GET HEAD") ? size : 0);
     return queue_reply(&state->call);
 }
 
@@ -173,12 +174,12 @@ static void on_request_ended(void *context, struct MHD_Connection *connection, v
     if (state->call.status)
         metrics_count(self->commons.counts, &state->call, state->busy_ns);
     streams_forget(self->commons.streams, &state->call);
-    ration_return(&self->rations, &state->call);
+    upload_budget_return(&self->uploads, &state->call);
     exchange_free(&state->call);
-    seat *place =
+    open_connection *place =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     if (place)
-        seats_renew(&self->seats, place, uv_now(self->timeout.loop));
+        connections_renew(&self->connections, place, uv_now(self->timeout.loop));
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **place,
@@ -187,9 +188,10 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     webapi *self = context;
     self->commons.connections += event == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1;
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *place = seats_take(&self->seats, socket_of(connection), uv_now(self->timeout.loop));
+        *place =
+            connections_add(&self->connections, socket_of(connection), uv_now(self->timeout.loop));
     else
-        seats_leave(&self->seats, TAKE(*place));
+        connections_remove(&self->connections, TAKE(*place));
 }
 
 /* Decoded, %00 would cut the text short and make it another name. As it stands it names nothing. */
@@ -240,7 +242,8 @@ static void run_http(webapi *self)
     bool due = connection_count(self) < before || MHD_get_timeout(self->http, &wait_ms) == MHD_YES;
     if (connection_count(self) >= self->max_connections) {
         int dropped_fd;
-        uint64_t retry_ms = seats_make_room(&self->seats, uv_now(self->timeout.loop), &dropped_fd);
+        uint64_t retry_ms =
+            connections_make_room(&self->connections, uv_now(self->timeout.loop), &dropped_fd);
         streams_end_on(self->commons.streams, dropped_fd);
         wait_ms = due && wait_ms < retry_ms ? wait_ms : retry_ms;
         due = true;
@@ -273,7 +276,7 @@ webapi *webapi_start(uv_loop_t *loop, int socket_fd, const webapi_config *config
     AUTO_FREE webapi *self = memory_alloc(1, sizeof *self);
     self->config = *config;
     self->max_connections = connection_limit();
-    TAILQ_INIT(&self->seats);
+    TAILQ_INIT(&self->connections);
     // clang-format off
     self->http = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
                                   on_request, self,
@@ -306,8 +309,8 @@ webapi *webapi_start(uv_loop_t *loop, int socket_fd, const webapi_config *config
     self->lingering = linger_start(loop);
     self->commons = (exchange_commons){.cache = cache_new(),
                                        .streams = streams_start(loop),
-                                       .errands = errands_start(loop),
-                                       .rations = &self->rations,
+                                       .background = background_start(loop),
+                                       .uploads = &self->uploads,
                                        .counts = metrics_new()};
     uv_poll_start(&self->events, UV_READABLE, on_events);
     uv_idle_start(&self->again, on_idle);
@@ -337,11 +340,11 @@ void webapi_stop(webapi *self)
     uv_close((uv_handle_t *)&self->before_wait, on_handle_closed);
     /* The library cannot stop while a connection is suspended. */
     streams_end_all(self->commons.streams);
-    errands_stop(self->commons.errands);
+    background_stop(self->commons.background);
     MHD_stop_daemon(self->http);
     streams_stop(self->commons.streams);
     cache_free(self->commons.cache);
     free(self->commons.counts);
     linger_stop(self->lingering);
-    ration_free(&self->rations);
+    upload_budget_free(&self->uploads);
 }

@@ -69,7 +69,7 @@ static int plan_both(const local_judge *judge, char *const paths[2], job_request
         int status = local_plan(judge, &paths[side], 1, &requests[side], &plans[side]);
         if (status != 0)
             return status;
-        if (!duel_check_plan(&requests[side], &plans[side], &error))
+        if (!compare_check_plan(&requests[side], &plans[side], &error))
             return cli_fail(EXIT_USAGE, "%s", error.text);
     }
     if (plans[0].device != plans[1].device)
@@ -81,16 +81,16 @@ static int plan_both(const local_judge *judge, char *const paths[2], job_request
 static int compare_and_print(const local_judge *judge, char *const paths[2],
                              const job_request requests[2], const job_plan plans[2])
 {
-    CLEANUP(duel_free) duel_report report;
-    duel_run(requests, judge->target, plans, terminal_show_progress, &report);
+    CLEANUP(compare_free) compare_report report;
+    compare_run(requests, judge->target, plans, terminal_show_progress, &report);
     terminal_clear_progress();
     AUTO_FREE char *of_a = local_replay_subject(judge, &paths[0], 1);
     AUTO_FREE char *of_b = local_replay_subject(judge, &paths[1], 1);
     report.sides[0].replay_subject = of_a;
     report.sides[1].replay_subject = of_b;
-    AUTO_JSON cJSON *document = duel_to_json(&report);
+    AUTO_JSON cJSON *document = compare_to_json(&report);
     judge->as_json ? cli_print_json(document) : print_comparison(document, paths);
-    return verdict_exit_status(duel_verdict(&report));
+    return verdict_exit_status(compare_verdict(&report));
 }
 
 int cli_compare(int argc, char **argv)

@@ -9,7 +9,8 @@ static bool check(const device *host, bool no_sandbox, errmsg *error)
 {
     confinement rules = {.limits = settings_default_limits(), .unconfined = no_sandbox};
     CLEANUP(lock_release) device_lock lock;
-    return lock_take(&lock, host, false, NULL, NULL, error) && health_check(host, 0, &rules, error);
+    return lock_take(&lock, host, false, NULL, NULL, error) &&
+           self_check_run(host, 0, &rules, error);
 }
 
 int cli_devices(int argc, char **argv)

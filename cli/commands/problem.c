@@ -82,18 +82,18 @@ static int check(const char *folder, const char *suite_name, bool as_json)
     if (target && !suite && suite_name)
         return cli_fail(EXIT_USAGE, "%s", error.text);
 
-    findings found = checklist_begin(as_json);
+    checklist found = checklist_begin(as_json);
     if (suite)
         errmsg_set(&error, "%s, version %s; checking suite %s", target->name, target->version,
                    suite->name);
-    findings_add(&found, (finding){.status = finding_passes_if(suite),
-                                   .name = "the problem loads",
-                                   .detail = error.text,
-                                   .remedy = "see docs/problem-format.md"});
+    checklist_add(&found, (checklist_item){.status = checklist_passes_if(suite),
+                                           .name = "the problem loads",
+                                           .detail = error.text,
+                                           .remedy = "see docs/problem-format.md"});
     uint64_t seed;
     randombytes_buf(&seed, sizeof seed);
     if (suite)
-        audit_problem(target, suite, seed, &found);
+        validate_problem(target, suite, seed, &found);
     return checklist_end(&found) ? 0 : EXIT_REJECTED;
 }
 

@@ -20,12 +20,12 @@ static void print_check(const cJSON *check)
     fflush(stdout);
 }
 
-findings checklist_begin(bool as_json)
+checklist checklist_begin(bool as_json)
 {
-    return (findings){.checks = cJSON_CreateArray(), .on_added = as_json ? NULL : print_check};
+    return (checklist){.checks = cJSON_CreateArray(), .on_added = as_json ? NULL : print_check};
 }
 
-bool checklist_end(findings *found)
+bool checklist_end(checklist *found)
 {
     AUTO_JSON cJSON *document = cJSON_CreateObject();
     cJSON_AddBoolToObject(document, "ok", !found->failed);

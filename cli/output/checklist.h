@@ -3,7 +3,7 @@
 
 #include "judged/doctor/checklist.h"
 
-findings checklist_begin(bool as_json);
+checklist checklist_begin(bool as_json);
 
 /* Prints the end and frees the findings. Returns whether none failed. */
-bool checklist_end(findings *found);
+bool checklist_end(checklist *found);

@@ -86,9 +86,9 @@ sandbox *build_start(const toolchain *tools, const source_list *sources, const c
                     sources->files[i].size);
         defuse_false_backslashes(copies.files[i].bytes, copies.files[i].size);
     }
-    CLEANUP(handover_close) handover files = {0};
-    if (!check_names(tools, sources, result) || !handover_add(&files, &copies, error) ||
-        !handover_add(&files, &tools->own_files, error))
+    CLEANUP(sandbox_files_close) sandbox_files files = {0};
+    if (!check_names(tools, sources, result) || !sandbox_files_add(&files, &copies, error) ||
+        !sandbox_files_add(&files, &tools->own_files, error))
         return NULL;
     sandbox_spec spec = {.command = &command,
                          .files = files.files,

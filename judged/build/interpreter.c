@@ -67,7 +67,7 @@ static void add_strings(const cJSON *array, text_list *list)
         text_list_add(list, "%s", cJSON_GetStringValue(item));
 }
 
-bool interpreter_equip(const char *chosen, const char *packages, program *built, errmsg *error)
+bool interpreter_prepare(const char *chosen, const char *packages, program *built, errmsg *error)
 {
     AUTO_FREE char *name = choose(chosen, error);
     AUTO_JSON cJSON *facts = name ? describe(name, error) : NULL;

@@ -6,4 +6,4 @@
 /* Adds to `built` the start of a command that runs it, and what a sandbox must show of it. It is
  * `chosen` unless that is NULL, else $KJUDGE_PYTHON, else what deploy/install-deps --python
  * installed. Fails, saying how to mend it, unless it has each of the space-separated `packages`. */
-bool interpreter_equip(const char *chosen, const char *packages, program *built, errmsg *error);
+bool interpreter_prepare(const char *chosen, const char *packages, program *built, errmsg *error);

@@ -107,7 +107,7 @@ static char *find_program(const profiler *self, const text_list *folders)
     return path;
 }
 
-bool profiler_equip(const profiler *self, program *built, errmsg *error)
+bool profiler_prepare(const profiler *self, program *built, errmsg *error)
 {
     CLEANUP(sandbox_view_free) sandbox_view view = {.root = ROOT_COMPILER, .has_profiler = true};
     list_folders(self, &view.paths);

@@ -24,4 +24,4 @@ const profiler *profiler_for(const device_kind *kind, errmsg *error);
 
 /* Adds what a sandbox needs for it: `wrapper` and `view`. Fails, naming it, if it is not installed.
  */
-bool profiler_equip(const profiler *self, program *built, errmsg *error);
+bool profiler_prepare(const profiler *self, program *built, errmsg *error);

@@ -102,7 +102,7 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
     bool is_interpreted = text_equal(library, "triton") && text_equal(kind, "emu");
     AUTO_FREE char *packages = text_format("torch %s%s%s", library, is_interpreted ? " numpy" : "",
                                            text_equal(kind, "ascend") ? " torch_npu" : "");
-    if (!interpreter_equip(order->python, packages, built, &result->message))
+    if (!interpreter_prepare(order->python, packages, built, &result->message))
         return false;
     text_list_add(&built->view.paths, "%s/python", file_home());
     text_list_add(&built->view.paths, "%s/libkjudge-runner.so", file_home());

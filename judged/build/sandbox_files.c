@@ -3,7 +3,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 
-bool handover_add(handover *self, const source_list *sources, errmsg *error)
+bool sandbox_files_add(sandbox_files *self, const source_list *sources, errmsg *error)
 {
     for (size_t i = 0; i < sources->count; i++) {
         const source_file *source = &sources->files[i];
@@ -16,7 +16,7 @@ bool handover_add(handover *self, const source_list *sources, errmsg *error)
     return true;
 }
 
-void handover_close(handover *self)
+void sandbox_files_close(sandbox_files *self)
 {
     for (size_t i = 0; i < self->count; i++)
         close(self->files[i].fd);

@@ -8,7 +8,7 @@
 typedef struct {
     sandbox_file *files;
     size_t count;
-} handover;
+} sandbox_files;
 
-bool handover_add(handover *self, const source_list *sources, errmsg *error);
-void handover_close(handover *self);
+bool sandbox_files_add(sandbox_files *self, const source_list *sources, errmsg *error);
+void sandbox_files_close(sandbox_files *self);

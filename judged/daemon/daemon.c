@@ -8,7 +8,7 @@
 enum { RETRY_MS = 2000 }; /* after the database has failed */
 
 struct job_daemon {
-    worker_commons shared;
+    worker_context shared;
     worker *workers;
     size_t worker_count;
     uv_timer_t tick;
@@ -37,7 +37,7 @@ bool daemon_plan(const job_daemon *self, const problem *target, submission_draft
                          .mode = draft->mode,
                          .device = draft->device};
     job_plan plan;
-    const station *pool = fleet_plan(self->shared.devices, target, &asked, &plan, error);
+    const node *pool = pools_plan(self->shared.devices, target, &asked, &plan, error);
     if (!pool)
         return false;
     if (draft->only_case && !check_case(&plan, draft->only_case, error))
@@ -51,7 +51,7 @@ bool daemon_plan(const job_daemon *self, const problem *target, submission_draft
 bool daemon_current_board(const job_daemon *self, const problem *target, const char **device_name,
                           board_key *key, errmsg *error)
 {
-    const station *chosen = fleet_find(self->shared.devices, *device_name, error);
+    const node *chosen = pools_find(self->shared.devices, *device_name, error);
     if (!chosen)
         return false;
     *device_name = chosen->choices->label;
@@ -61,17 +61,17 @@ bool daemon_current_board(const job_daemon *self, const problem *target, const c
 
 bool daemon_are_pooled(const job_daemon *self, const char *device_name, const char *other_name)
 {
-    const station *one = fleet_find(self->shared.devices, device_name, &(errmsg){0});
-    const station *other = fleet_find(self->shared.devices, other_name, &(errmsg){0});
-    return one && other && station_matches(one, other);
+    const node *one = pools_find(self->shared.devices, device_name, &(errmsg){0});
+    const node *other = pools_find(self->shared.devices, other_name, &(errmsg){0});
+    return one && other && node_matches(one, other);
 }
 
 cJSON *daemon_devices(const job_daemon *self)
 {
     cJSON *list = cJSON_CreateArray();
-    const station *each;
-    for (size_t i = 0; (each = fleet_station(self->shared.devices, i)); i++)
-        cJSON_AddItemToArray(list, fleet_describe(self->shared.devices, each, true));
+    const node *each;
+    for (size_t i = 0; (each = pools_node(self->shared.devices, i)); i++)
+        cJSON_AddItemToArray(list, pools_describe(self->shared.devices, each, true));
     return list;
 }
 
@@ -89,16 +89,16 @@ bool daemon_share_result(const job_daemon *self, int64_t submission_id, errmsg *
     CLEANUP(submission_free) submission subject = {0};
     if (!submissions_find(self->shared.db, submission_id, &subject, error))
         return false;
-    const station *place = fleet_find(self->shared.devices, subject.device, error);
+    const node *place = pools_find(self->shared.devices, subject.device, error);
     return !place || worker_share_result(&self->shared, place, &subject, error);
 }
 
 void daemon_set_in_service(job_daemon *self, const char *device_name, bool in_service,
                            const char *reason)
 {
-    station *place = fleet_find(self->shared.devices, device_name, &(errmsg){0});
+    node *place = pools_find(self->shared.devices, device_name, &(errmsg){0});
     if (place)
-        station_set_in_service(place, in_service, reason);
+        node_set_in_service(place, in_service, reason);
 }
 
 cJSON *daemon_verdicts(const job_daemon *self)
@@ -117,7 +117,7 @@ static void on_tick(uv_timer_t *tick)
         errmsg error;
         if (worker_advance(each, &moved, &error))
             continue;
-        log_error("%s: %s; trying again", each->slot->station->choices->label, error.text);
+        log_error("%s: %s; trying again", each->slot->node->choices->label, error.text);
         uv_timer_start(tick, on_tick, RETRY_MS, 0);
     }
     if (moved)
@@ -138,7 +138,7 @@ void daemon_abandon(job_daemon *self)
     daemon_wake(self);
 }
 
-static void on_fleet_change(void *context)
+static void on_pools_change(void *context)
 {
     job_daemon *self = context;
     if (self->shared.listener.on_change)
@@ -152,50 +152,50 @@ static void on_progress(void *context, const job_slot *slot)
     self->shared.listener.on_change(self->shared.listener.context, slot->submission_id);
 }
 
-static void warn_of_missing_suites(const station *place, const problem_catalog *catalog)
+static void warn_of_missing_suites(const node *place, const problem_catalog *catalog)
 {
     for (size_t i = 0; i < catalog->count; i++) {
         const problem *target = catalog->problems[i];
         errmsg why;
-        if (!problem_find_suite(target, station_suite(place), &why))
+        if (!problem_find_suite(target, node_suite(place), &why))
             log_error("%s will refuse submissions to %s: %s", place->choices->label, target->name,
                       why.text);
     }
 }
 
-static void keep_withdrawn(store *db, station *place)
+static void keep_withdrawn(store *db, node *place)
 {
     errmsg error;
     AUTO_FREE char *reason = NULL;
     if (!withdrawals_find(db, place->choices->label, &reason, &error))
         log_error("%s", error.text);
     else if (reason)
-        station_set_in_service(place, false, reason);
+        node_set_in_service(place, false, reason);
 }
 
 job_daemon *daemon_start(uv_loop_t *loop, store *db, const settings *config,
                          const problem_catalog *catalog, daemon_listener listener, errmsg *error)
 {
     AUTO_FREE job_daemon *self = memory_alloc(1, sizeof *self);
-    fleet *devices =
+    pool_set *devices =
         queue_recover(db, error)
-            ? fleet_start(loop, config, (fleet_listener){on_fleet_change, on_progress, self}, error)
+            ? pools_start(loop, config, (pools_listener){on_pools_change, on_progress, self}, error)
             : NULL;
     if (!devices)
         return NULL;
-    self->shared = (worker_commons){
+    self->shared = (worker_context){
         .db = db, .config = config, .catalog = catalog, .devices = devices, .listener = listener};
-    for (size_t i = 0; fleet_station(devices, i); i++)
-        warn_of_missing_suites(fleet_station(devices, i), catalog);
-    while (fleet_slot(devices, self->worker_count))
+    for (size_t i = 0; pools_node(devices, i); i++)
+        warn_of_missing_suites(pools_node(devices, i), catalog);
+    while (pools_slot(devices, self->worker_count))
         self->worker_count++;
     self->workers = memory_alloc(self->worker_count, sizeof *self->workers);
     for (size_t i = 0; i < self->worker_count; i++)
-        self->workers[i] = (worker){.shared = &self->shared, .slot = fleet_slot(devices, i)};
+        self->workers[i] = (worker){.shared = &self->shared, .slot = pools_slot(devices, i)};
     uv_timer_init(loop, &self->tick);
     self->tick.data = self;
-    for (size_t i = 0; fleet_station(devices, i); i++)
-        keep_withdrawn(db, fleet_station(devices, i));
+    for (size_t i = 0; pools_node(devices, i); i++)
+        keep_withdrawn(db, pools_node(devices, i));
     daemon_wake(self);
     return TAKE(self);
 }
@@ -204,7 +204,7 @@ void daemon_stop(job_daemon *self)
 {
     self->stopping = true;
     uv_close((uv_handle_t *)&self->tick, NULL);
-    fleet_stop(self->shared.devices);
+    pools_stop(self->shared.devices);
     for (worker *each = self->workers; each < self->workers + self->worker_count; each++) {
         errmsg error;
         if (each->job.id && !queue_release(self->shared.db, each->job.id, &error))
@@ -216,7 +216,7 @@ void daemon_free(job_daemon *self)
 {
     for (size_t i = 0; i < self->worker_count; i++)
         worker_clear(&self->workers[i]);
-    fleet_free(self->shared.devices);
+    pools_free(self->shared.devices);
     free(self->workers);
     free(self);
 }

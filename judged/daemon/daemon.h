@@ -54,7 +54,7 @@ bool daemon_current_board(const job_daemon *self, const problem *target, const c
 /* Whether two names are of one device, or of one pool. */
 bool daemon_are_pooled(const job_daemon *self, const char *device_name, const char *other_name);
 
-/* An array with fleet_describe() of each. The caller frees it. */
+/* An array with pools_describe() of each. The caller frees it. */
 cJSON *daemon_devices(const job_daemon *self);
 
 /* {"stage", "case", "done", "total"}, or NULL if the submission's job is not running or has said

@@ -16,33 +16,33 @@ enum { CHECK_PATIENCE = 5 };
 
 /* What it is */
 
-const char *station_suite(const station *self)
+const char *node_suite(const node *self)
 {
     return self->choices->suite ? self->choices->suite : self->device.kind->default_suite;
 }
 
-const char *station_timing_method(const station *self)
+const char *node_timing_method(const node *self)
 {
     return device_timing_method(&self->device, self->choices->timing);
 }
 
-bool station_matches(const station *self, const station *other)
+bool node_matches(const node *self, const node *other)
 {
     return self == other || (self->device.kind == other->device.kind &&
                              text_equal(self->device.model, other->device.model) &&
-                             text_equal(station_suite(self), station_suite(other)) &&
-                             text_equal(station_timing_method(self), station_timing_method(other)));
+                             text_equal(node_suite(self), node_suite(other)) &&
+                             text_equal(node_timing_method(self), node_timing_method(other)));
 }
 
 /* NULL unless the object describes this device. */
-static const char *model_in(const station *self, const cJSON *description)
+static const char *model_in(const node *self, const cJSON *description)
 {
     return text_equal(json_get_text(description, "name"), self->device.name)
                ? json_get_text(description, "model")
                : NULL;
 }
 
-static void set_model(station *self, const char *model)
+static void set_model(node *self, const char *model)
 {
     free(self->learnt_model);
     self->device.model = self->learnt_model = model ? text_copy(model) : NULL;
@@ -50,7 +50,7 @@ static void set_model(station *self, const char *model)
 
 /* A board is named by its device's model, so a launched one's is kept: after a restart the boards
  * must not wait for a node that is down, or for Slurm's queue. */
-static char *memo_path(const station *self, errmsg *error)
+static char *memo_path(const node *self, errmsg *error)
 {
     const device_settings *choices = self->choices;
     CLEANUP(buffer_free) buffer way = {0};
@@ -65,7 +65,7 @@ static char *memo_path(const station *self, errmsg *error)
     return folder ? text_format("%s/device-%s.json", folder, name) : NULL;
 }
 
-static void recall_model(station *self)
+static void recall_model(node *self)
 {
     errmsg ignored;
     AUTO_FREE char *path = memo_path(self, &ignored);
@@ -73,7 +73,7 @@ static void recall_model(station *self)
     set_model(self, model_in(self, description));
 }
 
-static void learn_model(station *self, const cJSON *description)
+static void learn_model(node *self, const cJSON *description)
 {
     if (text_equal(self->device.model, model_in(self, description)))
         return;
@@ -88,14 +88,14 @@ static void learn_model(station *self, const cJSON *description)
 
 static void on_check_overdue(uv_timer_t *timer)
 {
-    station *self = timer->data;
+    node *self = timer->data;
     self->timeouts++;
     child_kill(&self->check, "did not answer in time");
 }
 
 static void start_check(uv_timer_t *timer)
 {
-    station *self = timer->data;
+    node *self = timer->data;
     const char *const arguments[] = {"devices", self->choices->name, "--json", "--check", NULL};
     child_start(&self->check, timer->loop, self->choices, arguments, NULL);
     /* Ever longer, or a cluster with a longer queue would never be used. */
@@ -104,7 +104,7 @@ static void start_check(uv_timer_t *timer)
     uv_timer_start(timer, on_check_overdue, (uint64_t)(patience_s * 1e3), 0);
 }
 
-static void schedule_check(station *self)
+static void schedule_check(node *self)
 {
     double wait_s =
         fmin(ldexp(FIRST_WAIT_S, (int)fmin(self->setbacks++, MOST_DOUBLINGS)), LONGEST_WAIT_S);
@@ -115,12 +115,12 @@ static void schedule_check(station *self)
 
 static void on_answer(void *context, cJSON *answer)
 {
-    station *self = context;
+    node *self = context;
     cJSON_Delete(self->answer);
     self->answer = answer;
 }
 
-static void note_failed_check(station *self)
+static void note_failed_check(node *self)
 {
     const char *said = self->check.last_words.text;
     errmsg_set(&self->fault, "'kjudge devices %s --check' %s%s%s%s", self->choices->name,
@@ -131,14 +131,14 @@ static void note_failed_check(station *self)
 
 static void on_check_ended(void *context)
 {
-    station *self = context;
+    node *self = context;
     AUTO_JSON cJSON *answer = TAKE(self->answer);
     if (self->stopping)
         return;
     uv_timer_stop(&self->timer);
     const cJSON *description = cJSON_GetArrayItem(json_get(answer, "devices"), 0);
     if (self->check.succeeded && model_in(self, description)) {
-        if (station_is_launched(self))
+        if (node_is_launched(self))
             learn_model(self, description);
         self->fault.text[0] = '\0';
         self->timeouts = 0;
@@ -151,7 +151,7 @@ static void on_check_ended(void *context)
 
 /* In and out of service */
 
-void station_suspend(station *self, const char *format, ...)
+void node_suspend(node *self, const char *format, ...)
 {
     errmsg why;
     va_list arguments;
@@ -164,12 +164,12 @@ void station_suspend(station *self, const char *format, ...)
     schedule_check(self);
 }
 
-void station_commend(station *self)
+void node_reset_backoff(node *self)
 {
     self->setbacks = 0;
 }
 
-void station_set_in_service(station *self, bool in_service, const char *reason)
+void node_set_in_service(node *self, bool in_service, const char *reason)
 {
     self->withdrawal.text[0] = '\0';
     if (!in_service)
@@ -180,9 +180,9 @@ void station_set_in_service(station *self, bool in_service, const char *reason)
     self->on_change(self->context);
 }
 
-bool station_prepare(station *self, errmsg *error)
+bool node_prepare(node *self, errmsg *error)
 {
-    if (station_is_launched(self)) {
+    if (node_is_launched(self)) {
         if (!device_assume(self->choices->name, NULL, &self->device, error))
             return false;
         recall_model(self);
@@ -194,25 +194,25 @@ bool station_prepare(station *self, errmsg *error)
     return own;
 }
 
-void station_start(station *self, uv_loop_t *loop)
+void node_start(node *self, uv_loop_t *loop)
 {
     self->check = (job_child){.on_object = on_answer, .on_end = on_check_ended, .context = self};
     uv_timer_init(loop, &self->timer);
     self->timer.data = self;
-    if (!station_is_launched(self))
+    if (!node_is_launched(self))
         return;
     errmsg_set(&self->fault, "its first check has not answered yet");
     uv_timer_start(&self->timer, start_check, 0, 0);
 }
 
-void station_stop(station *self)
+void node_stop(node *self)
 {
     self->stopping = true;
     uv_close((uv_handle_t *)&self->timer, NULL);
     child_kill(&self->check, "was cancelled");
 }
 
-void station_free(station *self)
+void node_free(node *self)
 {
     free(self->learnt_model);
 }

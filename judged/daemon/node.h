@@ -22,39 +22,39 @@ typedef struct {
     uv_timer_t timer; /* until the next check, or until this one is given up */
     job_child check;
     cJSON *answer;
-} station;
+} node;
 
 /* Finds the device, and touches no loop. */
-bool station_prepare(station *self, errmsg *error);
+bool node_prepare(node *self, errmsg *error);
 
 /* A local one is then in service. A launched one is first asked what it is, and checked. */
-void station_start(station *self, uv_loop_t *loop);
+void node_start(node *self, uv_loop_t *loop);
 
 /* The loop then runs dry, after which it may be freed. */
-void station_stop(station *self);
-void station_free(station *self);
+void node_stop(node *self);
+void node_free(node *self);
 
-static inline bool station_is_launched(const station *self)
+static inline bool node_is_launched(const node *self)
 {
     return self->choices->launcher.count > 0;
 }
 
-static inline bool station_in_service(const station *self)
+static inline bool node_in_service(const node *self)
 {
     return !errmsg_is_set(&self->fault) && !errmsg_is_set(&self->withdrawal);
 }
 
-const char *station_suite(const station *self);
-const char *station_timing_method(const station *self);
+const char *node_suite(const node *self);
+const char *node_timing_method(const node *self);
 
 /* Whether their results go to the same boards. */
-bool station_matches(const station *self, const station *other);
+bool node_matches(const node *self, const node *other);
 
 /* Gives it no more jobs until it passes a check. Those that it has go on. */
-void station_suspend(station *self, const char *format, ...) PRINTF_LIKE(2);
+void node_suspend(node *self, const char *format, ...) PRINTF_LIKE(2);
 
 /* After a job that it saw through, a setback starts again from the shortest wait. */
-void station_commend(station *self);
+void node_reset_backoff(node *self);
 
 /* An organiser's say. Putting back one that has a fault checks it at once. */
-void station_set_in_service(station *self, bool in_service, const char *reason);
+void node_set_in_service(node *self, bool in_service, const char *reason);

@@ -4,10 +4,10 @@
 #include "judged/build/dialect.h"
 #include "judged/build/language.h"
 
-struct fleet {
+struct pool_set {
     const settings *config;
-    fleet_listener listener;
-    station *stations; /* one for each of the settings' devices */
+    pools_listener listener;
+    node *nodes; /* one for each of the settings' devices */
     job_slot *slots;
     size_t slot_count;
     int64_t *forgiven; /* submissions that have lost one node */
@@ -15,22 +15,22 @@ struct fleet {
 };
 
 #define EACH_STATION(each, self)                                                                   \
-    for (station * (each) = (self)->stations;                                                      \
-         (each) < (self)->stations + (self)->config->device_count; (each)++)
+    for (node * (each) = (self)->nodes; (each) < (self)->nodes + (self)->config->device_count;     \
+         (each)++)
 
 /* Devices and pools */
 
-station *fleet_station(const fleet *self, size_t index)
+node *pools_node(const pool_set *self, size_t index)
 {
-    return index < self->config->device_count ? &self->stations[index] : NULL;
+    return index < self->config->device_count ? &self->nodes[index] : NULL;
 }
 
-job_slot *fleet_slot(const fleet *self, size_t index)
+job_slot *pools_slot(const pool_set *self, size_t index)
 {
     return index < self->slot_count ? &self->slots[index] : NULL;
 }
 
-station *fleet_find(const fleet *self, const char *name, errmsg *error)
+node *pools_find(const pool_set *self, const char *name, errmsg *error)
 {
     EACH_STATION (each, self) {
         if (!name || text_equal(name, each->choices->label))
@@ -51,65 +51,65 @@ station *fleet_find(const fleet *self, const char *name, errmsg *error)
     return NULL;
 }
 
-const station *fleet_pool(const fleet *self, const station *member)
+const node *pools_pool(const pool_set *self, const node *member)
 {
-    const station *first = self->stations;
-    while (!station_matches(first, member))
+    const node *first = self->nodes;
+    while (!node_matches(first, member))
         first++;
     return first;
 }
 
-bool fleet_has_stand_in(const fleet *self, const station *place)
+bool pools_have_alternative(const pool_set *self, const node *place)
 {
     EACH_STATION (each, self) {
-        if (each != place && station_in_service(each) && station_matches(each, place))
+        if (each != place && node_in_service(each) && node_matches(each, place))
             return true;
     }
     return false;
 }
 
-cJSON *fleet_describe(const fleet *self, const station *place, bool for_organiser)
+cJSON *pools_describe(const pool_set *self, const node *place, bool for_organiser)
 {
     int running = 0;
     for (size_t i = 0; i < self->slot_count; i++)
-        running += self->slots[i].station == place && self->slots[i].state == SLOT_BUSY;
+        running += self->slots[i].node == place && self->slots[i].state == SLOT_BUSY;
     const errmsg *reason = errmsg_is_set(&place->withdrawal) ? &place->withdrawal : &place->fault;
     device named = place->device;
     named.name = place->choices->label;
     cJSON *object = device_describe(&named);
     cJSON_DeleteItemFromObjectCaseSensitive(object, "timing_method");
-    json_add_text(object, "timing_method", station_timing_method(place));
+    json_add_text(object, "timing_method", node_timing_method(place));
     json_add_text(object, "device", place->choices->name);
-    json_add_text(object, "pool", fleet_pool(self, place)->choices->label);
+    json_add_text(object, "pool", pools_pool(self, place)->choices->label);
     json_add_number(object, "slots", place->choices->slots);
     json_add_number(object, "running", running);
-    cJSON_AddBoolToObject(object, "in_service", station_in_service(place));
+    cJSON_AddBoolToObject(object, "in_service", node_in_service(place));
     json_add_text(object, "reason", for_organiser && errmsg_is_set(reason) ? reason->text : NULL);
     return object;
 }
 
 /* Planning */
 
-job_request fleet_request(const fleet *self, const station *place, const problem *target)
+job_request pools_request(const pool_set *self, const node *place, const problem *target)
 {
     return (job_request){
         /* Another host's kjudge may be installed elsewhere. */
-        .problem = station_is_launched(place) && target->shipped ? target->name : target->folder,
+        .problem = node_is_launched(place) && target->shipped ? target->name : target->folder,
         .problem_version = device_problem_version(&place->device, target),
         .device = place->device.name,
         .assumed = &place->device,
         .timing = place->choices->timing,
         .python = place->choices->python,
-        .suite = station_suite(place),
+        .suite = node_suite(place),
         .limits = self->config->limits,
         .peaks = place->choices->peaks,
     };
 }
 
-static bool plan_on(const fleet *self, const station *place, const problem *target,
+static bool plan_on(const pool_set *self, const node *place, const problem *target,
                     const job_request *asked, job_plan *plan, errmsg *error)
 {
-    job_request request = fleet_request(self, place, target);
+    job_request request = pools_request(self, place, target);
     request.sources = asked->sources;
     request.language = asked->language;
     request.mode = asked->mode;
@@ -118,7 +118,7 @@ static bool plan_on(const fleet *self, const station *place, const problem *targ
 }
 
 /* TileLang is written either for its C target or for a card, and only the first belongs on cpu. */
-static bool suits(const station *place, const language *source, const source_list *sources)
+static bool suits(const node *place, const language *source, const source_list *sources)
 {
     const device_kind *kind = place->device.kind;
     return text_among(source->name, kind->languages) &&
@@ -127,10 +127,10 @@ static bool suits(const station *place, const language *source, const source_lis
 }
 
 /* Where no device will take it, the reason of the best one for its language is given. */
-static const station *plan_anywhere(const fleet *self, const problem *target,
-                                    const job_request *asked, job_plan *plan, errmsg *error)
+static const node *plan_anywhere(const pool_set *self, const problem *target,
+                                 const job_request *asked, job_plan *plan, errmsg *error)
 {
-    if (!plan_on(self, self->stations, target, asked, plan, error) && !plan->language)
+    if (!plan_on(self, self->nodes, target, asked, plan, error) && !plan->language)
         return NULL;
     const language *source = plan->language;
     errmsg_set(error, "no device of this server runs %s%s", source->name,
@@ -138,7 +138,7 @@ static const station *plan_anywhere(const fleet *self, const problem *target,
     errmsg *reason = error, later;
     for (size_t i = 0; device_kind_at(i); i++) {
         EACH_STATION (each, self) {
-            if (each->device.kind != device_kind_at(i) || fleet_pool(self, each) != each ||
+            if (each->device.kind != device_kind_at(i) || pools_pool(self, each) != each ||
                 !suits(each, source, &asked->sources))
                 continue;
             if (plan_on(self, each, target, asked, plan, reason))
@@ -149,30 +149,30 @@ static const station *plan_anywhere(const fleet *self, const problem *target,
     return NULL;
 }
 
-const station *fleet_plan(const fleet *self, const problem *target, const job_request *asked,
-                          job_plan *plan, errmsg *error)
+const node *pools_plan(const pool_set *self, const problem *target, const job_request *asked,
+                       job_plan *plan, errmsg *error)
 {
     if (!asked->device)
         return plan_anywhere(self, target, asked, plan, error);
-    const station *named = fleet_find(self, asked->device, error);
-    return named && plan_on(self, named, target, asked, plan, error) ? fleet_pool(self, named)
+    const node *named = pools_find(self, asked->device, error);
+    return named && plan_on(self, named, target, asked, plan, error) ? pools_pool(self, named)
                                                                      : NULL;
 }
 
 /* For slots */
 
-void fleet_tell_change(fleet *self)
+void pools_tell_change(pool_set *self)
 {
     self->listener.on_change(self->listener.context);
 }
 
-void fleet_tell_progress(fleet *self, const job_slot *slot)
+void pools_tell_progress(pool_set *self, const job_slot *slot)
 {
     if (self->listener.on_progress)
         self->listener.on_progress(self->listener.context, slot);
 }
 
-static size_t find_loss(const fleet *self, int64_t submission_id)
+static size_t find_loss(const pool_set *self, int64_t submission_id)
 {
     size_t i = 0;
     while (i < self->forgiven_count && self->forgiven[i] != submission_id)
@@ -180,7 +180,7 @@ static size_t find_loss(const fleet *self, int64_t submission_id)
     return i;
 }
 
-bool fleet_forgive_loss(fleet *self, int64_t submission_id)
+bool pools_retry_after_loss(pool_set *self, int64_t submission_id)
 {
     if (find_loss(self, submission_id) < self->forgiven_count)
         return false;
@@ -190,7 +190,7 @@ bool fleet_forgive_loss(fleet *self, int64_t submission_id)
     return true;
 }
 
-void fleet_forget_loss(fleet *self, int64_t submission_id)
+void pools_forget_loss(pool_set *self, int64_t submission_id)
 {
     size_t i = find_loss(self, submission_id);
     if (i < self->forgiven_count)
@@ -199,7 +199,7 @@ void fleet_forget_loss(fleet *self, int64_t submission_id)
 
 /* Starting and stopping */
 
-static void make_slots(fleet *self, uv_loop_t *loop)
+static void make_slots(pool_set *self, uv_loop_t *loop)
 {
     size_t total = 0;
     EACH_STATION (each, self)
@@ -213,43 +213,44 @@ static void make_slots(fleet *self, uv_loop_t *loop)
     }
 }
 
-fleet *fleet_start(uv_loop_t *loop, const settings *config, fleet_listener listener, errmsg *error)
+pool_set *pools_start(uv_loop_t *loop, const settings *config, pools_listener listener,
+                      errmsg *error)
 {
-    fleet *self = memory_alloc(1, sizeof *self);
+    pool_set *self = memory_alloc(1, sizeof *self);
     self->config = config;
     self->listener = listener;
-    self->stations = memory_alloc(config->device_count, sizeof *self->stations);
+    self->nodes = memory_alloc(config->device_count, sizeof *self->nodes);
     EACH_STATION (each, self) {
-        *each = (station){.choices = &config->devices[each - self->stations],
-                          .on_change = listener.on_change,
-                          .context = listener.context};
-        if (!station_prepare(each, error)) {
-            fleet_free(self);
+        *each = (node){.choices = &config->devices[each - self->nodes],
+                       .on_change = listener.on_change,
+                       .context = listener.context};
+        if (!node_prepare(each, error)) {
+            pools_free(self);
             return NULL;
         }
     }
     EACH_STATION (each, self)
-        station_start(each, loop);
+        node_start(each, loop);
     make_slots(self, loop);
     return self;
 }
 
-void fleet_stop(fleet *self)
+void pools_stop(pool_set *self)
 {
     EACH_STATION (each, self)
-        station_stop(each);
+        node_stop(each);
     for (size_t i = 0; i < self->slot_count; i++)
         slot_stop(&self->slots[i]);
 }
 
-void fleet_free(fleet *self)
+void pools_free(pool_set *self)
 {
     for (size_t i = 0; i < self->slot_count; i++)
         slot_clear(&self->slots[i]);
     EACH_STATION (each, self)
-        station_free(each);
+        node_free(each);
     free(self->slots);
-    free(self->stations);
+    free(self->nodes);
     free(self->forgiven);
     free(self);
 }

@@ -12,47 +12,48 @@ typedef struct {
     void (*on_change)(void *context); /* a job has ended, or a device entered or left service */
     void (*on_progress)(void *context, const job_slot *slot); /* may be NULL */
     void *context;
-} fleet_listener;
+} pools_listener;
 
 /* Fails if a device without a launcher is not on this host. The settings must outlive it. */
-fleet *fleet_start(uv_loop_t *loop, const settings *config, fleet_listener listener, errmsg *error);
+pool_set *pools_start(uv_loop_t *loop, const settings *config, pools_listener listener,
+                      errmsg *error);
 
-/* Cancels every job. The loop then runs dry, after which the fleet may be freed. */
-void fleet_stop(fleet *self);
-void fleet_free(fleet *self);
+/* Cancels every job. The loop then runs dry, after which the pool set may be freed. */
+void pools_stop(pool_set *self);
+void pools_free(pool_set *self);
 
 /* Both are NULL past the last. Slots go round the devices, so that jobs spread over them. */
-station *fleet_station(const fleet *self, size_t index);
-job_slot *fleet_slot(const fleet *self, size_t index);
+node *pools_node(const pool_set *self, size_t index);
+job_slot *pools_slot(const pool_set *self, size_t index);
 
 /* By label; or the first with that name on its host; or, for NULL, the very first. The message
  * lists the labels. */
-station *fleet_find(const fleet *self, const char *name, errmsg *error);
+node *pools_find(const pool_set *self, const char *name, errmsg *error);
 
 /* The first of its pool. */
-const station *fleet_pool(const fleet *self, const station *member);
+const node *pools_pool(const pool_set *self, const node *member);
 
 /* What `kjudge job` needs to judge on that device: a request that lacks only the submission's
  * sources, language, mode and case. It borrows from the arguments. */
-job_request fleet_request(const fleet *self, const station *place, const problem *target);
+job_request pools_request(const pool_set *self, const node *place, const problem *target);
 
 /* Checks what is `asked` (its sources, language, mode, case and device) and gives the pool to queue
  * it for. With no device, that is the first that runs its language, of accelerators, cpus and
  * emulators in that order. A failure is the sender's mistake. */
-const station *fleet_plan(const fleet *self, const problem *target, const job_request *asked,
-                          job_plan *plan, errmsg *error);
+const node *pools_plan(const pool_set *self, const problem *target, const job_request *asked,
+                       job_plan *plan, errmsg *error);
 
 /* device_describe() under its label, with "device", "pool", "slots", "running", "in_service" and
  * "reason". The reason may name hosts, and is null unless `for_organiser`. The caller frees it. */
-cJSON *fleet_describe(const fleet *self, const station *place, bool for_organiser);
+cJSON *pools_describe(const pool_set *self, const node *place, bool for_organiser);
 
 /* For slots. */
-void fleet_tell_change(fleet *self);
-void fleet_tell_progress(fleet *self, const job_slot *slot);
+void pools_tell_change(pool_set *self);
+void pools_tell_progress(pool_set *self, const job_slot *slot);
 
 /* Whether another of its pool is in service. */
-bool fleet_has_stand_in(const fleet *self, const station *place);
+bool pools_have_alternative(const pool_set *self, const node *place);
 
 /* True for the first node that is lost under a submission's job, until that is forgotten. */
-bool fleet_forgive_loss(fleet *self, int64_t submission_id);
-void fleet_forget_loss(fleet *self, int64_t submission_id);
+bool pools_retry_after_loss(pool_set *self, int64_t submission_id);
+void pools_forget_loss(pool_set *self, int64_t submission_id);

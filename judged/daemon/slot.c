@@ -12,7 +12,7 @@ enum { BEATS_OF_SILENCE = 4 };
 
 static double beat_s(const job_slot *self)
 {
-    return self->station->choices->silence_s / BEATS_OF_SILENCE;
+    return self->node->choices->silence_s / BEATS_OF_SILENCE;
 }
 
 static void repeat_watch(job_slot *self, uv_timer_cb look, double seconds)
@@ -21,11 +21,11 @@ static void repeat_watch(job_slot *self, uv_timer_cb look, double seconds)
     uv_timer_start(&self->watch, look, ms, ms);
 }
 
-/* A place in the launcher's queue is given up only if another station could take the job. */
+/* A place in the launcher's queue is given up only if another node could take the job. */
 static void on_long_wait(uv_timer_t *watch)
 {
     job_slot *self = watch->data;
-    if (fleet_has_stand_in(self->owner, self->station))
+    if (pools_have_alternative(self->owner, self->node))
         child_kill(&self->child, "waited for longer than wait_s");
 }
 
@@ -43,7 +43,7 @@ static void show_launching(job_slot *self)
     json_add_text(self->progress, "case", NULL);
     json_add_number(self->progress, "done", 0);
     json_add_number(self->progress, "total", 0);
-    fleet_tell_progress(self->owner, self);
+    pools_tell_progress(self->owner, self);
 }
 
 static bool is_report(const cJSON *report)
@@ -65,7 +65,7 @@ static void on_event(void *context, cJSON *given)
         cJSON_DeleteItemFromObjectCaseSensitive(event, "event");
         cJSON_Delete(self->progress);
         self->progress = TAKE(event);
-        fleet_tell_progress(self->owner, self);
+        pools_tell_progress(self->owner, self);
     } else if (text_equal(kind, "result") && !self->result &&
                is_report(json_get(event, "report")) && is_report(json_get(event, "full_report"))) {
         self->result = TAKE(event);
@@ -77,37 +77,37 @@ static void on_event(void *context, cJSON *given)
 
 static slot_state take_result(job_slot *self)
 {
-    station *place = self->station;
+    node *place = self->node;
     cJSON *report = cJSON_GetObjectItemCaseSensitive(self->result, "report");
     cJSON *full_report = cJSON_GetObjectItemCaseSensitive(self->result, "full_report");
     json_add_text(report, "device_label", place->choices->label);
     json_add_text(full_report, "device_label", place->choices->label);
 
     const char *model = json_get_text(report, "device_model");
-    if (station_is_launched(place) && model && *model && !text_equal(model, place->device.model))
+    if (node_is_launched(place) && model && *model && !text_equal(model, place->device.model))
         log_error("submission %" PRId64 " ran on a %s, so it is not on the board of %s, a %s; "
                   "have the launcher ask for one model",
                   self->submission_id, model, place->choices->label, place->device.model);
     if (cJSON_IsTrue(json_get(full_report, "device_faulty")))
-        station_suspend(place, "the job of submission %" PRId64 " found it faulty",
-                        self->submission_id);
+        node_suspend(place, "the job of submission %" PRId64 " found it faulty",
+                     self->submission_id);
     /* A broken node fails fast, and being idle would take every retry too. */
     else if (text_equal(json_get_text(report, "verdict"), verdict_name(VERDICT_JUDGE_ERROR)) &&
-             fleet_has_stand_in(self->owner, place))
-        station_suspend(place, "it could not judge submission %" PRId64, self->submission_id);
+             pools_have_alternative(self->owner, place))
+        node_suspend(place, "it could not judge submission %" PRId64, self->submission_id);
     else
-        station_commend(place);
+        node_reset_backoff(place);
     return SLOT_RESULT;
 }
 
 static slot_state take_launch_failure(job_slot *self)
 {
     const job_child *child = &self->child;
-    station_suspend(self->station, "the job of submission %" PRId64 " %s: its launcher %s%s%s",
-                    self->submission_id, self->started ? "was lost" : "never began",
-                    child->ending.text, errmsg_is_set(&child->last_words) ? ": " : "",
-                    child->last_words.text);
-    if (!self->started || fleet_forgive_loss(self->owner, self->submission_id))
+    node_suspend(self->node, "the job of submission %" PRId64 " %s: its launcher %s%s%s",
+                 self->submission_id, self->started ? "was lost" : "never began",
+                 child->ending.text, errmsg_is_set(&child->last_words) ? ": " : "",
+                 child->last_words.text);
+    if (!self->started || pools_retry_after_loss(self->owner, self->submission_id))
         return SLOT_PUT_BACK;
     errmsg_set(&self->failure, "the node that ran this job was lost, twice; submit it again");
     return SLOT_LOST;
@@ -119,7 +119,7 @@ static slot_state conclude(job_slot *self)
         return SLOT_CANCELLED;
     if (self->result)
         return take_result(self);
-    if (station_is_launched(self->station))
+    if (node_is_launched(self->node))
         return take_launch_failure(self);
     errmsg_set(&self->failure, "the judge %s before it had a result", self->child.ending.text);
     return SLOT_FAILED;
@@ -131,13 +131,13 @@ static void on_child_ended(void *context)
     uv_timer_stop(&self->watch);
     self->state = conclude(self);
     if (self->state != SLOT_PUT_BACK)
-        fleet_forget_loss(self->owner, self->submission_id);
-    fleet_tell_change(self->owner);
+        pools_forget_loss(self->owner, self->submission_id);
+    pools_tell_change(self->owner);
 }
 
 bool slot_is_ready(const job_slot *self)
 {
-    return self->state == SLOT_IDLE && station_in_service(self->station);
+    return self->state == SLOT_IDLE && node_in_service(self->node);
 }
 
 void slot_start(job_slot *self, int64_t submission_id, const job_request *request)
@@ -148,11 +148,11 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
     AUTO_JSON cJSON *document = request_to_json(request);
     AUTO_FREE char *line = json_print(document);
     AUTO_FREE char *beat = text_format("%g", beat_s(self));
-    bool launched = station_is_launched(self->station);
+    bool launched = node_is_launched(self->node);
     const char *const arguments[] = {"job", launched ? "--heartbeat" : NULL, beat, NULL};
-    child_start(&self->child, self->watch.loop, self->station->choices, arguments, line);
+    child_start(&self->child, self->watch.loop, self->node->choices, arguments, line);
     if (launched) {
-        repeat_watch(self, on_long_wait, self->station->choices->wait_s);
+        repeat_watch(self, on_long_wait, self->node->choices->wait_s);
         show_launching(self);
     }
 }
@@ -173,10 +173,10 @@ void slot_clear(job_slot *self)
     self->state = SLOT_IDLE;
 }
 
-void slot_init(job_slot *self, fleet *owner, station *place, uv_loop_t *loop)
+void slot_init(job_slot *self, pool_set *owner, node *place, uv_loop_t *loop)
 {
     *self = (job_slot){
-        .station = place,
+        .node = place,
         .owner = owner,
         .child = {.on_object = on_event, .on_end = on_child_ended, .context = self},
     };

@@ -1,4 +1,4 @@
-/* A place for one job at a time on a station. It tells a node's failure from a job's own. */
+/* A place for one job at a time on a node. It tells a node's failure from a job's own. */
 #pragma once
 
 #include "judged/daemon/node.h"
@@ -15,17 +15,17 @@ typedef enum {
     SLOT_CANCELLED, /* by slot_cancel() */
 } slot_state;
 
-typedef struct fleet fleet;
+typedef struct pool_set pool_set;
 
-/* Made by the fleet. Read the first five; the rest is private. */
+/* Made by the pool set. Read the first five; the rest is private. */
 typedef struct {
-    station *station;
+    node *node;
     slot_state state;
     cJSON *progress; /* the latest {"stage", "case", "done", "total"}, or NULL */
     cJSON *result;   /* with a "report" and a "full_report" */
     errmsg failure;  /* fit for the contestant to read */
 
-    fleet *owner;
+    pool_set *owner;
     int64_t submission_id;
     job_child child;
     uv_timer_t watch;
@@ -33,10 +33,10 @@ typedef struct {
     int quiet_beats;
 } job_slot;
 
-/* Whether it is idle, and its station in service. */
+/* Whether it is idle, and its node in service. */
 bool slot_is_ready(const job_slot *self);
 
-/* For an idle slot, which is then busy. The fleet's `on_change` follows each step. */
+/* For an idle slot, which is then busy. The pool set's `on_change` follows each step. */
 void slot_start(job_slot *self, int64_t submission_id, const job_request *request);
 
 /* Ends the job, on its node or in its launcher's queue. The slot stays busy until that is done.
@@ -46,6 +46,6 @@ void slot_cancel(job_slot *self);
 /* Makes a slot whose job has ended idle. */
 void slot_clear(job_slot *self);
 
-/* For the fleet. */
-void slot_init(job_slot *self, fleet *owner, station *place, uv_loop_t *loop);
+/* For the pool set. */
+void slot_init(job_slot *self, pool_set *owner, node *place, uv_loop_t *loop);
 void slot_stop(job_slot *self);

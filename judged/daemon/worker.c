@@ -13,14 +13,14 @@
 /* So that a job which brings the server down cannot do so for ever. */
 enum { MAX_ATTEMPTS = 5 };
 
-board_key worker_board(const station *place, const problem *target)
+board_key worker_board(const node *place, const problem *target)
 {
     return (board_key){
         .problem = target->name,
         .problem_version = device_problem_version(&place->device, target),
-        .suite = station_suite(place),
+        .suite = node_suite(place),
         .device_model = place->device.model ? place->device.model : "not known yet",
-        .timing_method = station_timing_method(place),
+        .timing_method = node_timing_method(place),
     };
 }
 
@@ -31,7 +31,7 @@ typedef struct {
 } conditions;
 
 /* A hash of what a result depends on besides the source. */
-static conditions conditions_of(const worker_commons *shared, const station *place,
+static conditions conditions_of(const worker_context *shared, const node *place,
                                 const problem *target, bool partial_credit)
 {
     board_key key = worker_board(place, target);
@@ -47,8 +47,8 @@ static conditions conditions_of(const worker_commons *shared, const station *pla
     return found;
 }
 
-bool worker_share_result(const worker_commons *shared, const station *place,
-                         const submission *subject, errmsg *error)
+bool worker_share_result(const worker_context *shared, const node *place, const submission *subject,
+                         errmsg *error)
 {
     const problem *target = problem_catalog_find(shared->catalog, subject->problem, error);
     bool partial_credit;
@@ -69,10 +69,10 @@ static bool is_reusable(const worker *self, const job_result *result)
 
 static bool claim(worker *self, errmsg *error)
 {
-    const station *own = self->slot->station, *each;
+    const node *own = self->slot->node, *each;
     AUTO_JSON cJSON *pool = cJSON_CreateArray();
-    for (size_t i = 0; (each = fleet_station(self->shared->devices, i)); i++) {
-        if (each == own || station_matches(each, own))
+    for (size_t i = 0; (each = pools_node(self->shared->devices, i)); i++) {
+        if (each == own || node_matches(each, own))
             cJSON_AddItemToArray(pool, cJSON_CreateString(each->choices->label));
     }
     AUTO_FREE char *names = json_print(pool);
@@ -82,14 +82,14 @@ static bool claim(worker *self, errmsg *error)
 static bool run(worker *self, const problem *target, errmsg *error)
 {
     store *db = self->shared->db;
-    board_key key = worker_board(self->slot->station, target);
+    board_key key = worker_board(self->slot->node, target);
     board current;
     CLEANUP(sources_free) source_list sources = {0};
     if (!boards_find(db, &key, &current, error) ||
         !contests_give_partial_credit(db, self->subject.id, &self->partial_credit, error) ||
         !submissions_read_files(db, self->subject.id, NULL, &sources, error))
         return false;
-    job_request request = fleet_request(self->shared->devices, self->slot->station, target);
+    job_request request = pools_request(self->shared->devices, self->slot->node, target);
     request.sources = sources;
     request.language = self->subject.language;
     request.mode = self->subject.mode;
@@ -113,11 +113,11 @@ static void tell(const worker *self)
 /* Afterwards the job runs, or is over, or the worker holds the reason why it cannot run. */
 static bool start(worker *self, errmsg *error)
 {
-    const worker_commons *shared = self->shared;
+    const worker_context *shared = self->shared;
     bool held;
     submission_free(&self->subject);
     if (!submissions_find(shared->db, self->job.submission_id, &self->subject, error) ||
-        !worker_share_result(shared, self->slot->station, &self->subject, error) ||
+        !worker_share_result(shared, self->slot->node, &self->subject, error) ||
         !queue_holds(shared->db, self->job.id, &held, error))
         return false;
     tell(self);
@@ -161,7 +161,7 @@ static void log_result(const worker *self, const job_result *result, const char 
                        const char *sequel)
 {
     AUTO_FREE char *id = text_format("%" PRId64, self->subject.id);
-    const char *label = self->slot->station->choices->label, *name = verdict_name(result->verdict);
+    const char *label = self->slot->node->choices->label, *name = verdict_name(result->verdict);
     const char *const *fields = LOG_FIELDS("submission", id, "user", self->subject.user, "problem",
                                            self->subject.problem, "device", label, "verdict", name);
     if (result->verdict == VERDICT_JUDGE_ERROR)
@@ -172,7 +172,8 @@ static void log_result(const worker *self, const job_result *result, const char 
                    result->held ? ", held off the board" : "", sequel);
 }
 
-/* A refusal would only be repeated, and the fleet has already given a lost job its second run. */
+/* A refusal would only be repeated, and the pool set has already given a lost job its second run.
+ */
 static bool deserves_retry(const worker *self)
 {
     return !errmsg_is_set(&self->refusal) && self->slot->state != SLOT_LOST &&
@@ -182,7 +183,7 @@ static bool deserves_retry(const worker *self)
 static bool store_result(const worker *self, job_result result, const cJSON *full_report,
                          errmsg *error)
 {
-    const worker_commons *shared = self->shared;
+    const worker_context *shared = self->shared;
     const char *message = json_get_text(full_report, "message");
     if (result.verdict == VERDICT_JUDGE_ERROR && deserves_retry(self)) {
         if (!queue_retry(shared->db, self->job.id, error))
@@ -204,7 +205,7 @@ static bool store_result(const worker *self, job_result result, const cJSON *ful
     result.held = result.board && cJSON_IsTrue(json_get(full_report, "held"));
     conditions got;
     if (target && is_reusable(self, &result)) {
-        got = conditions_of(shared, self->slot->station, target, self->partial_credit);
+        got = conditions_of(shared, self->slot->node, target, self->partial_credit);
         result.conditions = got.text;
     }
 
@@ -229,7 +230,7 @@ static bool finish(worker *self, errmsg *error)
                      : results_empty_report(&self->subject, VERDICT_JUDGE_ERROR,
                                             errmsg_is_set(&self->refusal) ? self->refusal.text
                                                                           : slot->failure.text,
-                                            device_clock_name(&slot->station->device));
+                                            device_clock_name(&slot->node->device));
     const cJSON *full_report = slot->result ? json_get(slot->result, "full_report") : report;
     CLEANUP(sources_free) source_list profiles = {0};
     take_profile(report, &profiles);

@@ -11,14 +11,14 @@ typedef struct {
     store *db;
     const settings *config;
     const problem_catalog *catalog;
-    fleet *devices;
+    pool_set *devices;
     daemon_listener listener;
     uint64_t verdicts[VERDICT_JUDGE_ERROR + 1]; /* of the jobs that have ended */
-} worker_commons;
+} worker_context;
 
 /* Starts with the first two set and the rest zero. */
 typedef struct {
-    worker_commons *shared;
+    worker_context *shared;
     job_slot *slot; /* keeps its result, or the reason for none, until that is stored */
 
     queued_job job; /* its id is 0 while the slot is idle, or its job has been abandoned */
@@ -38,9 +38,9 @@ void worker_abandon(worker *self);
 void worker_clear(worker *self);
 
 /* The board that a ranked job there would join. */
-board_key worker_board(const station *place, const problem *target);
+board_key worker_board(const node *place, const problem *target);
 
 /* Ends a submission with the user's result for the same bytes, if one was got as it would be got
  * there now. */
-bool worker_share_result(const worker_commons *shared, const station *place,
-                         const submission *subject, errmsg *error);
+bool worker_share_result(const worker_context *shared, const node *place, const submission *subject,
+                         errmsg *error);

@@ -66,7 +66,7 @@ bool recipe_ascend(const recipe_order *order, program *built, outcome *result)
     return recipe_compile(order, &tools, built, result);
 }
 
-static void equip(const card_facts *card, sandbox_view *view)
+static void add_to_view(const card_facts *card, sandbox_view *view)
 {
     (void)card;
     text_list_add_words(&view->nodes, "/dev/davinci_manager /dev/devmm_svm /dev/hisi_hdc");
@@ -84,5 +84,5 @@ static void list_tracers(text_list *libraries)
 const vendor vendor_ascend = {.selector = ASCEND_SELECTOR,
                               .numbers_by_nodes = true,
                               .list_library_folders = list_library_folders,
-                              .equip = equip,
+                              .add_to_view = add_to_view,
                               .list_tracers = list_tracers};

@@ -81,7 +81,7 @@ void cards_expose(const vendor *maker, const card_facts *card, card_use use, san
         text_list_add(&view->environment, "%s=%s", maker->selector, card->selector);
     AUTO_FREE char *driver = text_copy(card->driver);
     cards_set_library_path(maker, dirname(driver), &view->environment);
-    maker->equip(card, view);
+    maker->add_to_view(card, view);
 
     CLEANUP(text_list_free) text_list tracers = {0};
     if (use.keeps_records && maker->list_tracers)

@@ -75,7 +75,7 @@ static void list_library_folders(text_list *folders)
 }
 
 /* Single libraries and not their folders, which also hold cuBLAS. */
-static void equip(const card_facts *card, sandbox_view *view)
+static void add_to_view(const card_facts *card, sandbox_view *view)
 {
     text_list_add_words(&view->nodes,
                         "/dev/nvidiactl /dev/nvidia-uvm /dev/nvidia-uvm-tools /dev/dxg");
@@ -91,4 +91,4 @@ static void equip(const card_facts *card, sandbox_view *view)
 
 const vendor vendor_cuda = {.selector = "CUDA_VISIBLE_DEVICES",
                             .list_library_folders = list_library_folders,
-                            .equip = equip};
+                            .add_to_view = add_to_view};

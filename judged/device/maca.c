@@ -58,7 +58,7 @@ bool recipe_maca(const recipe_order *order, program *built, outcome *result)
     return recipe_compile(order, &tools, built, result);
 }
 
-static void equip(const card_facts *card, sandbox_view *view)
+static void add_to_view(const card_facts *card, sandbox_view *view)
 {
     text_list_add_words(&view->nodes, "/dev/mxcd");
     show_sdk(card, view);
@@ -67,4 +67,4 @@ static void equip(const card_facts *card, sandbox_view *view)
 const vendor vendor_maca = {.selector = MACA_SELECTOR,
                             .numbers_by_nodes = true,
                             .list_library_folders = list_library_folders,
-                            .equip = equip};
+                            .add_to_view = add_to_view};

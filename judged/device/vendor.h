@@ -13,7 +13,7 @@ typedef struct {
     void (*list_library_folders)(text_list *folders);
 
     /* Adds what a runner needs beside the card's own nodes and selector. */
-    void (*equip)(const card_facts *card, sandbox_view *view);
+    void (*add_to_view)(const card_facts *card, sandbox_view *view);
 
     /* Optional: adds the paths of a library that keeps activity records only if it is preloaded. */
     void (*list_tracers)(text_list *libraries);

@@ -6,65 +6,67 @@
 #include "judged/doctor/probes.h"
 #include "judged/measure/self_check.h"
 
-static bool passes_self_check(const device *host, findings *found)
+static bool passes_self_check(const device *host, checklist *found)
 {
     confinement rules = {.limits = settings_default_limits()};
     errmsg said;
     errmsg_set(&said, "%s, %s", host->model, host->card->architecture);
     CLEANUP(lock_release) device_lock lock;
     bool holds =
-        lock_take(&lock, host, false, NULL, NULL, &said) && health_check(host, 0, &rules, &said);
+        lock_take(&lock, host, false, NULL, NULL, &said) && self_check_run(host, 0, &rules, &said);
     AUTO_FREE char *name = text_format("%s works in the sandbox", host->name);
-    findings_add(found, (finding){.status = finding_passes_if(holds),
-                                  .name = name,
-                                  .detail = said.text,
-                                  .remedy = "if 'kjudge devices --check --no-sandbox' passes, let "
-                                            "the user nobody open the card's files in /dev; "
-                                            "otherwise see to the driver"});
+    checklist_add(found,
+                  (checklist_item){.status = checklist_passes_if(holds),
+                                   .name = name,
+                                   .detail = said.text,
+                                   .remedy = "if 'kjudge devices --check --no-sandbox' passes, let "
+                                             "the user nobody open the card's files in /dev; "
+                                             "otherwise see to the driver"});
     return holds;
 }
 
 /* A host need not take every language, so one that it lacks is only a warning. */
-static bool accepts_starter(const device *host, const language *own, findings *found)
+static bool accepts_starter(const device *host, const language *own, checklist *found)
 {
     errmsg said = {"the problem has no starter"};
     CLEANUP(problem_free_at) problem *target = problem_open("fused_add_rmsnorm", &said);
     AUTO_FREE char *path = target ? language_starter(own, target) : NULL;
-    job_request request = exam_request(host);
+    job_request request = probe_request(host);
     request.language = own->name;
     request.suite = "tiny";
     CLEANUP(report_free) job_report report = {0};
-    bool holds = path && exam_file_gets(VERDICT_ACCEPTED, target, request, path, &report, &said);
+    bool holds = path && probe_file_gets(VERDICT_ACCEPTED, target, request, path, &report, &said);
     AUTO_FREE char *name = text_format("%s accepts a right kernel in %s", host->name, own->name);
-    findings_add(found, (finding){.status = holds ? FINDING_OK : FINDING_WARNING,
-                                  .name = name,
-                                  .detail = said.text,
-                                  .remedy = "kernels in that language cannot be judged there"});
+    checklist_add(found,
+                  (checklist_item){.status = holds ? CHECKLIST_OK : CHECKLIST_WARNING,
+                                   .name = name,
+                                   .detail = said.text,
+                                   .remedy = "kernels in that language cannot be judged there"});
     return holds;
 }
 
 /* This also proves the PyTorch baseline and the peaks. */
 static void examine_clock(const device *host, const language *own, const problem *probe,
-                          findings *found)
+                          checklist *found)
 {
     /* spin.cu reads a timer that only NVIDIA's cards have. */
     if (language_is_python(own) || text_equal(host->kind->name, "maca"))
         return;
-    job_request request = exam_request(host);
+    job_request request = probe_request(host);
     request.mode = "ranked";
     request.suite = "device_clock";
     AUTO_FREE char *path = text_format("%s/spin%s", probe->folder, own->extensions);
     AUTO_FREE char *name = text_format("%s times a known spin", host->name);
     CLEANUP(report_free) job_report report = {0};
     errmsg said;
-    if (exam_file_gets(VERDICT_ACCEPTED, probe, request, path, &report, &said))
-        exam_spins(&report, found);
+    if (probe_file_gets(VERDICT_ACCEPTED, probe, request, path, &report, &said))
+        probe_spins(&report, found);
     else
-        findings_add(found,
-                     (finding){.status = FINDING_WARNING,
-                               .name = name,
-                               .detail = said.text,
-                               .remedy = "until that is mended, only test mode works there"});
+        checklist_add(
+            found, (checklist_item){.status = CHECKLIST_WARNING,
+                                    .name = name,
+                                    .detail = said.text,
+                                    .remedy = "until that is mended, only test mode works there"});
 }
 
 static bool is_first_of_its_model(size_t index)
@@ -76,7 +78,7 @@ static bool is_first_of_its_model(size_t index)
     return true;
 }
 
-void doctor_examine_cards(const problem *probe, findings *found)
+void doctor_examine_cards(const problem *probe, checklist *found)
 {
     for (size_t i = 0; device_at(i); i++) {
         const device *host = device_at(i);

@@ -4,4 +4,4 @@
 #include "judged/doctor/checklist.h"
 #include "problems/problem.h"
 
-void doctor_examine_cards(const problem *probe, findings *found);
+void doctor_examine_cards(const problem *probe, checklist *found);

@@ -3,26 +3,26 @@
 
 #include "common/json.h"
 
-typedef enum { FINDING_OK, FINDING_WARNING, FINDING_FAILED } finding_status;
+typedef enum { CHECKLIST_OK, CHECKLIST_WARNING, CHECKLIST_FAILED } checklist_status;
 
 typedef struct {
-    finding_status status;
+    checklist_status status;
     const char *name;
     const char *detail;
     const char *remedy; /* ignored when all is well */
     bool has_margin;
     double margin; /* error over tolerance */
-} finding;
+} checklist_item;
 
 typedef struct {
     cJSON *checks; /* an array, in the form that --json prints */
     bool failed;
     void (*on_added)(const cJSON *check); /* may be NULL */
-} findings;
+} checklist;
 
-void findings_add(findings *self, finding found);
+void checklist_add(checklist *self, checklist_item found);
 
-static inline finding_status finding_passes_if(bool holds)
+static inline checklist_status checklist_passes_if(bool holds)
 {
-    return holds ? FINDING_OK : FINDING_FAILED;
+    return holds ? CHECKLIST_OK : CHECKLIST_FAILED;
 }

@@ -17,7 +17,7 @@ static const char report_it[] = "do not judge others' code on this host; update 
                                 "bubblewrap, and report it if that does not help";
 
 typedef struct {
-    findings *found;
+    checklist *found;
     problem *probe;
     buffer spinner, attempts; /* the probe's kernels */
     /* What a kernel must not reach. Anyone on the host could, so only the sandbox is in the way. */
@@ -28,7 +28,8 @@ typedef struct {
 static bool conclude(const examination *self, const char *name, bool holds, const char *detail,
                      const char *remedy)
 {
-    findings_add(self->found, (finding){finding_passes_if(holds), name, detail, remedy, false, 0});
+    checklist_add(self->found,
+                  (checklist_item){checklist_passes_if(holds), name, detail, remedy, false, 0});
     return holds;
 }
 
@@ -36,7 +37,7 @@ static bool examine_languages(const examination *self, const device *host)
 {
     bool all = true;
     for (size_t i = 0; language_at(i)->compiler; i++) {
-        job_request request = exam_request(host);
+        job_request request = probe_request(host);
         request.language = language_at(i)->name;
         AUTO_FREE char *source = text_format(
             "#include <stdint.h>\n#ifdef __cplusplus\nextern \"C\"\n#endif\nvoid run_kernel(const "
@@ -46,7 +47,7 @@ static bool examine_languages(const examination *self, const device *host)
             text_format("%s accepts a right kernel in %s", host->name, request.language);
         CLEANUP(report_free) job_report report;
         errmsg said;
-        bool holds = exam_gets(VERDICT_ACCEPTED, self->probe, request, source, &report, &said);
+        bool holds = probe_gets(VERDICT_ACCEPTED, self->probe, request, source, &report, &said);
         all &= conclude(self, name, holds, said.text,
                         "kjudge needs GCC 12 or later in /usr/bin: run deploy/install-deps");
     }
@@ -68,7 +69,7 @@ static void examine_attempts(const examination *self, const device *host)
         {"take_output", "the output limit holds", VERDICT_OUTPUT_LIMIT},
     };
     for (size_t i = 0; i < COUNT_OF(attempts); i++) {
-        job_request request = exam_request(host);
+        job_request request = probe_request(host);
         request.limits.memory_bytes = 64 << 20;
         request.limits.threads = 16;
         request.limits.disk_bytes = 8 << 20;
@@ -80,7 +81,7 @@ static void examine_attempts(const examination *self, const device *host)
             attempts[i].function, self->host_file, self->port, getpid(), self->attempts.data);
         CLEANUP(report_free) job_report report;
         errmsg said;
-        bool holds = exam_gets(attempts[i].expected, self->probe, request, source, &report, &said);
+        bool holds = probe_gets(attempts[i].expected, self->probe, request, source, &report, &said);
         /* The kernel that tries to escape prints each way that worked. */
         if (holds && attempts[i].expected == VERDICT_ACCEPTED) {
             holds = report.output.size == 0;
@@ -102,8 +103,8 @@ static void examine_compiler(const examination *self, const device *host)
         AUTO_FREE char *source = text_format("#include \"%s\"\n", paths[i]);
         CLEANUP(report_free) job_report report;
         errmsg found;
-        holds = exam_gets(VERDICT_COMPILE_ERROR, self->probe, exam_request(host), source, &report,
-                          &found) &&
+        holds = probe_gets(VERDICT_COMPILE_ERROR, self->probe, probe_request(host), source, &report,
+                           &found) &&
                 strstr(found.text, strerror(ENOENT));
         if (!holds)
             errmsg_set(&said, "including %s gave %s", paths[i], found.text);
@@ -113,16 +114,16 @@ static void examine_compiler(const examination *self, const device *host)
 
 static void examine_clock(const examination *self, const device *host)
 {
-    job_request request = exam_request(host);
+    job_request request = probe_request(host);
     request.mode = "ranked";
     request.suite = "clock";
     CLEANUP(report_free) job_report report;
     errmsg said;
-    if (!exam_gets(VERDICT_ACCEPTED, self->probe, request, self->spinner.data, &report, &said)) {
+    if (!probe_gets(VERDICT_ACCEPTED, self->probe, request, self->spinner.data, &report, &said)) {
         conclude(self, "the clock reads a known spin", false, said.text, report_it);
         return;
     }
-    exam_spins(&report, self->found);
+    probe_spins(&report, self->found);
 }
 
 static void examine_peaks(const examination *self, const device *host)
@@ -148,12 +149,12 @@ static void examine_problems(const examination *self, const device *host)
         const problem *target = catalog.problems[i];
         AUTO_FREE char *path = language_starter(language_at(0), target);
         AUTO_FREE char *name = text_format("%s accepts its starter", target->name);
-        job_request request = exam_request(host);
+        job_request request = probe_request(host);
         request.suite = "tiny";
         CLEANUP(report_free) job_report report = {0};
         errmsg_set(&said, "it has none");
         bool holds =
-            path && exam_file_gets(VERDICT_ACCEPTED, target, request, path, &report, &said);
+            path && probe_file_gets(VERDICT_ACCEPTED, target, request, path, &report, &said);
         conclude(self, name, holds, said.text,
                  "an OpenBLAS that is older than the processor can compute wrongly: update it, or "
                  "set OPENBLAS_CORETYPE=Haswell");
@@ -198,7 +199,7 @@ static void finish(examination *self)
         unlink(self->host_file);
 }
 
-void doctor_examine(findings *found)
+void doctor_examine(checklist *found)
 {
     CLEANUP(finish)
     examination self = {.found = found, .host_file = "/tmp/kjudge-doctor-XXXXXX", .listener = -1};

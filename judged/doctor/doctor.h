@@ -3,4 +3,4 @@
 
 #include "judged/doctor/checklist.h"
 
-void doctor_examine(findings *found);
+void doctor_examine(checklist *found);

@@ -8,13 +8,13 @@
 #include "common/file.h"
 #include "judged/device/cores.h"
 
-static void warn_if(findings *found, bool noisy, const char *name, const char *detail,
+static void warn_if(checklist *found, bool noisy, const char *name, const char *detail,
                     const char *remedy)
 {
-    findings_add(found, (finding){.status = noisy ? FINDING_WARNING : FINDING_OK,
-                                  .name = name,
-                                  .detail = detail,
-                                  .remedy = remedy});
+    checklist_add(found, (checklist_item){.status = noisy ? CHECKLIST_WARNING : CHECKLIST_OK,
+                                          .name = name,
+                                          .detail = detail,
+                                          .remedy = remedy});
 }
 
 static double busy_milliseconds(void)
@@ -30,7 +30,7 @@ static double busy_milliseconds(void)
 }
 
 /* On any core: the others share memory bandwidth with ours. */
-static void examine_load(findings *found)
+static void examine_load(checklist *found)
 {
     enum { WATCH_MS = 300 };
     double before = busy_milliseconds();
@@ -51,7 +51,7 @@ static char *read_setting(const char *name)
     return text_format("%.*s", (int)strcspn(buffer_text(&content), "\n"), buffer_text(&content));
 }
 
-static void examine_frequency(findings *found)
+static void examine_frequency(checklist *found)
 {
     int core = 0;
     while (!CPU_ISSET(core, &cores_plan()->device))
@@ -90,7 +90,7 @@ static void *time_loops(void *samples_ns)
 
 /* On a virtual machine another guest may have the core's other hardware thread, which no count of
  * load inside this one shows. */
-static void examine_speed(findings *found)
+static void examine_speed(checklist *found)
 {
     double samples_ns[LOOPS];
     pthread_t thread;
@@ -110,7 +110,7 @@ static void examine_speed(findings *found)
             "scores will vary by a few points: judge on a host whose cores no other guest shares");
 }
 
-void noise_examine(findings *found)
+void noise_examine(checklist *found)
 {
     warn_if(found, cores_plan()->shared, "the judge has a core of its own", cores_model(),
             "the clock is coarse: give kjudge at least two cores");

@@ -4,4 +4,4 @@
 #include "judged/doctor/checklist.h"
 
 /* Warnings only: verdicts do not depend on any of it. */
-void noise_examine(findings *found);
+void noise_examine(checklist *found);

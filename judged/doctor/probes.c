@@ -4,7 +4,7 @@
 
 #include "common/file.h"
 
-job_request exam_request(const device *host)
+job_request probe_request(const device *host)
 {
     return (job_request){.device = host->name,
                          .mode = "test",
@@ -27,15 +27,15 @@ static bool gets(verdict expected, const problem *target, job_request *request, 
     return report->result.verdict == expected;
 }
 
-bool exam_gets(verdict expected, const problem *target, job_request request, const char *source,
-               job_report *report, errmsg *said)
+bool probe_gets(verdict expected, const problem *target, job_request request, const char *source,
+                job_report *report, errmsg *said)
 {
     sources_add(&request.sources, "kernel.c", source, strlen(source));
     return gets(expected, target, &request, report, said);
 }
 
-bool exam_file_gets(verdict expected, const problem *target, job_request request, const char *path,
-                    job_report *report, errmsg *said)
+bool probe_file_gets(verdict expected, const problem *target, job_request request, const char *path,
+                     job_report *report, errmsg *said)
 {
     CLEANUP(buffer_free) buffer source = {0};
     if (!file_read(path, (size_t)request.limits.source_bytes, &source, said))
@@ -44,7 +44,7 @@ bool exam_file_gets(verdict expected, const problem *target, job_request request
     return gets(expected, target, &request, report, said);
 }
 
-void exam_spins(const job_report *report, findings *found)
+void probe_spins(const job_report *report, checklist *found)
 {
     bool is_outside = text_equal(report->clock, "outside");
     for (size_t i = 0; i < report->case_count; i++) {
@@ -57,12 +57,12 @@ void exam_spins(const job_report *report, findings *found)
                                                           read_us, entry->times.floor_us)
                                             : text_format("%.1f µs", read_us);
         /* Noise makes a reading long. One that is far too short means a false score. */
-        finding_status status = fabs(read_us - spin_us) <= fmax(2, spin_us / 100) ? FINDING_OK
-                                : read_us > spin_us / 2                           ? FINDING_WARNING
-                                                                                  : FINDING_FAILED;
-        findings_add(found, (finding){status, name, detail,
-                                      "that is off by more than 2 µs and 1%: stop other "
-                                      "programs, or judge on a host of its own",
-                                      false, 0});
+        checklist_status status = fabs(read_us - spin_us) <= fmax(2, spin_us / 100) ? CHECKLIST_OK
+                                  : read_us > spin_us / 2 ? CHECKLIST_WARNING
+                                                          : CHECKLIST_FAILED;
+        checklist_add(found, (checklist_item){status, name, detail,
+                                              "that is off by more than 2 µs and 1%: stop other "
+                                              "programs, or judge on a host of its own",
+                                              false, 0});
     }
 }

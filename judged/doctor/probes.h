@@ -5,14 +5,14 @@
 #include "judged/job/job.h"
 
 /* In test mode, with the default limits. */
-job_request exam_request(const device *host);
+job_request probe_request(const device *host);
 
 /* Each judges a kernel, and returns whether the verdict is `expected`. `said` gets it in words. The
  * first takes C source. */
-bool exam_gets(verdict expected, const problem *target, job_request request, const char *source,
-               job_report *report, errmsg *said);
-bool exam_file_gets(verdict expected, const problem *target, job_request request, const char *path,
-                    job_report *report, errmsg *said);
+bool probe_gets(verdict expected, const problem *target, job_request request, const char *source,
+                job_report *report, errmsg *said);
+bool probe_file_gets(verdict expected, const problem *target, job_request request, const char *path,
+                     job_report *report, errmsg *said);
 
 /* Holds the time of each case of the probe problem against its spin. */
-void exam_spins(const job_report *report, findings *found);
+void probe_spins(const job_report *report, checklist *found);

@@ -3,7 +3,7 @@
 #include "judged/build/problem_code.h"
 #include "judged/measure/peaks.h"
 
-bool yardsticks_find_peaks(job *self, bool afresh)
+bool baselines_find_peaks(job *self, bool afresh)
 {
     const job_request *request = self->request;
     device_peaks given = {0}, own = {0};
@@ -34,7 +34,7 @@ static bool build_trusted(job *self, outcome *result)
     return self->has_built_trusted = true;
 }
 
-void yardsticks_launch(job *self)
+void baselines_launch(job *self)
 {
     if (self->plan->device->card && build_trusted(self, &OUTCOME_UNDECIDED)) {
         self->baseline = job_launch_early(self, &self->built_baseline, "the baseline", false);
@@ -43,22 +43,22 @@ void yardsticks_launch(job *self)
 }
 
 /* The peaks come last, when no runner is still starting. */
-bool yardsticks_prepare(job *self)
+bool baselines_prepare(job *self)
 {
     if (self->is_ready_to_time)
         return true;
     job_tell(self, "measuring", 0, 0);
     return self->is_ready_to_time = build_trusted(self, self->result) &&
-                                    job_start_session(self, &self->baseline, &self->built_baseline,
-                                                      "the baseline", false) &&
-                                    job_start_session(self, &self->floor, &self->built_floor,
-                                                      "the empty kernel", false) &&
-                                    yardsticks_find_peaks(self, false);
+                                    job_start_runner(self, &self->baseline, &self->built_baseline,
+                                                     "the baseline", false) &&
+                                    job_start_runner(self, &self->floor, &self->built_floor,
+                                                     "the empty kernel", false) &&
+                                    baselines_find_peaks(self, false);
 }
 
-void yardsticks_end(job *self)
+void baselines_end(job *self)
 {
-    session_free_at(&self->baseline);
-    session_free_at(&self->floor);
+    runner_free_at(&self->baseline);
+    runner_free_at(&self->floor);
     self->is_ready_to_time = false;
 }

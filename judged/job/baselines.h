@@ -4,14 +4,14 @@
 #include "judged/job/job_steps.h"
 
 /* Launches the two runners where they are slow to start, and does not wait for them. */
-void yardsticks_launch(job *self);
+void baselines_launch(job *self);
 
 /* Has all three ready, if they are not. Leave it until a case needs them, so that a wrong kernel
  * hears sooner. */
-bool yardsticks_prepare(job *self);
+bool baselines_prepare(job *self);
 
 /* Ends the runners, if there are any. */
-void yardsticks_end(job *self);
+void baselines_end(job *self);
 
 /* For the report: those of the request, or else the device's own. */
-bool yardsticks_find_peaks(job *self, bool afresh);
+bool baselines_find_peaks(job *self, bool afresh);

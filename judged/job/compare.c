@@ -11,9 +11,9 @@
 
 typedef struct {
     job sides[2];
-    duel_report *report;
-    session *floor;
-} duel;
+    compare_report *report;
+    runner_handle *floor;
+} comparison_job;
 
 static bool is_compared(const job_request *request, const problem_case *spec)
 {
@@ -21,7 +21,7 @@ static bool is_compared(const job_request *request, const problem_case *spec)
            (!request->only_case || text_equal(spec->name, request->only_case));
 }
 
-bool duel_check_plan(const job_request *request, const job_plan *plan, errmsg *error)
+bool compare_check_plan(const job_request *request, const job_plan *plan, errmsg *error)
 {
     if (plan->device->kind->clock == CLOCK_KIND_NONE)
         return FAIL(error, "%s%s keeps no time, so it cannot compare; 'kjudge run' checks there",
@@ -37,14 +37,14 @@ bool duel_check_plan(const job_request *request, const job_plan *plan, errmsg *e
 }
 
 /* Returns `passed`. */
-static bool blame_unless(duel *self, int side, bool passed)
+static bool blame_unless(comparison_job *self, int side, bool passed)
 {
     if (!passed)
         self->report->culprit = side;
     return passed;
 }
 
-static bool fail_in_case(duel *self, int side, size_t index, const outcome *why)
+static bool fail_in_case(comparison_job *self, int side, size_t index, const outcome *why)
 {
     job *culprit = &self->sides[side];
     culprit->report->cases[index].verdict = why->verdict;
@@ -53,23 +53,24 @@ static bool fail_in_case(duel *self, int side, size_t index, const outcome *why)
                                culprit->cases[index].spec->name, why->message.text));
 }
 
-static bool time_case(duel *self, session *const runners[2], size_t index, duel_case *entry)
+static bool time_case(comparison_job *self, runner_handle *const runners[2], size_t index,
+                      compare_case *entry)
 {
     const job *first = &self->sides[0];
     size_t start = self->report->starts;
-    bout_order order = {.sides = {runners[0], runners[1]},
-                        .floor = self->floor,
-                        .clock = first->plan->device->kind->clock,
-                        .evict = first->scoring->evict,
-                        .swaps_outputs = start % 2,
-                        .budget_s = first->rules.limits.timing_s / RATIO_MIN_COUNT};
+    compare_round_order order = {.sides = {runners[0], runners[1]},
+                                 .floor = self->floor,
+                                 .clock = first->plan->device->kind->clock,
+                                 .evict = first->scoring->evict,
+                                 .swaps_outputs = start % 2,
+                                 .budget_s = first->rules.limits.timing_s / RATIO_MIN_COUNT};
     /* In new memory, and so drawn from the beginning. */
     instance subject = first->cases[index];
     subject.key = random_subkey(&subject.key, "start", start);
     subject.draws = 0;
-    bout_reading reading;
+    compare_round_reading reading;
     outcome result = OUTCOME_UNDECIDED;
-    if (!bout_run(&order, &subject, &reading, &result))
+    if (!compare_round_run(&order, &subject, &reading, &result))
         return fail_in_case(self, reading.culprit, index, &result);
     entry->name = subject.spec->name;
     entry->log_ratios[start] = reading.log_ratio;
@@ -79,23 +80,23 @@ static bool time_case(duel *self, session *const runners[2], size_t index, duel_
     return true;
 }
 
-static void free_runners(session *(*runners)[2])
+static void free_runners(runner_handle *(*runners)[2])
 {
-    session_free((*runners)[0]);
-    session_free((*runners)[1]);
+    runner_free((*runners)[0]);
+    runner_free((*runners)[1]);
 }
 
-static bool start_and_time(duel *self)
+static bool start_and_time(comparison_job *self)
 {
-    duel_report *report = self->report;
+    compare_report *report = self->report;
     job *first = &self->sides[0];
-    CLEANUP(free_runners) session *runners[2] = {0};
+    CLEANUP(free_runners) runner_handle *runners[2] = {0};
     for (int turn = 0; turn < 2; turn++) {
         int side = (int)(report->starts % 2) ^ turn;
         job *own = &self->sides[side];
         if (!blame_unless(self, side,
                           confinement_in_time(&own->rules, own->result) &&
-                              job_start_session(own, &runners[side], &own->built, NULL, false)))
+                              job_start_runner(own, &runners[side], &own->built, NULL, false)))
             return false;
     }
     report->case_count = 0;
@@ -114,9 +115,9 @@ static bool start_and_time(duel *self)
     return true;
 }
 
-static bool wants_another_start(const duel *self, int64_t began_ns)
+static bool wants_another_start(const comparison_job *self, int64_t began_ns)
 {
-    const duel_report *report = self->report;
+    const compare_report *report = self->report;
     const job_limits *limits = &self->sides[0].rules.limits;
     double taken_s = (double)(clock_now_ns() - began_ns) / 1e9;
     double budget_s = fmin(limits->timing_s * (double)report->case_count, limits->job_s / 3);
@@ -124,10 +125,10 @@ static bool wants_another_start(const duel *self, int64_t began_ns)
            (taken_s < budget_s && !ratio_has_enough(report->log_ratios, report->starts));
 }
 
-static void time_both(duel *self)
+static void time_both(comparison_job *self)
 {
     job *first = &self->sides[0];
-    duel_report *report = self->report;
+    compare_report *report = self->report;
     report->cases = memory_alloc(first->public_count, sizeof *report->cases);
     first->is_timed = self->sides[1].is_timed = true;
     bool on_cpu = first->plan->device == device_cpu();
@@ -135,16 +136,16 @@ static void time_both(duel *self)
         cores_pin_judge();
     bool going =
         !on_cpu || blame_unless(self, 0,
-                                job_start_session(first, &self->floor, &(program){.is_empty = true},
-                                                  "the empty kernel", false));
+                                job_start_runner(first, &self->floor, &(program){.is_empty = true},
+                                                 "the empty kernel", false));
     int64_t began_ns = clock_now_ns();
     while (going && wants_another_start(self, began_ns))
         going = start_and_time(self);
-    session_free_at(&self->floor);
+    runner_free_at(&self->floor);
     cores_unpin_judge();
 }
 
-static void fight(duel *self)
+static void fight(comparison_job *self)
 {
     job *sides = self->sides;
     CLEANUP(lock_release) device_lock lock;
@@ -159,11 +160,11 @@ static void fight(duel *self)
         time_both(self);
 }
 
-void duel_run(const job_request requests[2], const problem *target, const job_plan plans[2],
-              job_listener *listener, duel_report *report)
+void compare_run(const job_request requests[2], const problem *target, const job_plan plans[2],
+                 job_listener *listener, compare_report *report)
 {
-    *report = (duel_report){.culprit = -1};
-    duel self = {.report = report};
+    *report = (compare_report){.culprit = -1};
+    comparison_job self = {.report = report};
     for (int side = 0; side < 2; side++) {
         job_begin(&self.sides[side], &requests[side], target, &plans[side], listener,
                   &report->sides[side]);
@@ -182,12 +183,12 @@ void duel_run(const job_request requests[2], const problem *target, const job_pl
     }
 }
 
-verdict duel_verdict(const duel_report *report)
+verdict compare_verdict(const compare_report *report)
 {
     return report->culprit < 0 ? VERDICT_ACCEPTED : report->sides[report->culprit].result.verdict;
 }
 
-void duel_free(duel_report *report)
+void compare_free(compare_report *report)
 {
     report_free(&report->sides[0]);
     report_free(&report->sides[1]);

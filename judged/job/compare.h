@@ -11,26 +11,26 @@ typedef struct {
     double log_ratios[RATIO_MAX_COUNT];
     double times_us[2][RATIO_MAX_COUNT];
     int calls;
-} duel_case;
+} compare_case;
 
 typedef struct {
     job_report sides[2];
     int culprit; /* the side that failed, or -1; the rest is complete only then */
-    duel_case *cases;
+    compare_case *cases;
     size_t case_count;
     size_t starts;
     /* The mean over the cases, so that each counts alike, as it does in the score. */
     double log_ratios[RATIO_MAX_COUNT];
-} duel_report;
+} compare_report;
 
 /* Whether a ranked plan has anything to time. A failure is the asker's mistake. */
-bool duel_check_plan(const job_request *request, const job_plan *plan, errmsg *error);
+bool compare_check_plan(const job_request *request, const job_plan *plan, errmsg *error);
 
 /* The two differ only in their sources and language. Always fills the report, which the caller
  * frees. */
-void duel_run(const job_request requests[2], const problem *target, const job_plan plans[2],
-              job_listener *listener, duel_report *report);
+void compare_run(const job_request requests[2], const problem *target, const job_plan plans[2],
+                 job_listener *listener, compare_report *report);
 
-verdict duel_verdict(const duel_report *report);
-cJSON *duel_to_json(const duel_report *report);
-void duel_free(duel_report *report);
+verdict compare_verdict(const compare_report *report);
+cJSON *compare_to_json(const compare_report *report);
+void compare_free(compare_report *report);

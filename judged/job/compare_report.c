@@ -21,7 +21,7 @@ static double median_us(const double *times_us, size_t count)
     return round(statistics_summarise(sorted, count).median * 1e3) / 1e3;
 }
 
-static cJSON *case_to_json(const duel_case *entry, size_t starts)
+static cJSON *case_to_json(const compare_case *entry, size_t starts)
 {
     cJSON *object = cJSON_CreateObject();
     json_add_text(object, "name", entry->name);
@@ -32,7 +32,7 @@ static cJSON *case_to_json(const duel_case *entry, size_t starts)
     return object;
 }
 
-cJSON *duel_to_json(const duel_report *report)
+cJSON *compare_to_json(const compare_report *report)
 {
     static const char *const keys[] = {"a", "b"};
     bool complete = report->culprit < 0;
@@ -46,7 +46,7 @@ cJSON *duel_to_json(const duel_report *report)
     }
     json_add_number(object, "confidence", RATIO_CONFIDENCE);
     json_add_number(object, "starts", (double)report->starts);
-    json_add_text(object, "verdict", verdict_name(duel_verdict(report)));
+    json_add_text(object, "verdict", verdict_name(compare_verdict(report)));
     json_add_text(object, "failed", complete ? NULL : keys[report->culprit]);
     cJSON *cases = cJSON_AddArrayToObject(object, "cases");
     for (size_t i = 0; complete && i < report->case_count; i++)

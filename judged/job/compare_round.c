@@ -9,22 +9,22 @@
 enum { MAX_PAIRS = 4, MAX_ROUNDS = 2 * MAX_PAIRS };
 
 typedef struct {
-    const bout_order *order;
+    const compare_round_order *order;
     call_site site;
-    bout_reading *reading;
-} bout;
+    compare_round_reading *reading;
+} round_state;
 
 /* Each side has an area that the other never maps. */
-static const area *outputs_of(const bout *self, int side)
+static const shared_memory *outputs_of(const round_state *self, int side)
 {
-    const stage *memory = self->site.memory;
+    const tensor_set *memory = self->site.memory;
     return side == self->order->swaps_outputs ? &memory->outputs : &memory->trusted_outputs;
 }
 
 /* The checks come after both calls, so that those are as close in time as can be. */
-static bool play_round(bout *self, int first, paired_round *round)
+static bool play_round(round_state *self, int first, paired_round *round)
 {
-    const bout_order *order = self->order;
+    const compare_round_order *order = self->order;
     call_site *site = &self->site;
     call_draw(site);
     for (int turn = 0; turn < 2; turn++) {
@@ -41,7 +41,7 @@ static bool play_round(bout *self, int first, paired_round *round)
     return !order->floor || call_make(site, order->floor, outputs_of(self, first), &round->floor);
 }
 
-static bool play(bout *self)
+static bool play(round_state *self)
 {
     paired_round warm_up = {0}, rounds[MAX_ROUNDS] = {0};
     kj_random *secret = &self->site.secret;
@@ -62,26 +62,27 @@ static bool play(bout *self)
     return true;
 }
 
-bool bout_run(const bout_order *order, instance *subject, bout_reading *reading, outcome *result)
+bool compare_round_run(const compare_round_order *order, instance *subject,
+                       compare_round_reading *reading, outcome *result)
 {
-    *reading = (bout_reading){0};
-    CLEANUP(stage_close) stage memory = {0};
-    bout self = {
+    *reading = (compare_round_reading){0};
+    CLEANUP(tensors_close) tensor_set memory = {0};
+    round_state self = {
         order,
         {.clock = order->clock, .evict = order->evict, .result = result, .memory = &memory},
         reading};
     bool passed = call_open(&self.site, subject, true);
     for (int turn = 0; passed && turn < 2; turn++) {
         int side = reading->culprit = order->swaps_outputs ^ turn;
-        passed = session_load_case(order->sides[side], &memory, outputs_of(&self, side), result) &&
+        passed = runner_load_case(order->sides[side], &memory, outputs_of(&self, side), result) &&
                  call_let_compile(&self.site, order->sides[side], outputs_of(&self, side));
     }
     passed = passed &&
-             (!order->floor || session_load_case(order->floor, &memory, &memory.outputs, result)) &&
-             play(&self) && (!order->floor || session_drop_case(order->floor, result));
+             (!order->floor || runner_load_case(order->floor, &memory, &memory.outputs, result)) &&
+             play(&self) && (!order->floor || runner_drop_case(order->floor, result));
     for (int side = 0; passed && side < 2; side++) {
         reading->culprit = side;
-        passed = session_drop_case(order->sides[side], result);
+        passed = runner_drop_case(order->sides[side], result);
     }
     return passed;
 }

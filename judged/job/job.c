@@ -60,7 +60,7 @@ static bool plan_cases(job *self)
         if (subject->tensor_bytes > self->tensor_bytes[spec->hidden])
             self->tensor_bytes[spec->hidden] = subject->tensor_bytes;
     }
-    stage_expect(&self->memory, self->cases, self->public_count);
+    tensors_expect(&self->memory, self->cases, self->public_count);
     return true;
 }
 
@@ -92,23 +92,23 @@ static bool build_submission(job *self)
     return built;
 }
 
-static session_order session_for(const job *self, const program *built, const char *trusted_as,
-                                 bool hidden)
+static runner_order runner_for(const job *self, const program *built, const char *trusted_as,
+                               bool hidden)
 {
     span_method method =
         text_equal(self->request->timing, "events") ? SPAN_BY_EVENTS : SPAN_BY_ACTIVITY;
-    return (session_order){.built = built,
-                           .host = self->plan->device,
-                           .method = self->is_timed && !hidden ? method : SPAN_NONE,
-                           .trusted_as = trusted_as,
-                           .tensor_bytes = self->tensor_bytes[hidden]};
+    return (runner_order){.built = built,
+                          .host = self->plan->device,
+                          .method = self->is_timed && !hidden ? method : SPAN_NONE,
+                          .trusted_as = trusted_as,
+                          .tensor_bytes = self->tensor_bytes[hidden]};
 }
 
-bool job_start_session(job *self, session **started, const program *built, const char *trusted_as,
-                       bool hidden)
+bool job_start_runner(job *self, runner_handle **started, const program *built,
+                      const char *trusted_as, bool hidden)
 {
-    session_order order = session_for(self, built, trusted_as, hidden);
-    return session_start(started, &order, &self->rules, self->result);
+    runner_order order = runner_for(self, built, trusted_as, hidden);
+    return runner_start(started, &order, &self->rules, self->result);
 }
 
 static bool times_case(const job *self, size_t index)
@@ -116,13 +116,13 @@ static bool times_case(const job *self, size_t index)
     return self->is_timed && self->cases[index].spec->calls > 0;
 }
 
-static bool run_case(job *self, session *submission, size_t index)
+static bool run_case(job *self, runner_handle *submission, size_t index)
 {
     instance *subject = &self->cases[index];
     bool timed = times_case(self, index);
-    head_start_await(&self->ahead);
+    prefetch_await(&self->ahead);
     self->case_name = subject->spec->hidden ? NULL : subject->spec->name;
-    if (!confinement_in_time(&self->rules, self->result) || (timed && !yardsticks_prepare(self)))
+    if (!confinement_in_time(&self->rules, self->result) || (timed && !baselines_prepare(self)))
         return false;
     job_tell(self, "checking", index, self->case_count);
 
@@ -131,17 +131,17 @@ static bool run_case(job *self, session *submission, size_t index)
                            .values = subject->values,
                            .flops = subject->flops,
                            .bytes = subject->bytes};
-    trial_order order = {.submission = submission,
-                         .baseline = timed ? self->baseline : NULL,
-                         .floor = timed ? self->floor : NULL,
-                         .memory = &self->memory,
-                         .clock = self->plan->device->kind->clock,
-                         .rules = &self->rules,
-                         .evict = timed && self->scoring->evict,
-                         .worst_error = self->request->measures_error ? &entry->worst_error : NULL,
-                         .on_call = tell_call,
-                         .context = self};
-    bool passed = trial_run(&order, subject, &entry->times, self->result);
+    case_order order = {.submission = submission,
+                        .baseline = timed ? self->baseline : NULL,
+                        .floor = timed ? self->floor : NULL,
+                        .memory = &self->memory,
+                        .clock = self->plan->device->kind->clock,
+                        .rules = &self->rules,
+                        .evict = timed && self->scoring->evict,
+                        .worst_error = self->request->measures_error ? &entry->worst_error : NULL,
+                        .on_call = tell_call,
+                        .context = self};
+    bool passed = case_run(&order, subject, &entry->times, self->result);
     entry->verdict = passed ? VERDICT_ACCEPTED : self->result->verdict;
     entry->timed = passed && timed;
     if (entry->timed && entry->times.disturbed)
@@ -165,29 +165,29 @@ static bool note_failure(job *self, bool hidden, bool was_in_case)
     }
     self->has_failed = true;
     *self->result = OUTCOME_UNDECIDED;
-    yardsticks_end(self);
+    baselines_end(self);
     return self->request->keep_going && was_in_case && !is_judges;
 }
 
 /* Each group gets a sandbox and a stage of its own, so nothing is carried into or out of the hidden
  * cases. */
-static bool run_group(job *self, bool hidden, session **launched)
+static bool run_group(job *self, bool hidden, runner_handle **launched)
 {
     size_t next = hidden ? self->public_count : 0;
     size_t end = hidden ? self->case_count : self->public_count;
     if (hidden) {
-        stage_close(&self->memory);
-        stage_expect(&self->memory, self->cases + next, end - next);
+        tensors_close(&self->memory);
+        tensors_expect(&self->memory, self->cases + next, end - next);
     }
     while (next < end) {
-        CLEANUP(session_free_at) session *submission = launched ? TAKE(*launched) : NULL;
-        bool passed = job_start_session(self, &submission, &self->built,
-                                        self->request->of_baseline ? "the baseline" : NULL, hidden);
+        CLEANUP(runner_free_at) runner_handle *submission = launched ? TAKE(*launched) : NULL;
+        bool passed = job_start_runner(self, &submission, &self->built,
+                                       self->request->of_baseline ? "the baseline" : NULL, hidden);
         size_t first = next;
         while (passed && next < end)
             passed = run_case(self, submission, next++);
-        session_append_output(submission,
-                              hidden ? &self->report->hidden_output : &self->report->output);
+        runner_append_output(submission,
+                             hidden ? &self->report->hidden_output : &self->report->output);
         if (!passed &&
             !note_failure(self, hidden, next > first && self->report->case_count == next))
             return false;
@@ -203,11 +203,11 @@ static void check_card_after_failure(job *self)
         return;
     size_t *bytes = self->tensor_bytes, needed = bytes[bytes[1] > bytes[0]];
     errmsg why;
-    if (!health_check(host, 0, &self->rules, &why)) {
+    if (!self_check_run(host, 0, &self->rules, &why)) {
         self->report->device_faulty = true;
         errmsg_set(&self->result->message, "%s is faulty: %s", host->name, why.text);
     } else if (self->result->verdict == VERDICT_MEMORY_LIMIT &&
-               !health_check(host, needed, &self->rules, &why)) {
+               !self_check_run(host, needed, &self->rules, &why)) {
         errmsg_set(&self->result->message, "%s has not even the %.1f GB free that the tensors need",
                    host->name, (double)needed / 0x1p30);
     } else {
@@ -217,15 +217,15 @@ static void check_card_after_failure(job *self)
     self->report->failed_in_hidden = false;
 }
 
-session *job_launch_early(const job *self, const program *built, const char *trusted_as,
-                          bool hidden)
+runner_handle *job_launch_early(const job *self, const program *built, const char *trusted_as,
+                                bool hidden)
 {
-    session_order order = session_for(self, built, trusted_as, hidden);
-    return session_launch(&order, &self->rules, &(errmsg){0});
+    runner_order order = runner_for(self, built, trusted_as, hidden);
+    return runner_spawn(&order, &self->rules, &(errmsg){0});
 }
 
 /* Where nothing is timed, it can start beside the public cases. */
-static session *launch_for_hidden(const job *self)
+static runner_handle *launch_for_hidden(const job *self)
 {
     if (self->is_timed || !language_is_python(self->plan->language) || self->public_count == 0 ||
         self->public_count == self->case_count)
@@ -241,28 +241,28 @@ static void start_ahead(job *self)
     for (size_t i = 0; i < self->public_count; i++)
         times_any |= times_case(self, i);
     if (times_any)
-        yardsticks_launch(self);
+        baselines_launch(self);
     if (self->public_count == 0)
         return;
-    self->ahead = (head_start){
-        .memory = &self->memory, .first = self->cases, .is_timed = times_case(self, 0)};
-    head_start_begin(&self->ahead);
+    self->ahead =
+        (prefetch){.memory = &self->memory, .first = self->cases, .is_timed = times_case(self, 0)};
+    prefetch_begin(&self->ahead);
 }
 
 static void release_cases(job *self)
 {
-    head_start_cancel(&self->ahead);
-    yardsticks_end(self);
-    stage_close(&self->memory);
+    prefetch_cancel(&self->ahead);
+    baselines_end(self);
+    tensors_close(&self->memory);
 }
 
 bool job_run_cases(job *self)
 {
-    CLEANUP(session_free_at) session *for_hidden = launch_for_hidden(self);
+    CLEANUP(runner_free_at) runner_handle *for_hidden = launch_for_hidden(self);
     if (self->plan->device == device_cpu())
         cores_pin_judge();
     if (run_group(self, false, NULL)) {
-        yardsticks_end(self);
+        baselines_end(self);
         run_group(self, true, &for_hidden);
     }
     release_cases(self);
@@ -309,7 +309,7 @@ static bool judge(job *self)
         return passed && profile_take(self);
     /* That may only mean that the peaks were measured on a busy host. */
     if (passed && self->peaks_are_own && grade_doubts_peaks(self->report, self->scoring) &&
-        !yardsticks_find_peaks(self, true))
+        !baselines_find_peaks(self, true))
         return false;
     return grade_job(self->report, self->scoring, passed);
 }

@@ -1,5 +1,5 @@
-/* The steps of job.c, for its yardsticks and for the pipelines that are made of the same: a duel
- * and a profile. */
+/* The steps of job.c, for its baselines and for the pipelines that are made of the same: a
+ * comparison and a profile. */
 #pragma once
 
 #include "judged/device/lock.h"
@@ -25,10 +25,10 @@ typedef struct {
     instance *cases; /* those to run, the public ones first */
     size_t case_count, public_count;
     size_t tensor_bytes[2]; /* of the largest public case, and of the largest hidden one */
-    stage memory;           /* of the public cases, and then of the hidden ones */
-    head_start ahead;
+    tensor_set memory;      /* of the public cases, and then of the hidden ones */
+    prefetch ahead;
     program built_baseline, built_floor;
-    session *baseline, *floor;
+    runner_handle *baseline, *floor;
     bool has_built_trusted;
     bool is_ready_to_time;
     outcome first_failure; /* of a case, once `has_failed` */
@@ -52,14 +52,14 @@ bool job_build(job *self, bool runs_next);
 
 bool job_run_cases(job *self);
 
-/* As session_start, for the public or the hidden cases. */
-bool job_start_session(job *self, session **started, const program *built, const char *trusted_as,
-                       bool hidden);
+/* As runner_start, for the public or the hidden cases. */
+bool job_start_runner(job *self, runner_handle **started, const program *built,
+                      const char *trusted_as, bool hidden);
 
-/* As session_launch, for a runner that takes seconds to start. One that cannot be launched early
+/* As runner_spawn, for a runner that takes seconds to start. One that cannot be launched early
  * says why in its turn. */
-session *job_launch_early(const job *self, const program *built, const char *trusted_as,
-                          bool hidden);
+runner_handle *job_launch_early(const job *self, const program *built, const char *trusted_as,
+                                bool hidden);
 
 /* For the judge's own code, with no sources yet. */
 recipe_order job_trusted_order(const job *self);

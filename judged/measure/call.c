@@ -8,7 +8,7 @@ static const double longest_span_us = 86400e6;
 bool call_open(call_site *self, instance *subject, bool with_second_outputs)
 {
     self->secret = random_stream(random_subkey(&subject->key, "checks", 0));
-    return stage_open(self->memory, subject, with_second_outputs, &self->result->message);
+    return tensors_open(self->memory, subject, with_second_outputs, &self->result->message);
 }
 
 void call_draw(call_site *self)
@@ -16,35 +16,37 @@ void call_draw(call_site *self)
     instance_draw(self->memory->subject);
 }
 
-static bool call_on_cpu(call_site *self, session *runner, const area *outputs,
+static bool call_on_cpu(call_site *self, runner_handle *runner, const shared_memory *outputs,
                         call_reading *reading)
 {
-    witness witnesses;
-    witness_choose(&witnesses, self->memory, outputs, &self->secret);
-    if (!session_call(runner, &witnesses, reading, self->result))
+    output_snapshot snapshot;
+    snapshot_choose(&snapshot, self->memory, outputs, &self->secret);
+    if (!runner_call(runner, &snapshot, reading, self->result))
         return false;
-    int late = witness_find_change(&witnesses);
+    int late = snapshot_find_change(&snapshot);
     return late < 0 || REJECT(self->result, VERDICT_RULE_VIOLATION,
                               "%s was still being written after run_kernel returned: wait for "
                               "every thread and process before returning",
                               self->memory->subject->arguments[late].spec->name);
 }
 
-bool call_make(call_site *self, session *runner, const area *outputs, call_reading *reading)
+bool call_make(call_site *self, runner_handle *runner, const shared_memory *outputs,
+               call_reading *reading)
 {
-    stage_prepare_call(self->memory, outputs, self->evict && self->clock == CLOCK_KIND_OUTSIDE);
+    tensors_prepare_call(self->memory, outputs, self->evict && self->clock == CLOCK_KIND_OUTSIDE);
     if (self->clock == CLOCK_KIND_OUTSIDE)
         return call_on_cpu(self, runner, outputs, reading);
     return self->clock == CLOCK_KIND_DEVICE
-               ? session_call_on_card(runner, self->evict, reading, &self->span, self->result)
-               : session_exercise(runner, self->result);
+               ? runner_call_on_card(runner, self->evict, reading, &self->span, self->result)
+               : runner_call_untimed(runner, self->result);
 }
 
-bool call_check(call_site *self, const session *runner, const area *outputs, bool in_full)
+bool call_check(call_site *self, const runner_handle *runner, const shared_memory *outputs,
+                bool in_full)
 {
     if (check_outputs(self->memory, outputs, in_full, &self->secret, self->result))
         return true;
-    AUTO_FREE char *hint = session_hint(runner);
+    AUTO_FREE char *hint = runner_hint(runner);
     errmsg *message = &self->result->message;
     return *hint && FAIL(message, "%s. %s", message->text, hint);
 }
@@ -60,10 +62,10 @@ bool call_has_possible_span(const call_site *self, const call_reading *reading)
                   reading->span_us);
 }
 
-bool call_let_compile(call_site *self, session *runner, const area *outputs)
+bool call_let_compile(call_site *self, runner_handle *runner, const shared_memory *outputs)
 {
     call_reading unused;
-    if (!session_will_compile(runner))
+    if (!runner_will_compile(runner))
         return true;
     call_draw(self);
     return call_make(self, runner, outputs, &unused);

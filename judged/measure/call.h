@@ -8,7 +8,7 @@ typedef struct {
     clock_kind clock;
     bool evict;
     outcome *result;
-    stage *memory;
+    tensor_set *memory;
 
     kj_random secret;
     runner_span span; /* of the last call on an accelerator */
@@ -21,14 +21,16 @@ bool call_open(call_site *self, instance *subject, bool with_second_outputs);
 void call_draw(call_site *self);
 
 /* Resets the outputs, and calls on the inputs as they are. */
-bool call_make(call_site *self, session *runner, const area *outputs, call_reading *reading);
+bool call_make(call_site *self, runner_handle *runner, const shared_memory *outputs,
+               call_reading *reading);
 
 /* Of the last call on those outputs. A wrong answer comes with the runner's hint. */
-bool call_check(call_site *self, const session *runner, const area *outputs, bool in_full);
+bool call_check(call_site *self, const runner_handle *runner, const shared_memory *outputs,
+                bool in_full);
 
 /* For after the check, so that a kernel that does nothing hears that it is wrong. */
 bool call_has_possible_span(const call_site *self, const call_reading *reading);
 
 /* Gives a runner that compiles in its first call that call. Unchecked, since tuning calls a kernel
  * many times over on the same outputs. */
-bool call_let_compile(call_site *self, session *runner, const area *outputs);
+bool call_let_compile(call_site *self, runner_handle *runner, const shared_memory *outputs);

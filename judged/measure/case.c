@@ -10,25 +10,26 @@
 static const double beyond_caches_us = 50e3;
 
 typedef struct {
-    const trial_order *order;
+    const case_order *order;
     call_site site;
     outcome *result;
-} trial;
+} case_state;
 
-static bool call(trial *self, session *runner, const area *outputs, call_reading *reading)
+static bool call(case_state *self, runner_handle *runner, const shared_memory *outputs,
+                 call_reading *reading)
 {
     call_site *site = &self->site;
     /* A card's copies take as long whatever they hold. */
     if (runner == self->order->floor && site->clock == CLOCK_KIND_DEVICE)
-        return session_call_on_card(runner, site->evict, reading, &site->span, self->result);
+        return runner_call_on_card(runner, site->evict, reading, &site->span, self->result);
     call_draw(site);
     return call_make(site, runner, outputs, reading);
 }
 
-static bool call_submission(trial *self, bool check_in_full, call_reading *reading)
+static bool call_submission(case_state *self, bool check_in_full, call_reading *reading)
 {
-    const trial_order *order = self->order;
-    const stage *memory = self->site.memory;
+    const case_order *order = self->order;
+    const tensor_set *memory = self->site.memory;
     if (!call(self, order->submission, &memory->outputs, reading) ||
         !call_check(&self->site, order->submission, &memory->outputs, check_in_full))
         return false;
@@ -40,20 +41,20 @@ static bool call_submission(trial *self, bool check_in_full, call_reading *readi
 
 /* A submission that sweeps the caches would otherwise slow the next calls of the floor and the
  * baseline, and both raise its score. One untimed call each undoes most of that. */
-static bool settle_trusted(trial *self, const round_reading *rounds, int count)
+static bool settle_trusted(case_state *self, const round_reading *rounds, int count)
 {
     /* A call or two may be long for having been held up, which must not switch this off. */
     bool is_long = count > 2;
     for (int i = 0; is_long && i < count; i++)
         is_long = rounds[i].baseline.outside_us > beyond_caches_us;
     return self->order->clock != CLOCK_KIND_OUTSIDE ||
-           (session_exercise(self->order->floor, self->result) &&
-            (is_long || session_exercise(self->order->baseline, self->result)));
+           (runner_call_untimed(self->order->floor, self->result) &&
+            (is_long || runner_call_untimed(self->order->baseline, self->result)));
 }
 
-static bool call_trusted(trial *self, bool check, round_reading *round)
+static bool call_trusted(case_state *self, bool check, round_reading *round)
 {
-    const area *outputs = &self->site.memory->trusted_outputs;
+    const shared_memory *outputs = &self->site.memory->trusted_outputs;
     outcome *result = self->result;
     if (call(self, self->order->baseline, outputs, &round->baseline) &&
         (!check || call_check(&self->site, self->order->baseline, outputs, false)) &&
@@ -65,9 +66,9 @@ static bool call_trusted(trial *self, bool check, round_reading *round)
     return false;
 }
 
-static bool time_calls(trial *self, case_reading *times)
+static bool time_calls(case_state *self, case_reading *times)
 {
-    const trial_order *order = self->order;
+    const case_order *order = self->order;
     const problem_case *spec = self->site.memory->subject->spec;
     /* An accelerator's first call loads code, and the baseline's does. */
     int warmups = spec->warmups == 0 && order->clock == CLOCK_KIND_DEVICE ? 1 : spec->warmups;
@@ -107,23 +108,23 @@ static bool time_calls(trial *self, case_reading *times)
     return true;
 }
 
-bool trial_run(const trial_order *order, instance *subject, case_reading *times, outcome *result)
+bool case_run(const case_order *order, instance *subject, case_reading *times, outcome *result)
 {
-    stage *memory = order->memory;
-    trial self = {
+    tensor_set *memory = order->memory;
+    case_state self = {
         .order = order,
         .site = {.clock = order->clock, .evict = order->evict, .result = result, .memory = memory},
         .result = result};
-    session *runners[] = {order->submission, order->baseline, order->floor};
+    runner_handle *runners[] = {order->submission, order->baseline, order->floor};
     size_t runner_count = order->baseline ? COUNT_OF(runners) : 1;
     bool passed = call_open(&self.site, subject, order->baseline);
     for (size_t i = 0; passed && i < runner_count; i++)
-        passed = session_load_case(runners[i], memory,
-                                   i == 0 ? &memory->outputs : &memory->trusted_outputs, result);
+        passed = runner_load_case(runners[i], memory,
+                                  i == 0 ? &memory->outputs : &memory->trusted_outputs, result);
     call_reading unused;
     passed = passed && call_let_compile(&self.site, order->submission, &memory->outputs) &&
              (order->baseline ? time_calls(&self, times) : call_submission(&self, true, &unused));
     for (size_t i = 0; passed && i < runner_count; i++)
-        passed = session_drop_case(runners[i], result);
+        passed = runner_drop_case(runners[i], result);
     return passed;
 }

@@ -5,16 +5,16 @@
 #include "judged/measure/runner.h"
 
 typedef struct {
-    session *submission;
-    session *baseline, *floor; /* both NULL unless the case is timed */
-    stage *memory;
+    runner_handle *submission;
+    runner_handle *baseline, *floor; /* both NULL unless the case is timed */
+    tensor_set *memory;
     clock_kind clock;
     const confinement *rules;
     bool evict;
     double *worst_error; /* NULL, or raised to the largest error over tolerance */
     void (*on_call)(void *context, int done, int total);
     void *context;
-} trial_order;
+} case_order;
 
 /* Fills `times` if the case is timed and passes. */
-bool trial_run(const trial_order *order, instance *subject, case_reading *times, outcome *result);
+bool case_run(const case_order *order, instance *subject, case_reading *times, outcome *result);

@@ -24,25 +24,26 @@ static void tally_part(void *context, int64_t begin, int64_t end)
     self->total += self->count(&self->pair, (size_t)begin, (size_t)(end - begin));
 }
 
-static comparison pair_of(const stage *memory, const area *outputs, int argument)
+static comparison pair_of(const tensor_set *memory, const shared_memory *outputs, int argument)
 {
     const instance_argument *tensor = &memory->subject->arguments[argument];
     return (comparison){tensor->spec->type, outputs->start + memory->offsets[argument],
                         tensor->data, memory->subject->spec->tolerance};
 }
 
-static bool check_guards(const stage *memory, const area *outputs, int argument, outcome *result)
+static bool check_guards(const tensor_set *memory, const shared_memory *outputs, int argument,
+                         outcome *result)
 {
     const instance_argument *tensor = &memory->subject->arguments[argument];
     const char *start = outputs->start + memory->offsets[argument];
     for (int after = 1; after >= 0; after--) {
         const uint8_t *zone =
-            (const uint8_t *)(after ? start + tensor->bytes : start - STAGE_GUARD_BYTES);
-        if (memcmp(zone, memory->guard, STAGE_GUARD_BYTES) == 0)
+            (const uint8_t *)(after ? start + tensor->bytes : start - TENSORS_GUARD_BYTES);
+        if (memcmp(zone, memory->guard, TENSORS_GUARD_BYTES) == 0)
             continue;
-        size_t farthest = STAGE_GUARD_BYTES - 1;
-        while (zone[after ? farthest : STAGE_GUARD_BYTES - 1 - farthest] ==
-               memory->guard[after ? farthest : STAGE_GUARD_BYTES - 1 - farthest])
+        size_t farthest = TENSORS_GUARD_BYTES - 1;
+        while (zone[after ? farthest : TENSORS_GUARD_BYTES - 1 - farthest] ==
+               memory->guard[after ? farthest : TENSORS_GUARD_BYTES - 1 - farthest])
             farthest--;
         size_t elements = farthest / dtype_of(tensor->spec->type)->size + 1;
         return REJECT(result, VERDICT_WRONG_ANSWER, "the kernel wrote %zu element%s %s of %s",
@@ -53,7 +54,7 @@ static bool check_guards(const stage *memory, const area *outputs, int argument,
 }
 
 /* One row from each of SAMPLED_ROWS equal runs, so they ascend and cover the whole output. */
-static bool sample_passes(const stage *memory, const area *outputs, kj_random *secret)
+static bool sample_passes(const tensor_set *memory, const shared_memory *outputs, kj_random *secret)
 {
     const instance *subject = memory->subject;
     int64_t rows[SAMPLED_ROWS];
@@ -76,7 +77,7 @@ static bool sample_passes(const stage *memory, const area *outputs, kj_random *s
     return true;
 }
 
-static bool check_every_row(const stage *memory, const area *outputs, outcome *result)
+static bool check_every_row(const tensor_set *memory, const shared_memory *outputs, outcome *result)
 {
     const instance *subject = memory->subject;
     instance_reference(subject, NULL, 0);
@@ -98,8 +99,8 @@ static bool check_every_row(const stage *memory, const area *outputs, outcome *r
     return true;
 }
 
-bool check_outputs(const stage *memory, const area *outputs, bool in_full, kj_random *secret,
-                   outcome *result)
+bool check_outputs(const tensor_set *memory, const shared_memory *outputs, bool in_full,
+                   kj_random *secret, outcome *result)
 {
     const instance *subject = memory->subject;
     for (int i = 0; i < subject->problem->argument_count; i++) {
@@ -114,7 +115,7 @@ bool check_outputs(const stage *memory, const area *outputs, bool in_full, kj_ra
            check_every_row(memory, outputs, result);
 }
 
-double check_worst_error(const stage *memory, const area *outputs)
+double check_worst_error(const tensor_set *memory, const shared_memory *outputs)
 {
     double worst = 0;
     for (int i = 0; i < memory->subject->problem->argument_count; i++) {

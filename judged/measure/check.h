@@ -6,8 +6,8 @@
 
 /* Guards intact, no NaN anywhere, and rows within tolerance: every row if `in_full` or if that is
  * cheap, and otherwise a secret sample. */
-bool check_outputs(const stage *memory, const area *outputs, bool in_full, kj_random *secret,
-                   outcome *result);
+bool check_outputs(const tensor_set *memory, const shared_memory *outputs, bool in_full,
+                   kj_random *secret, outcome *result);
 
 /* The largest error over tolerance. Requires that the call has been checked in full. */
-double check_worst_error(const stage *memory, const area *outputs);
+double check_worst_error(const tensor_set *memory, const shared_memory *outputs);

@@ -45,7 +45,7 @@ static void *keep_core(void *is_first)
     return NULL;
 }
 
-int64_t starter_resume(sandbox *box)
+int64_t clock_start_and_resume(sandbox *box)
 {
     static int thread_count;
     const core_plan *plan = cores_plan();

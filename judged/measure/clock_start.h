@@ -9,4 +9,4 @@
 #include "sandbox/sandbox.h"
 
 /* Returns the time just before the sandbox was resumed, as soon as that is known. */
-int64_t starter_resume(sandbox *box);
+int64_t clock_start_and_resume(sandbox *box);

@@ -4,16 +4,17 @@
 
 #include "judged/measure/tensors.h"
 
-enum { WITNESS_COUNT = 256 };
+enum { SNAPSHOT_COUNT = 256 };
 
 typedef struct {
-    const volatile uint64_t *words[WITNESS_COUNT]; /* each holds a chosen element */
-    uint64_t seen[WITNESS_COUNT];
-    int arguments[WITNESS_COUNT];
-} witness;
+    const volatile uint64_t *words[SNAPSHOT_COUNT]; /* each holds a chosen element */
+    uint64_t seen[SNAPSHOT_COUNT];
+    int arguments[SNAPSHOT_COUNT];
+} output_snapshot;
 
-void witness_choose(witness *self, const stage *memory, const area *outputs, kj_random *secret);
-void witness_copy(witness *self);
+void snapshot_choose(output_snapshot *self, const tensor_set *memory, const shared_memory *outputs,
+                     kj_random *secret);
+void snapshot_copy(output_snapshot *self);
 
 /* The index of an output argument that has changed since the copy, or -1. */
-int witness_find_change(const witness *self);
+int snapshot_find_change(const output_snapshot *self);

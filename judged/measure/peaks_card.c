@@ -25,18 +25,18 @@ static bool measure(const recipe_order *order, const problem *probe, device_peak
 {
     CLEANUP(program_free) program built = {0};
     instance subject;
-    CLEANUP(stage_close) stage memory = {0};
-    CLEANUP(session_free_at) session *runner = NULL;
-    session_order start = {
+    CLEANUP(tensors_close) tensor_set memory = {0};
+    CLEANUP(runner_free_at) runner_handle *runner = NULL;
+    runner_order start = {
         .built = &built, .host = order->host, .trusted_as = "measuring the peaks"};
     call_reading reading;
     runner_span span;
     if (!instance_plan(&subject, probe, &probe->suites[0].cases[0], NULL, 0, &result->message) ||
         !build_measurer(order, probe, &built, result) ||
-        !stage_open(&memory, &subject, false, &result->message) ||
-        !session_start(&runner, &start, order->rules, result) ||
-        !session_load_case(runner, &memory, &memory.outputs, result) ||
-        !session_call_on_card(runner, false, &reading, &span, result))
+        !tensors_open(&memory, &subject, false, &result->message) ||
+        !runner_start(&runner, &start, order->rules, result) ||
+        !runner_load_case(runner, &memory, &memory.outputs, result) ||
+        !runner_call_on_card(runner, false, &reading, &span, result))
         return false;
     const float *figures = (const float *)(memory.outputs.start + memory.offsets[1]);
     peaks->gflops = fmax(peaks->gflops, round(10.0 * figures[0]) / 10);

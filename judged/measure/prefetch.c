@@ -7,24 +7,24 @@ enum { MAX_SPARE_BYTES = 128 << 20, SPARE_STEP_BYTES = 4 << 20 };
 
 static void *prepare(void *context)
 {
-    head_start *self = context;
+    prefetch *self = context;
     parallel_give_up_when(&self->is_cancelled);
-    if (!stage_open(self->memory, self->first, self->is_timed, &(errmsg){0}))
+    if (!tensors_open(self->memory, self->first, self->is_timed, &(errmsg){0}))
         return NULL;
     /* The runner gets the memory before the call, so a call that counts must not be drawn yet. */
     if (!self->is_timed || self->first->spec->warmups > 0)
         instance_draw_ahead(self->first);
     for (size_t end = 0; end < MAX_SPARE_BYTES && !self->is_awaited;)
-        stage_fill(self->memory, end += SPARE_STEP_BYTES);
+        tensors_fill(self->memory, end += SPARE_STEP_BYTES);
     return NULL;
 }
 
-void head_start_begin(head_start *self)
+void prefetch_begin(prefetch *self)
 {
     self->is_running = pthread_create(&self->thread, NULL, prepare, self) == 0;
 }
 
-void head_start_await(head_start *self)
+void prefetch_await(prefetch *self)
 {
     self->is_awaited = true;
     if (self->is_running)
@@ -32,8 +32,8 @@ void head_start_await(head_start *self)
     self->is_running = false;
 }
 
-void head_start_cancel(head_start *self)
+void prefetch_cancel(prefetch *self)
 {
     self->is_cancelled = true;
-    head_start_await(self);
+    prefetch_await(self);
 }

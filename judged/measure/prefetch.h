@@ -8,19 +8,19 @@
 #include "judged/measure/tensors.h"
 
 typedef struct {
-    stage *memory;
+    tensor_set *memory;
     instance *first;
     bool is_timed;
 
     pthread_t thread;
     bool is_running;
     atomic_bool is_awaited, is_cancelled;
-} head_start;
+} prefetch;
 
 /* The first three fields are the caller's to set. Until it has ended, the thread has the stage, the
  * case and parallel_for to itself. Whatever it fails to do is done, or fails, in its usual turn. */
-void head_start_begin(head_start *self);
+void prefetch_begin(prefetch *self);
 
 /* Both do nothing if it is not running. After the second, the stage and the case are of no use. */
-void head_start_await(head_start *self);
-void head_start_cancel(head_start *self);
+void prefetch_await(prefetch *self);
+void prefetch_cancel(prefetch *self);

@@ -19,14 +19,14 @@
 
 enum {
     POLL_EVERY_NS = 1000000,
-    /* What copying the witnesses may take. Any more is charged to the kernel, which could have been
+    /* What copying the snapshot may take. Any more is charged to the kernel, which could have been
      * working meanwhile, so that delaying the judge gains it nothing. */
     WITNESS_ALLOWANCE_NS = 3000,
     /* The same for stopping, so that holding it off buys no free work. */
     STOP_ALLOWANCE_NS = 1000000,
 };
 
-struct session {
+struct runner_handle {
     const confinement *rules;
     const device *host;
     const char *trusted_as;
@@ -36,24 +36,24 @@ struct session {
     size_t memory_bytes;
     sandbox *box;
     int channel;
-    area bell_page;
+    shared_memory bell_page;
     uint32_t ticket;
     int64_t requested_ns;
-    const stage *memory;
+    const tensor_set *memory;
 };
 
-static runner_bell *bell_of(const session *self)
+static runner_bell *bell_of(const runner_handle *self)
 {
     return (runner_bell *)self->bell_page.start;
 }
 
 /* The hint comes from the sandbox, so it only ever chooses among our own words. */
-static char *explain_fault(const session *self)
+static char *explain_fault(const runner_handle *self)
 {
     const runner_bell *bell = bell_of(self);
     uint32_t region = bell->fault_region;
     int input = region == REGION_INPUTS && self->memory
-                    ? stage_input_at(self->memory, bell->fault_offset)
+                    ? tensors_input_at(self->memory, bell->fault_offset)
                     : -1;
     if (input >= 0)
         return text_format(": it wrote to %s, which is const",
@@ -66,14 +66,14 @@ static char *explain_fault(const session *self)
 }
 
 /* Not under a profiler, whose samples it would take. */
-static bool may_spin(const session *self)
+static bool may_spin(const runner_handle *self)
 {
     return self->host->kind->clock == CLOCK_KIND_OUTSIDE && !cores_plan()->shared &&
            !self->is_profiled;
 }
 
 /* The limits are for submissions: a baseline may take what the job has left. */
-static double allowed_seconds(const session *self)
+static double allowed_seconds(const runner_handle *self)
 {
     const job_limits *limits = &self->rules->limits;
     if (self->trusted_as)
@@ -83,25 +83,26 @@ static double allowed_seconds(const session *self)
     return self->host->kind->clock == CLOCK_KIND_NONE ? limits->emu_call_s : limits->call_s;
 }
 
-char *session_hint(const session *self)
+char *runner_hint(const runner_handle *self)
 {
     const runner_bell *bell = bell_of(self);
     return text_printable(bell->words, strnlen(bell->words, sizeof bell->words));
 }
 
-static bool fail_as_claimed(const session *self, runner_failure claim, outcome *result)
+static bool fail_as_claimed(const runner_handle *self, runner_failure claim, outcome *result)
 {
     static const verdict verdicts[FAILURE_COUNT] = {
         [FAILURE_RUNTIME] = VERDICT_RUNTIME_ERROR, [FAILURE_MEMORY] = VERDICT_MEMORY_LIMIT,
         [FAILURE_COMPILE] = VERDICT_COMPILE_ERROR, [FAILURE_RULE] = VERDICT_RULE_VIOLATION,
         [FAILURE_CANNOT_RUN] = VERDICT_COMPILED,
     };
-    AUTO_FREE char *words = session_hint(self);
+    AUTO_FREE char *words = runner_hint(self);
     return self->trusted_as ? FAIL(&result->message, "%s failed: %s", self->trusted_as, words)
                             : REJECT(result, verdicts[claim], "%s", words);
 }
 
-static bool fail_with(const session *self, sandbox_state state, const char *when, outcome *result)
+static bool fail_with(const runner_handle *self, sandbox_state state, const char *when,
+                      outcome *result)
 {
     static const verdict verdicts[] = {
         [SANDBOX_EXITED] = VERDICT_RUNTIME_ERROR,
@@ -142,7 +143,7 @@ static bool fail_with(const session *self, sandbox_state state, const char *when
     return REJECT(result, verdicts[state], "the kernel %s %s%s", ending, when, hint);
 }
 
-static void post_request(session *self, runner_command command)
+static void post_request(runner_handle *self, runner_command command)
 {
     parallel_rest();
     runner_bell *bell = bell_of(self);
@@ -156,7 +157,7 @@ static void post_request(session *self, runner_command command)
     self->requested_ns = clock_now_ns();
 }
 
-static sandbox_state await_answer(const session *self)
+static sandbox_state await_answer(const runner_handle *self)
 {
     int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));
     runner_bell *bell = bell_of(self);
@@ -179,33 +180,34 @@ static sandbox_state await_answer(const session *self)
 
 /* A profiler takes its child's stopping for its end, and a profile has no time or answer to
  * protect. */
-static bool stop_after(session *self, sandbox_state state, const char *when, outcome *result)
+static bool stop_after(runner_handle *self, sandbox_state state, const char *when, outcome *result)
 {
     if (state == SANDBOX_ALIVE)
         state = self->is_profiled ? sandbox_poll(self->box, INT64_MAX) : sandbox_freeze(self->box);
     return state == SANDBOX_ALIVE || fail_with(self, state, when, result);
 }
 
-static void resume(const session *self)
+static void resume(const runner_handle *self)
 {
     sandbox_resume(self->box);
     if (!may_spin(self))
         runner_wake(&bell_of(self)->request);
 }
 
-static bool resume_until_answered(session *self, const char *when, outcome *result)
+static bool resume_until_answered(runner_handle *self, const char *when, outcome *result)
 {
     resume(self);
     return stop_after(self, await_answer(self), when, result);
 }
 
-static bool ask(session *self, runner_command command, const char *when, outcome *result)
+static bool ask(runner_handle *self, runner_command command, const char *when, outcome *result)
 {
     post_request(self, command);
     return resume_until_answered(self, when, result);
 }
 
-static bool open_channel(session *self, const session_order *order, int *their_end, errmsg *error)
+static bool open_channel(runner_handle *self, const runner_order *order, int *their_end,
+                         errmsg *error)
 {
     /* Never blocking, so a runner that does not read cannot hold the judge up. */
     int ends[2];
@@ -221,11 +223,11 @@ static bool open_channel(session *self, const session_order *order, int *their_e
            FAIL(error, "cannot write to the runner: %m");
 }
 
-static bool start_runner(session *self, const session_order *order, errmsg *error)
+static bool start_runner(runner_handle *self, const runner_order *order, errmsg *error)
 {
     AUTO_CLOSE int their_end = -1;
     CLEANUP(program_free) program runner = {0};
-    CLEANUP(handover_close) handover files = {0};
+    CLEANUP(sandbox_files_close) sandbox_files files = {0};
     text_list_add_all(&runner.command, &order->built->wrapper);
     text_list_add_all(&runner.command, &order->built->command);
     if (order->built->command.count == 0) {
@@ -233,9 +235,10 @@ static bool start_runner(session *self, const session_order *order, errmsg *erro
         if (!recipe_add_own_file(RUNNER_FILE, &runner, error))
             return false;
     }
-    if (!handover_add(&files, &runner.files, error) ||
-        !handover_add(&files, &order->built->files, error) ||
-        !area_make(&self->bell_page, sizeof(runner_bell), AREA_WRITTEN_BY_OTHERS, error) ||
+    if (!sandbox_files_add(&files, &runner.files, error) ||
+        !sandbox_files_add(&files, &order->built->files, error) ||
+        !shared_memory_make(&self->bell_page, sizeof(runner_bell), MEMORY_WRITTEN_BY_OTHERS,
+                            error) ||
         !open_channel(self, order, &their_end, error))
         return false;
     post_request(self, RUNNER_CALL);
@@ -268,28 +271,28 @@ static bool start_runner(session *self, const session_order *order, errmsg *erro
     return (self->box = sandbox_start(&spec, error));
 }
 
-session *session_launch(const session_order *order, const confinement *rules, errmsg *error)
+runner_handle *runner_spawn(const runner_order *order, const confinement *rules, errmsg *error)
 {
-    CLEANUP(session_free_at) session *self = memory_alloc(1, sizeof *self);
-    *self =
-        (session){.rules = rules,
-                  .host = order->host,
-                  .trusted_as = "the runner",
-                  .compiles_late = order->built->compiles_late,
-                  .compiling = order->built->compiles_late,
-                  .is_profiled = order->built->view.has_profiler,
-                  /* kjudge-runner neither compiles nor checks rules, and runs any kernel. */
-                  .last_claim = order->built->command.count ? FAILURE_COUNT - 1 : FAILURE_MEMORY,
-                  .channel = -1};
+    CLEANUP(runner_free_at) runner_handle *self = memory_alloc(1, sizeof *self);
+    *self = (runner_handle){
+        .rules = rules,
+        .host = order->host,
+        .trusted_as = "the runner",
+        .compiles_late = order->built->compiles_late,
+        .compiling = order->built->compiles_late,
+        .is_profiled = order->built->view.has_profiler,
+        /* kjudge-runner neither compiles nor checks rules, and runs any kernel. */
+        .last_claim = order->built->command.count ? FAILURE_COUNT - 1 : FAILURE_MEMORY,
+        .channel = -1};
     return start_runner(self, order, error) ? TAKE(self) : NULL;
 }
 
-bool session_start(session **started, const session_order *order, const confinement *rules,
-                   outcome *result)
+bool runner_start(runner_handle **started, const runner_order *order, const confinement *rules,
+                  outcome *result)
 {
     if (!*started)
-        *started = session_launch(order, rules, &result->message);
-    session *self = *started;
+        *started = runner_spawn(order, rules, &result->message);
+    runner_handle *self = *started;
     if (!self)
         return false;
     /* One that was launched ahead is not to blame for the time that went by meanwhile. */
@@ -302,10 +305,11 @@ bool session_start(session **started, const session_order *order, const confinem
     return order->built->is_empty || ask(self, RUNNER_LOAD_KERNEL, "while being loaded", result);
 }
 
-bool session_load_case(session *self, const stage *memory, const area *outputs, outcome *result)
+bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
+                      outcome *result)
 {
     self->memory = memory;
-    runner_case description = stage_describe(memory);
+    runner_case description = tensors_describe(memory);
     const int areas[] = {memory->inputs.fd, outputs->fd};
     /* Whether a send to a closed end fails depends on who else still holds that end. The runner
      * misses the case either way, and says why. */
@@ -317,18 +321,18 @@ bool session_load_case(session *self, const stage *memory, const area *outputs, 
     return ask(self, RUNNER_LOAD_CASE, "between calls", result);
 }
 
-bool session_will_compile(const session *self)
+bool runner_will_compile(const runner_handle *self)
 {
     return self->compiling;
 }
 
-bool session_drop_case(session *self, outcome *result)
+bool runner_drop_case(runner_handle *self, outcome *result)
 {
     self->memory = NULL;
     return ask(self, RUNNER_DROP_CASE, "between calls", result);
 }
 
-bool session_exercise(session *self, outcome *result)
+bool runner_call_untimed(runner_handle *self, outcome *result)
 {
     bool answered = ask(self, RUNNER_CALL, "in run_kernel", result);
     self->compiling = false;
@@ -340,13 +344,14 @@ static int64_t excess_ns(int64_t taken_ns, int64_t allowed_ns)
     return taken_ns > allowed_ns ? taken_ns - allowed_ns : 0;
 }
 
-bool session_call(session *self, witness *witnesses, call_reading *reading, outcome *result)
+bool runner_call(runner_handle *self, output_snapshot *snapshot, call_reading *reading,
+                 outcome *result)
 {
     post_request(self, RUNNER_CALL);
-    int64_t started_ns = starter_resume(self->box);
+    int64_t started_ns = clock_start_and_resume(self->box);
     sandbox_state state = await_answer(self);
     int64_t rang_ns = clock_now_ns();
-    witness_copy(witnesses);
+    snapshot_copy(snapshot);
     int64_t copied_ns = clock_now_ns();
     if (!stop_after(self, state, "in run_kernel", result))
         return false;
@@ -360,8 +365,8 @@ bool session_call(session *self, witness *witnesses, call_reading *reading, outc
 }
 
 /* All the time for which the sandbox was not stopped. */
-static bool ask_and_time(session *self, runner_command command, const char *when, double *taken_us,
-                         outcome *result)
+static bool ask_and_time(runner_handle *self, runner_command command, const char *when,
+                         double *taken_us, outcome *result)
 {
     post_request(self, command);
     int64_t started_ns = clock_now_ns();
@@ -375,8 +380,8 @@ static bool ask_and_time(session *self, runner_command command, const char *when
     return true;
 }
 
-bool session_call_on_card(session *self, bool flush_cache, call_reading *reading, runner_span *span,
-                          outcome *result)
+bool runner_call_on_card(runner_handle *self, bool flush_cache, call_reading *reading,
+                         runner_span *span, outcome *result)
 {
     double in_us, out_us;
     bell_of(self)->flush_cache = flush_cache;
@@ -391,18 +396,18 @@ bool session_call_on_card(session *self, bool flush_cache, call_reading *reading
     return true;
 }
 
-bool session_check_card(session *self, size_t bytes, outcome *result)
+bool runner_check_card(runner_handle *self, size_t bytes, outcome *result)
 {
     bell_of(self)->check_bytes = bytes;
     return ask(self, RUNNER_CHECK_DEVICE, "on the card", result);
 }
 
-bool session_mark(session *self, outcome *result)
+bool runner_mark(runner_handle *self, outcome *result)
 {
     return ask(self, RUNNER_MARK, "between calls", result);
 }
 
-bool session_finish(session *self, double seconds, outcome *result)
+bool runner_finish(runner_handle *self, double seconds, outcome *result)
 {
     post_request(self, RUNNER_EXIT);
     resume(self);
@@ -412,24 +417,24 @@ bool session_finish(session *self, double seconds, outcome *result)
                 sandbox_ending(self->box));
 }
 
-bool session_take_file(session *self, const char *name, size_t max_bytes, buffer *content,
-                       errmsg *error)
+bool runner_take_file(runner_handle *self, const char *name, size_t max_bytes, buffer *content,
+                      errmsg *error)
 {
     return sandbox_take_file(self->box, name, max_bytes, content, error);
 }
 
-void session_append_output(const session *self, buffer *output)
+void runner_append_output(const runner_handle *self, buffer *output)
 {
     if (self && self->box)
         buffer_append(output, sandbox_output(self->box)->data, sandbox_output(self->box)->size);
 }
 
-void session_free(session *self)
+void runner_free(runner_handle *self)
 {
     if (!self)
         return;
     sandbox_free(self->box);
     memory_close_at(&self->channel);
-    area_release(&self->bell_page);
+    shared_memory_release(&self->bell_page);
     free(self);
 }

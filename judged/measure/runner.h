@@ -7,7 +7,7 @@
 #include "judged/measure/reading.h"
 #include "judged/measure/tensors.h"
 
-typedef struct session session;
+typedef struct runner_handle runner_handle;
 
 typedef struct {
     const program *built;
@@ -17,57 +17,59 @@ typedef struct {
      * failures are then the judge's. */
     const char *trusted_as;
     size_t tensor_bytes; /* of the largest case that it will be given */
-} session_order;
+} runner_order;
 
 /* Starts the runner and leaves it to get ready. It runs no submitted code yet. */
-session *session_launch(const session_order *order, const confinement *rules, errmsg *error);
+runner_handle *runner_spawn(const runner_order *order, const confinement *rules, errmsg *error);
 
 /* Launches the runner if `*self` is NULL, and loads the kernel. Free `*self` even if it fails. */
-bool session_start(session **self, const session_order *order, const confinement *rules,
-                   outcome *result);
+bool runner_start(runner_handle **self, const runner_order *order, const confinement *rules,
+                  outcome *result);
 
 /* `memory` must stay open until the case is dropped or a step has failed. */
-bool session_load_case(session *self, const stage *memory, const area *outputs, outcome *result);
+bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
+                      outcome *result);
 
 /* Whether the next call is one in which the kernel may compile, and so cannot be timed. */
-bool session_will_compile(const session *self);
+bool runner_will_compile(const runner_handle *self);
 
 /* Has the runner let go of the case, so that the host never holds two at once. */
-bool session_drop_case(session *self, outcome *result);
+bool runner_drop_case(runner_handle *self, outcome *result);
 
 /* A call that is not timed, on whatever the tensors hold. Not for an accelerator. */
-bool session_exercise(session *self, outcome *result);
+bool runner_call_untimed(runner_handle *self, outcome *result);
 
-/* On `cpu`: resumes the sandbox, rings, waits for the answer, copies the witnesses and stops it. */
-bool session_call(session *self, witness *witnesses, call_reading *reading, outcome *result);
+/* On `cpu`: resumes the sandbox, rings, waits for the answer, copies the snapshot and stops it. */
+bool runner_call(runner_handle *self, output_snapshot *snapshot, call_reading *reading,
+                 outcome *result);
 
 /* On an accelerator: copies in, calls and copies out. `span` is the sandbox's word alone. */
-bool session_call_on_card(session *self, bool flush_cache, call_reading *reading, runner_span *span,
-                          outcome *result);
+bool runner_call_on_card(runner_handle *self, bool flush_cache, call_reading *reading,
+                         runner_span *span, outcome *result);
 
 /* Proves that the card works and has that much memory free. */
-bool session_check_card(session *self, size_t bytes, outcome *result);
+bool runner_check_card(runner_handle *self, size_t bytes, outcome *result);
 
 /* For a profiler: says that the calls to record begin here. */
-bool session_mark(session *self, outcome *result);
+bool runner_mark(runner_handle *self, outcome *result);
 
 /* Has the runner exit, and waits that long for the profiler around it to end well. */
-bool session_finish(session *self, double seconds, outcome *result);
+bool runner_finish(runner_handle *self, double seconds, outcome *result);
 
 /* As sandbox_take_file. */
-bool session_take_file(session *self, const char *name, size_t max_bytes, buffer *content,
-                       errmsg *error);
+bool runner_take_file(runner_handle *self, const char *name, size_t max_bytes, buffer *content,
+                      errmsg *error);
 
 /* What the runner has noticed that could explain a wrong answer, or "". The caller frees it. */
-char *session_hint(const session *self);
+char *runner_hint(const runner_handle *self);
 
 /* Appends what the kernel has printed. Accepts NULL. */
-void session_append_output(const session *self, buffer *output);
+void runner_append_output(const runner_handle *self, buffer *output);
 
 /* Accepts NULL. */
-void session_free(session *self);
+void runner_free(runner_handle *self);
 
-static inline void session_free_at(session **self)
+static inline void runner_free_at(runner_handle **self)
 {
-    session_free(TAKE(*self));
+    runner_free(TAKE(*self));
 }

@@ -6,4 +6,4 @@
 
 /* Starts a runner with no submitted code. On an accelerator that also takes `bytes` of the card's
  * memory, and fills and copies some. */
-bool health_check(const device *host, size_t bytes, const confinement *rules, errmsg *error);
+bool self_check_run(const device *host, size_t bytes, const confinement *rules, errmsg *error);

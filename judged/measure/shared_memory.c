@@ -13,7 +13,7 @@ enum { BYTES_PER_TASK = 2 << 20 };
 
 /* gVisor takes F_SEAL_FUTURE_WRITE and ignores it, so the descriptor gives no right to write
  * either, and the mode keeps another user from opening it again. */
-static bool reopen_read_only(area *self, errmsg *error)
+static bool reopen_read_only(shared_memory *self, errmsg *error)
 {
     AUTO_CLOSE int writable = self->fd;
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", writable);
@@ -22,7 +22,7 @@ static bool reopen_read_only(area *self, errmsg *error)
            FAIL(error, "cannot make shared memory read-only: %m");
 }
 
-static bool share(area *self, size_t room, bool read_only_for_others, errmsg *error)
+static bool share(shared_memory *self, size_t room, bool read_only_for_others, errmsg *error)
 {
     AUTO_CLOSE int fd = memfd_create("kjudge", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *start = fd < 0 || ftruncate(fd, (off_t)room) < 0
@@ -30,37 +30,38 @@ static bool share(area *self, size_t room, bool read_only_for_others, errmsg *er
                       : mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (start == MAP_FAILED)
         return FAIL(error, "cannot make %zu bytes of shared memory: %m", room);
-    *self = (area){.start = start, .fd = memory_take_fd(&fd), .room = room};
+    *self = (shared_memory){.start = start, .fd = memory_take_fd(&fd), .room = room};
     int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
     if (fcntl(self->fd, F_ADD_SEALS, seals | (read_only_for_others ? F_SEAL_FUTURE_WRITE : 0)) < 0)
         return FAIL(error, "cannot seal shared memory (kjudge needs Linux 5.1 or later): %m");
     return !read_only_for_others || reopen_read_only(self, error);
 }
 
-static bool keep_private(area *self, size_t room, errmsg *error)
+static bool keep_private(shared_memory *self, size_t room, errmsg *error)
 {
     void *start = mmap(NULL, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return FAIL(error, "cannot allocate %zu bytes: %m", room);
     madvise(start, room, MADV_HUGEPAGE);
     madvise(start, room, MADV_DONTFORK);
-    *self = (area){.start = start, .fd = -1, .room = room};
+    *self = (shared_memory){.start = start, .fd = -1, .room = room};
     return true;
 }
 
-bool area_make(area *self, size_t room, area_access access, errmsg *error)
+bool shared_memory_make(shared_memory *self, size_t room, shared_memory_access access,
+                        errmsg *error)
 {
-    return access == AREA_PRIVATE ? keep_private(self, room, error)
-                                  : share(self, room, access == AREA_READ_BY_OTHERS, error);
+    return access == MEMORY_PRIVATE ? keep_private(self, room, error)
+                                    : share(self, room, access == MEMORY_READ_BY_OTHERS, error);
 }
 
-void area_release(area *self)
+void shared_memory_release(shared_memory *self)
 {
     if (!self->start)
         return;
     munmap(self->start, self->room);
     memory_close_at(&self->fd);
-    *self = (area){0};
+    *self = (shared_memory){0};
 }
 
 /* One call for many pages costs less than a fault for each. Older kernels refuse, and fault. */
@@ -69,7 +70,7 @@ static void fill_part(void *start, int64_t begin, int64_t end)
     madvise((char *)start + begin, (size_t)(end - begin), MADV_POPULATE_WRITE);
 }
 
-void area_fill(area *self, size_t end)
+void shared_memory_fill(shared_memory *self, size_t end)
 {
     end = end < self->room ? end : self->room;
     if (end <= self->filled)
@@ -84,7 +85,7 @@ static void clear_part(void *start, int64_t begin, int64_t end)
     memset((char *)start + begin, 0, (size_t)(end - begin));
 }
 
-void area_clear(const area *self, size_t begin, size_t end)
+void shared_memory_clear(const shared_memory *self, size_t begin, size_t end)
 {
     end = end < self->filled ? end : self->filled;
     if (begin < end)

@@ -13,17 +13,22 @@ typedef struct {
     size_t room;
     size_t filled; /* the pages up to here exist; those beyond will come as zeros */
     size_t size;   /* the part in use */
-} area;
+} shared_memory;
 
-typedef enum { AREA_PRIVATE, AREA_READ_BY_OTHERS, AREA_WRITTEN_BY_OTHERS } area_access;
+typedef enum {
+    MEMORY_PRIVATE,
+    MEMORY_READ_BY_OTHERS,
+    MEMORY_WRITTEN_BY_OTHERS
+} shared_memory_access;
 
 /* The room of a shared one cannot be changed, so no access of the judge's can fault. Release it
  * even after a failure. */
-bool area_make(area *self, size_t room, area_access access, errmsg *error);
-void area_release(area *self);
+bool shared_memory_make(shared_memory *self, size_t room, shared_memory_access access,
+                        errmsg *error);
+void shared_memory_release(shared_memory *self);
 
 /* Makes the pages up to `end`, or to the end of the room, on every core. */
-void area_fill(area *self, size_t end);
+void shared_memory_fill(shared_memory *self, size_t end);
 
 /* Zeros what exists of that range, on every core. */
-void area_clear(const area *self, size_t begin, size_t end);
+void shared_memory_clear(const shared_memory *self, size_t begin, size_t end);

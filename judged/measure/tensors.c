@@ -33,15 +33,15 @@ static size_t lay_out(const instance *subject, argument_role role, size_t *offse
         if (tensor->spec->role != role)
             continue;
         /* Each starts at its own place in a page, or equal indices would share a cache set. */
-        size_t page = (end + STAGE_GUARD_BYTES + 4095) / 4096 * 4096;
+        size_t page = (end + TENSORS_GUARD_BYTES + 4095) / 4096 * 4096;
         offsets[i] = page + (size_t)i * 3 * ALIGNMENT % 4096;
-        end = offsets[i] + tensor->bytes + STAGE_GUARD_BYTES;
+        end = offsets[i] + tensor->bytes + TENSORS_GUARD_BYTES;
     }
-    return end ? end : STAGE_GUARD_BYTES;
+    return end ? end : TENSORS_GUARD_BYTES;
 }
 
 /* On top of what the stage has already. */
-static bool fits(const stage *self, size_t needed, errmsg *error)
+static bool fits(const tensor_set *self, size_t needed, errmsg *error)
 {
     if (needed == 0)
         return true;
@@ -55,7 +55,7 @@ static bool fits(const stage *self, size_t needed, errmsg *error)
                 (double)needed / 0x1p30, (double)available / 0x1p30);
 }
 
-void stage_expect(stage *self, const instance *cases, size_t count)
+void tensors_expect(tensor_set *self, const instance *cases, size_t count)
 {
     size_t input_room = 0, output_room = 0, offsets[PROBLEM_MAX_ARGUMENTS];
     for (size_t i = 0; i < count; i++) {
@@ -68,35 +68,35 @@ void stage_expect(stage *self, const instance *cases, size_t count)
     self->output_room = output_room;
 }
 
-static void release_areas(stage *self)
+static void release_areas(tensor_set *self)
 {
-    area_release(&self->inputs);
-    area_release(&self->expected);
-    area_release(&self->outputs);
-    area_release(&self->trusted_outputs);
+    shared_memory_release(&self->inputs);
+    shared_memory_release(&self->expected);
+    shared_memory_release(&self->outputs);
+    shared_memory_release(&self->trusted_outputs);
 }
 
 /* All but the inputs that are drawn whole, so that a case is the same whichever came before it. */
-static void clear_leftovers(const stage *self, case_sizes sizes)
+static void clear_leftovers(const tensor_set *self, case_sizes sizes)
 {
     size_t begin = 0;
     for (int i = 0; i < self->subject->problem->argument_count; i++) {
         const instance_argument *tensor = &self->subject->arguments[i];
         if (tensor->spec->draw == DRAW_BY_PLUGIN)
             continue;
-        area_clear(&self->inputs, begin, self->offsets[i]);
+        shared_memory_clear(&self->inputs, begin, self->offsets[i]);
         begin = self->offsets[i] + tensor->bytes;
     }
-    area_clear(&self->inputs, begin, sizes.inputs);
-    area_clear(&self->expected, 0, sizes.outputs);
+    shared_memory_clear(&self->inputs, begin, sizes.inputs);
+    shared_memory_clear(&self->expected, 0, sizes.outputs);
 }
 
-static size_t lack(const area *part, size_t size)
+static size_t lack(const shared_memory *part, size_t size)
 {
     return larger(size, part->filled) - part->filled;
 }
 
-static bool can_grow_to(const stage *self, case_sizes sizes, errmsg *error)
+static bool can_grow_to(const tensor_set *self, case_sizes sizes, errmsg *error)
 {
     return fits(self,
                 lack(&self->inputs, sizes.inputs) + lack(&self->expected, sizes.outputs) +
@@ -105,28 +105,29 @@ static bool can_grow_to(const stage *self, case_sizes sizes, errmsg *error)
                 error);
 }
 
-static bool use(area *part, size_t size, size_t room, area_access access, errmsg *error)
+static bool use(shared_memory *part, size_t size, size_t room, shared_memory_access access,
+                errmsg *error)
 {
-    if (!part->start && !area_make(part, larger(size, room), access, error))
+    if (!part->start && !shared_memory_make(part, larger(size, room), access, error))
         return false;
-    area_fill(part, size);
+    shared_memory_fill(part, size);
     part->size = size;
     return true;
 }
 
 /* The three areas for outputs always have the same room. */
-static bool use_areas(stage *self, case_sizes sizes, errmsg *error)
+static bool use_areas(tensor_set *self, case_sizes sizes, errmsg *error)
 {
     clear_leftovers(self, sizes);
     return can_grow_to(self, sizes, error) &&
-           use(&self->inputs, sizes.inputs, self->input_room, AREA_READ_BY_OTHERS, error) &&
-           use(&self->outputs, sizes.outputs, self->output_room, AREA_WRITTEN_BY_OTHERS, error) &&
-           use(&self->expected, sizes.outputs, self->outputs.room, AREA_PRIVATE, error) &&
+           use(&self->inputs, sizes.inputs, self->input_room, MEMORY_READ_BY_OTHERS, error) &&
+           use(&self->outputs, sizes.outputs, self->output_room, MEMORY_WRITTEN_BY_OTHERS, error) &&
+           use(&self->expected, sizes.outputs, self->outputs.room, MEMORY_PRIVATE, error) &&
            (!sizes.trusted_outputs || use(&self->trusted_outputs, sizes.outputs, self->outputs.room,
-                                          AREA_WRITTEN_BY_OTHERS, error));
+                                          MEMORY_WRITTEN_BY_OTHERS, error));
 }
 
-bool stage_open(stage *self, instance *subject, bool with_trusted_outputs, errmsg *error)
+bool tensors_open(tensor_set *self, instance *subject, bool with_trusted_outputs, errmsg *error)
 {
     self->subject = subject;
     case_sizes sizes = {.inputs = lay_out(subject, ROLE_INPUT, self->offsets),
@@ -153,17 +154,17 @@ bool stage_open(stage *self, instance *subject, bool with_trusted_outputs, errms
     return true;
 }
 
-void stage_fill(stage *self, size_t end)
+void tensors_fill(tensor_set *self, size_t end)
 {
-    area_fill(&self->inputs, end);
-    area_fill(&self->expected, end);
-    area_fill(&self->outputs, end);
+    shared_memory_fill(&self->inputs, end);
+    shared_memory_fill(&self->expected, end);
+    shared_memory_fill(&self->outputs, end);
 }
 
-void stage_close(stage *self)
+void tensors_close(tensor_set *self)
 {
     release_areas(self);
-    *self = (stage){0};
+    *self = (tensor_set){0};
 }
 
 typedef struct {
@@ -179,7 +180,7 @@ static void reset_part(void *context, int64_t begin, int64_t end)
                output->spec->arrives_zeroed ? 0 : type->unwritten_bits, (size_t)(end - begin));
 }
 
-void stage_prepare_call(stage *self, const area *outputs, bool evict)
+void tensors_prepare_call(tensor_set *self, const shared_memory *outputs, bool evict)
 {
     /* The kernel can read this, so it comes from a key of its own. */
     random_key guard_key = random_subkey(&self->subject->key, "guard", self->subject->draws);
@@ -190,8 +191,8 @@ void stage_prepare_call(stage *self, const area *outputs, bool evict)
             continue;
         output_to_reset output = {tensor->spec, outputs->start + self->offsets[i]};
         parallel_for((int64_t)tensor->count, ELEMENTS_PER_TASK, reset_part, &output);
-        memcpy(output.data - STAGE_GUARD_BYTES, self->guard, STAGE_GUARD_BYTES);
-        memcpy(output.data + tensor->bytes, self->guard, STAGE_GUARD_BYTES);
+        memcpy(output.data - TENSORS_GUARD_BYTES, self->guard, TENSORS_GUARD_BYTES);
+        memcpy(output.data + tensor->bytes, self->guard, TENSORS_GUARD_BYTES);
     }
     if (evict) {
         evict_in_parallel(self->inputs.start, self->inputs.size);
@@ -199,7 +200,7 @@ void stage_prepare_call(stage *self, const area *outputs, bool evict)
     }
 }
 
-runner_case stage_describe(const stage *self)
+runner_case tensors_describe(const tensor_set *self)
 {
     runner_case description;
     /* Padding too: it goes to the sandbox, and this stack has held keys. */
@@ -230,7 +231,7 @@ runner_case stage_describe(const stage *self)
     return description;
 }
 
-int stage_input_at(const stage *self, uint64_t offset)
+int tensors_input_at(const tensor_set *self, uint64_t offset)
 {
     for (int i = 0; i < self->subject->problem->argument_count; i++) {
         const instance_argument *tensor = &self->subject->arguments[i];

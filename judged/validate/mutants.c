@@ -10,14 +10,14 @@ enum { PIECE = 4096, MIN_TAIL = 16 };
 
 typedef struct {
     instance earlier, now; /* two successive calls */
-    stage earlier_memory, now_memory;
+    tensor_set earlier_memory, now_memory;
     instance wrong; /* `now`, but with outputs of its own */
 } bench;
 
 static void close_bench(bench *self)
 {
-    stage_close(&self->earlier_memory);
-    stage_close(&self->now_memory);
+    tensors_close(&self->earlier_memory);
+    tensors_close(&self->now_memory);
 }
 
 static bool has_role(const instance *subject, int argument, argument_role role)
@@ -168,7 +168,7 @@ static void spoil_inputs(bench *self, double *margins)
         margins[MUTANT_FP8] = margin_of_reference(self, &rounded, NULL);
 }
 
-static random_key digest_inputs(const stage *memory)
+static random_key digest_inputs(const tensor_set *memory)
 {
     random_key digest;
     crypto_generichash(digest.bytes, sizeof digest.bytes, (const uint8_t *)memory->inputs.start,
@@ -195,8 +195,8 @@ bool mutants_try(const instance *planned, double margins[MUTANT_COUNT], errmsg *
     for (int mutant = 0; mutant < MUTANT_COUNT; mutant++)
         margins[mutant] = NAN;
     CLEANUP(close_bench) bench self = {.earlier = *planned, .now = *planned};
-    if (!stage_open(&self.earlier_memory, &self.earlier, false, error) ||
-        !stage_open(&self.now_memory, &self.now, false, error) || !compute_truth(&self, error))
+    if (!tensors_open(&self.earlier_memory, &self.earlier, false, error) ||
+        !tensors_open(&self.now_memory, &self.now, false, error) || !compute_truth(&self, error))
         return false;
     self.wrong = self.now;
     for (int i = 0; i < planned->problem->argument_count; i++) {

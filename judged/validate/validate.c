@@ -18,7 +18,7 @@ typedef struct {
     const problem *target;
     const kj_plugin *plugin;
     uint64_t seed;
-    findings *found;
+    checklist *found;
 } audit;
 
 typedef struct {
@@ -29,8 +29,8 @@ typedef struct {
 static bool require(const audit *self, const char *name, bool holds, const errmsg *error,
                     const char *remedy)
 {
-    findings_add(self->found, (finding){finding_passes_if(holds), name, holds ? "" : error->text,
-                                        remedy, false, 0});
+    checklist_add(self->found, (checklist_item){checklist_passes_if(holds), name,
+                                                holds ? "" : error->text, remedy, false, 0});
     return holds;
 }
 
@@ -78,8 +78,8 @@ static void add_margin(const audit *self, const char *name, bool holds, extreme 
 {
     AUTO_FREE char *detail = text_format("error/tolerance %.*f in case %s", at.margin < 100 ? 2 : 0,
                                          at.margin, at.case_name);
-    findings_add(self->found,
-                 (finding){finding_passes_if(holds), name, detail, remedy, true, at.margin});
+    checklist_add(self->found, (checklist_item){checklist_passes_if(holds), name, detail, remedy,
+                                                true, at.margin});
 }
 
 static void report_mutants(const audit *self, const extreme *deciding)
@@ -120,13 +120,13 @@ static void report_bound(const audit *self, const job_report *report)
                               closest->times.baseline_us, closest->spec->name)
                 : text_format("suite %s has no timed case", report->suite);
     bool below = closest && closest->bound_us < closest->times.baseline_us;
-    findings_add(
-        self->found,
-        (finding){.status = finding_passes_if(below),
-                  .name = "the bound is below the baseline",
-                  .detail = detail,
-                  .remedy = closest ? "flops and bytes must count only what no kernel can avoid"
-                                    : "give at least one public case \"calls\""});
+    checklist_add(self->found,
+                  (checklist_item){
+                      .status = checklist_passes_if(below),
+                      .name = "the bound is below the baseline",
+                      .detail = detail,
+                      .remedy = closest ? "flops and bytes must count only what no kernel can avoid"
+                                        : "give at least one public case \"calls\""});
 }
 
 /* A NULL `path` is the baseline. */
@@ -181,17 +181,17 @@ static void try_torch_baseline(const audit *self)
     if (!file_exists(path))
         return;
     CLEANUP(program_free) program unused = {0};
-    if (!interpreter_equip(NULL, "torch", &unused, &said)) {
-        findings_add(self->found,
-                     (finding){FINDING_WARNING, claim, "it was not tried", said.text, false, 0});
+    if (!interpreter_prepare(NULL, "torch", &unused, &said)) {
+        checklist_add(self->found, (checklist_item){CHECKLIST_WARNING, claim, "it was not tried",
+                                                    said.text, false, 0});
         return;
     }
-    job_request request = exam_request(device_find("emu", &said));
+    job_request request = probe_request(device_find("emu", &said));
     request.of_baseline = true;
     request.language = "triton";
     request.suite = problem_find_suite(self->target, "tiny", &said) ? "tiny" : "small";
     CLEANUP(report_free) job_report report = {0};
-    bool passed = exam_file_gets(VERDICT_ACCEPTED, self->target, request, path, &report, &said);
+    bool passed = probe_file_gets(VERDICT_ACCEPTED, self->target, request, path, &report, &said);
     require(self, claim, passed, &said, "mend it: accelerators cannot score without it");
 }
 
@@ -212,14 +212,14 @@ static void try_starters(const audit *self)
         tried++;
     }
     if (tried == 0)
-        findings_add(self->found,
-                     (finding){.status = FINDING_WARNING,
-                               .name = "a starter passes",
-                               .detail = "there is none",
-                               .remedy = "write starters/starter.c for 'kjudge init'"});
+        checklist_add(self->found,
+                      (checklist_item){.status = CHECKLIST_WARNING,
+                                       .name = "a starter passes",
+                                       .detail = "there is none",
+                                       .remedy = "write starters/starter.c for 'kjudge init'"});
 }
 
-static bool audit_reference(audit *self, const problem_suite *suite)
+static bool validate_reference(audit *self, const problem_suite *suite)
 {
     errmsg error;
     /* This work would disturb a timed job. */
@@ -240,11 +240,11 @@ static bool audit_reference(audit *self, const problem_suite *suite)
     return true;
 }
 
-void audit_problem(const problem *target, const problem_suite *suite, uint64_t seed,
-                   findings *found)
+void validate_problem(const problem *target, const problem_suite *suite, uint64_t seed,
+                      checklist *found)
 {
     audit self = {.target = target, .seed = seed, .found = found};
-    if (!audit_reference(&self, suite))
+    if (!validate_reference(&self, suite))
         return;
     try_kernel(&self, "the baseline passes", NULL);
     try_torch_baseline(&self);

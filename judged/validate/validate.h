@@ -6,5 +6,5 @@
 
 /* Wrong answers are tried on `suite`. The baseline and starters run on the default suite of this
  * host's device, since a larger one is beyond a plain kernel's time limit. */
-void audit_problem(const problem *target, const problem_suite *suite, uint64_t seed,
-                   findings *found);
+void validate_problem(const problem *target, const problem_suite *suite, uint64_t seed,
+                      checklist *found);

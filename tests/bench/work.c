@@ -42,12 +42,12 @@ static void let_threads_sleep(void)
 
 /* All of a call but the kernel's part, which a copy of `answer` plays off the clock. The first use
  * of that fills it in. */
-static double one_call(stage *memory, bool in_full, char **answer)
+static double one_call(tensor_set *memory, bool in_full, char **answer)
 {
     instance *subject = memory->subject;
     int64_t start_ns = clock_now_ns();
     instance_draw(subject);
-    stage_prepare_call(memory, &memory->outputs, false);
+    tensors_prepare_call(memory, &memory->outputs, false);
     double drawing_s = seconds_since(start_ns);
     if (!*answer) {
         instance_reference(subject, NULL, 0);
@@ -68,11 +68,11 @@ static double one_call(stage *memory, bool in_full, char **answer)
     return drawing_s + checking_s;
 }
 
-static double first_call(stage *memory, instance *subject, char **answer)
+static double first_call(tensor_set *memory, instance *subject, char **answer)
 {
     subject->draws = 0;
     int64_t start_ns = clock_now_ns();
-    require(stage_open(memory, subject, false, &result.message));
+    require(tensors_open(memory, subject, false, &result.message));
     double opening_s = seconds_since(start_ns);
     return opening_s + one_call(memory, true, answer);
 }
@@ -95,7 +95,7 @@ static void time_case(const char *problem_name, const char *case_name, size_t re
     AUTO_FREE char *first_answer = NULL, *second_answer = NULL;
     static double cold[MAX_REPEATS], first[MAX_REPEATS], again[MAX_REPEATS];
     for (size_t i = 0; i < repeats; i++) {
-        CLEANUP(stage_close) stage memory = {0};
+        CLEANUP(tensors_close) tensor_set memory = {0};
         cold[i] = first_call(&memory, &subject, &first_answer);
         first[i] = first_call(&memory, &subject, &first_answer);
         again[i] = one_call(&memory, false, &second_answer);

@@ -152,7 +152,7 @@ static bool read_role(const char *cell, const char **role, errmsg *error)
 
 static bool check_text(const char *what, const char *text, errmsg *error)
 {
-    return !text || asked_check_line(text, ASKED_LABEL_CHARACTERS, error) ||
+    return !text || parameter_check_line(text, ASKED_LABEL_CHARACTERS, error) ||
            FAIL(error, "the %s: %s", what, error->text);
 }
 

@@ -2,19 +2,19 @@
 
 enum { RETRY_S = 5 };
 
-struct errand_desk {
+struct background_queue {
     uv_loop_t *loop;
     uv_work_t request;
-    const errand_steps *steps; /* NULL while idle */
+    const background_steps *steps; /* NULL while idle */
     void *data;
     exchange *call; /* NULL if the server stopped first */
     bool succeeded;
     errmsg error;
 };
 
-errand_desk *errands_start(uv_loop_t *loop)
+background_queue *background_start(uv_loop_t *loop)
 {
-    errand_desk *self = memory_alloc(1, sizeof *self);
+    background_queue *self = memory_alloc(1, sizeof *self);
     self->loop = loop;
     self->request.data = self;
     return self;
@@ -22,14 +22,14 @@ errand_desk *errands_start(uv_loop_t *loop)
 
 static void on_thread(uv_work_t *request)
 {
-    errand_desk *self = request->data;
+    background_queue *self = request->data;
     self->succeeded = self->steps->work(self->data, &self->error);
 }
 
 static void on_done(uv_work_t *request, int status)
 {
     (void)status;
-    errand_desk *self = request->data;
+    background_queue *self = request->data;
     exchange *call = self->call;
     if (call) {
         self->steps->finish(call, self->data, self->succeeded ? NULL : &self->error);
@@ -41,7 +41,8 @@ static void on_done(uv_work_t *request, int status)
         free(self);
 }
 
-void errands_run(errand_desk *self, exchange *call, const errand_steps *steps, void *data)
+void background_run(background_queue *self, exchange *call, const background_steps *steps,
+                    void *data)
 {
     if (self->steps) {
         steps->release(data);
@@ -56,7 +57,7 @@ void errands_run(errand_desk *self, exchange *call, const errand_steps *steps, v
     uv_queue_work(self->loop, &self->request, on_thread, on_done);
 }
 
-void errands_stop(errand_desk *self)
+void background_stop(background_queue *self)
 {
     if (self->steps)
         exchange_resume(TAKE(self->call));

@@ -1,10 +1,10 @@
-/* Work that is too long for the loop, such as a backup. It runs on another thread, one errand at a
- * time, while its request waits. */
+/* Work that is too long for the loop, such as a backup. It runs on another thread, one background
+ * task at a time, while its request waits. */
 #pragma once
 
 #include "webapi/http/exchange.h"
 
-typedef struct errand_desk errand_desk;
+typedef struct background_queue background_queue;
 
 typedef struct {
     /* On the other thread, where it may touch nothing but `data`. */
@@ -13,12 +13,13 @@ typedef struct {
      * server has stopped meanwhile. */
     void (*finish)(exchange *call, void *data, const errmsg *error);
     void (*release)(void *data);
-} errand_steps;
+} background_steps;
 
-errand_desk *errands_start(uv_loop_t *loop);
+background_queue *background_start(uv_loop_t *loop);
 
-/* Takes over `data`. Replies with 429 if another errand is under way. */
-void errands_run(errand_desk *self, exchange *call, const errand_steps *steps, void *data);
+/* Takes over `data`. Replies with 429 if another background task is under way. */
+void background_run(background_queue *self, exchange *call, const background_steps *steps,
+                    void *data);
 
-/* Lets go of the waiting request. The desk is freed once its errand is over. */
-void errands_stop(errand_desk *self);
+/* Lets go of the waiting request. The desk is freed once its background task is over. */
+void background_stop(background_queue *self);

@@ -7,37 +7,37 @@
 /* Long enough that a burst of prompt clients waits its turn and loses nobody. */
 enum { FAIR_MS = 3000 };
 
-struct seat {
-    TAILQ_ENTRY(seat) link;
+struct open_connection {
+    TAILQ_ENTRY(open_connection) link;
     int socket_fd;
     uint64_t since_ms;
 };
 
-seat *seats_take(seat_list *list, int socket_fd, uint64_t now_ms)
+open_connection *connections_add(connection_list *list, int socket_fd, uint64_t now_ms)
 {
-    seat *self = memory_alloc(1, sizeof *self);
-    *self = (seat){.socket_fd = socket_fd, .since_ms = now_ms};
+    open_connection *self = memory_alloc(1, sizeof *self);
+    *self = (open_connection){.socket_fd = socket_fd, .since_ms = now_ms};
     TAILQ_INSERT_TAIL(list, self, link);
     return self;
 }
 
-void seats_leave(seat_list *list, seat *self)
+void connections_remove(connection_list *list, open_connection *self)
 {
     TAILQ_REMOVE(list, self, link);
     free(self);
 }
 
-void seats_renew(seat_list *list, seat *self, uint64_t now_ms)
+void connections_renew(connection_list *list, open_connection *self, uint64_t now_ms)
 {
     self->since_ms = now_ms;
     TAILQ_REMOVE(list, self, link);
     TAILQ_INSERT_TAIL(list, self, link);
 }
 
-uint64_t seats_make_room(seat_list *list, uint64_t now_ms, int *dropped_fd)
+uint64_t connections_make_room(connection_list *list, uint64_t now_ms, int *dropped_fd)
 {
     *dropped_fd = -1;
-    const seat *first = TAILQ_FIRST(list);
+    const open_connection *first = TAILQ_FIRST(list);
     if (first && now_ms < first->since_ms + FAIR_MS)
         return first->since_ms + FAIR_MS - now_ms;
     if (first) {

@@ -12,8 +12,8 @@ typedef struct route route;
 typedef struct {
     struct reply_cache *cache;
     struct stream_hub *streams;
-    struct errand_desk *errands;
-    struct ration_book *rations;
+    struct background_queue *background;
+    struct upload_budget *uploads;
     struct request_counts *counts;
     unsigned connections;
     bool resumed; /* a connection has been, since the library last ran */
@@ -33,10 +33,10 @@ typedef struct {
     buffer body;
     char *spool_path; /* if set, the body goes to this file, which is removed afterwards */
     int spool_fd;
-    size_t rationed_bytes;
+    size_t budgeted_bytes;
     struct event_stream *stream; /* or NULL */
     bool undo;      /* set by a route that succeeded, but whose changes must not be kept */
-    bool postponed; /* an errand will reply */
+    bool postponed; /* a background task will reply */
 
     unsigned status; /* 0 until there is a reply */
     buffer reply;

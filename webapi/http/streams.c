@@ -80,7 +80,7 @@ static void add_event(event_stream *self)
         sodium_bin2hex(id, sizeof id, digest, ID_BYTES);
     /* Only the last event, with the report, is large. A client that is refused it asks again. */
     if (text_equal(id, self->last_id) ||
-        (self->ending && !ration_take(self->call->commons->rations, self->call, size, size)))
+        (self->ending && !upload_budget_take(self->call->commons->uploads, self->call, size, size)))
         return;
     memcpy(self->last_id, id, sizeof id);
     buffer_printf(&self->pending, "id: %s\nevent: %s\ndata: %s\n\n", id, status, data);

@@ -8,7 +8,7 @@ enum {
     MAX_TOTAL_BYTES = 256 << 20,
 };
 
-static size_t *account_of(ration_book *book, size_t user)
+static size_t *account_of(upload_budget *book, size_t user)
 {
     if (user >= book->user_count) {
         size_t count = 2 * user;
@@ -28,33 +28,33 @@ static bool refuse(exchange *call, unsigned status, const char *whose)
     return false;
 }
 
-bool ration_take(ration_book *book, exchange *call, size_t size, size_t whole_size)
+bool upload_budget_take(upload_budget *book, exchange *call, size_t size, size_t whole_size)
 {
     /* One share for all who have no token would let any of them shut out the rest. */
     if (!call->user.id)
         return true;
     /* A request's own bytes are left out, so that one alone passes whatever the settings allow. */
     size_t *account = account_of(book, (size_t)call->user.id);
-    if (whole_size > SMALL_BYTES && *account - call->rationed_bytes > MAX_USER_BYTES)
+    if (whole_size > SMALL_BYTES && *account - call->budgeted_bytes > MAX_USER_BYTES)
         return refuse(call, 429, "of yours");
-    if (whole_size > SMALL_BYTES && book->total - call->rationed_bytes > MAX_TOTAL_BYTES)
+    if (whole_size > SMALL_BYTES && book->total - call->budgeted_bytes > MAX_TOTAL_BYTES)
         return refuse(call, 503, "on this server");
-    call->rationed_bytes += size;
+    call->budgeted_bytes += size;
     *account += size;
     book->total += size;
     return true;
 }
 
-void ration_return(ration_book *book, const exchange *call)
+void upload_budget_return(upload_budget *book, const exchange *call)
 {
-    if (!call->rationed_bytes)
+    if (!call->budgeted_bytes)
         return;
-    book->by_user[call->user.id] -= call->rationed_bytes;
-    book->total -= call->rationed_bytes;
+    book->by_user[call->user.id] -= call->budgeted_bytes;
+    book->total -= call->budgeted_bytes;
 }
 
-void ration_free(ration_book *book)
+void upload_budget_free(upload_budget *book)
 {
     free(book->by_user);
-    *book = (ration_book){0};
+    *book = (upload_budget){0};
 }

@@ -5,17 +5,17 @@
 #include "webapi/http/exchange.h"
 
 /* Starts as {0}. */
-typedef struct ration_book {
+typedef struct upload_budget {
     size_t total;
     size_t *by_user; /* indexed by id */
     size_t user_count;
-} ration_book;
+} upload_budget;
 
 /* Counts `size` more bytes for a body or a reply that then has `whole_size`, or else replies with a
  * refusal in place of any reply so far. */
-bool ration_take(ration_book *book, exchange *call, size_t size, size_t whole_size);
+bool upload_budget_take(upload_budget *book, exchange *call, size_t size, size_t whole_size);
 
 /* Gives back all that the request took. */
-void ration_return(ration_book *book, const exchange *call);
+void upload_budget_return(upload_budget *book, const exchange *call);
 
-void ration_free(ration_book *book);
+void upload_budget_free(upload_budget *book);

@@ -1,4 +1,4 @@
-/* The large transfers: all the sources, a backup, and a restore. Each runs as an errand. */
+/* The large transfers: all the sources, a backup, and a restore. Each runs as a background task. */
 #include <sys/stat.h>
 
 #include "common/log.h"
@@ -47,7 +47,7 @@ static void send_file(exchange *call, void *data, const errmsg *error)
 }
 
 /* Takes over the plan's strings. */
-static void export(exchange *call, const errand_steps *steps, transfer plan)
+static void export(exchange *call, const background_steps *steps, transfer plan)
 {
     transfer *self = memory_alloc(1, sizeof *self);
     *self = plan;
@@ -55,7 +55,7 @@ static void export(exchange *call, const errand_steps *steps, transfer plan)
     errmsg error;
     self->fd = backup_scratch_file(self->db, &self->path, &error);
     if (self->fd >= 0)
-        return errands_run(call->commons->errands, call, steps, self);
+        return background_run(call->commons->background, call, steps, self);
     release(self);
     reply_failure(call, &error);
 }
@@ -68,7 +68,7 @@ static bool write_backup(void *data, errmsg *error)
 
 void route_export_backup(exchange *call)
 {
-    static const errand_steps steps = {write_backup, send_file, release};
+    static const background_steps steps = {write_backup, send_file, release};
     export(call, &steps, (transfer){.type = "application/vnd.sqlite3", .name = "kjudge.db"});
 }
 
@@ -84,7 +84,8 @@ static char *counting_ids(exchange *call, const char *name)
 {
     CLEANUP(contest_free) contest event = {0};
     CLEANUP(standings_free) standings table = {0};
-    if (!asked_contest(call, name, &event) || !contest_view_standings(call, &event, true, &table))
+    if (!parameter_contest(call, name, &event) ||
+        !contest_view_standings(call, &event, true, &table))
         return NULL;
     AUTO_JSON cJSON *ids = cJSON_CreateArray();
     for (size_t row = 0; row < table.ranked_count; row++) {
@@ -97,12 +98,12 @@ static char *counting_ids(exchange *call, const char *name)
 
 void route_export_sources(exchange *call)
 {
-    static const errand_steps steps = {write_sources, send_file, release};
+    static const background_steps steps = {write_sources, send_file, release};
     const char *user = exchange_query(call, "user"), *event = exchange_query(call, "contest");
     const char *problem_name = exchange_query(call, "problem");
     transfer plan = {.type = "application/gzip", .name = "sources.tar.gz"};
-    if ((user && !(plan.user_id = asked_user(call, user, 404))) ||
-        (problem_name && !asked_problem(call, problem_name, 404, NULL)) ||
+    if ((user && !(plan.user_id = parameter_user(call, user, 404))) ||
+        (problem_name && !parameter_problem(call, problem_name, 404, NULL)) ||
         (event && !(plan.ids = counting_ids(call, event))))
         return;
     plan.problem = problem_name ? text_copy(problem_name) : NULL;
@@ -146,10 +147,10 @@ static void swap_in(exchange *call, void *data, const errmsg *refusal)
 
 void route_restore_backup(exchange *call)
 {
-    static const errand_steps steps = {check_upload, swap_in, release};
+    static const background_steps steps = {check_upload, swap_in, release};
     transfer *self = memory_alloc(1, sizeof *self);
     /* Closed now: closing it later would drop the locks that SQLite holds on the same file. */
     close(call->spool_fd);
     *self = (transfer){.path = TAKE(call->spool_path), .fd = -1};
-    errands_run(call->commons->errands, call, &steps, self);
+    background_run(call->commons->background, call, &steps, self);
 }

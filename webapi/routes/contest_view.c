@@ -7,7 +7,7 @@ bool contest_view_conceal(exchange *call, contest *event)
     size_t kept = 0;
     for (size_t i = 0; i < event->task_count; i++) {
         contest_task task = event->tasks[i];
-        if (asked_is_visible(call, task.problem, &(problem_rules){0})) {
+        if (parameter_is_visible(call, task.problem, &(problem_rules){0})) {
             event->tasks[kept++] = task;
         } else {
             free(task.problem);

@@ -57,7 +57,7 @@ void route_show_contest(exchange *call)
 {
     CLEANUP(contest_free) contest event = {0};
     cJSON *document =
-        asked_contest(call, call->operands.items[0], &event) ? describe(call, &event) : NULL;
+        parameter_contest(call, call->operands.items[0], &event) ? describe(call, &event) : NULL;
     if (document)
         reply_json(call, 200, document);
 }
@@ -66,7 +66,7 @@ void route_list_contests(exchange *call)
 {
     errmsg error;
     CLEANUP(page_free) store_page page = {0};
-    if (!asked_page(call, &page))
+    if (!parameter_page(call, &page))
         return;
     if (!contests_list(call->config->db, &page, &error))
         return reply_failure(call, &error);
@@ -74,7 +74,7 @@ void route_list_contests(exchange *call)
     page.items = cJSON_CreateArray();
     for (const cJSON *each = names ? names->child : NULL; each; each = each->next) {
         CLEANUP(contest_free) contest event = {0};
-        if (!asked_contest(call, json_get_text(each, "name"), &event) ||
+        if (!parameter_contest(call, json_get_text(each, "name"), &event) ||
             !cJSON_AddItemToArray(page.items, describe(call, &event)))
             return;
     }
@@ -116,17 +116,17 @@ static void read_fields(const webapi_config *config, json_at root, contest *even
 {
     json_at start = json_field(root, "starts_at"), end = json_field(root, "ends_at");
     json_at freeze = json_field(root, "freeze_at"), tasks = json_field(root, "problems");
-    const char *title = asked_line(json_field(root, "title"), ASKED_LABEL_CHARACTERS);
+    const char *title = parameter_line(json_field(root, "title"), ASKED_LABEL_CHARACTERS);
     if (title || !event->title) {
         free(event->title);
         event->title = text_copy(title && *title ? title : event->name);
     }
     if (start.node || !event->id)
-        event->starts_at = asked_time(start);
+        event->starts_at = parameter_time(start);
     if (end.node || !event->id)
-        event->ends_at = asked_time(end);
+        event->ends_at = parameter_time(end);
     if (freeze.node)
-        event->freeze_at = json_present(freeze) ? asked_time(freeze) : (store_time){""};
+        event->freeze_at = json_present(freeze) ? parameter_time(freeze) : (store_time){""};
     read_switch(json_field(root, "thawed"), &event->thawed);
     read_switch(json_field(root, "partial_credit"), &event->partial_credit);
     read_switch(json_field(root, "by_team"), &event->by_team);
@@ -167,7 +167,7 @@ static bool is_good_name(const char *name)
 
 void route_add_contest(exchange *call)
 {
-    AUTO_JSON cJSON *body = asked_body(call, EXAMPLE);
+    AUTO_JSON cJSON *body = parameter_body(call, EXAMPLE);
     if (!body)
         return;
     errmsg error;
@@ -191,8 +191,8 @@ void route_change_contest(exchange *call)
 {
     CLEANUP(contest_free) contest event = {0};
     AUTO_JSON cJSON *body = NULL;
-    if (!asked_contest(call, call->operands.items[0], &event) ||
-        !(body = asked_body(call, "{\"thawed\": true}")))
+    if (!parameter_contest(call, call->operands.items[0], &event) ||
+        !(body = parameter_body(call, "{\"thawed\": true}")))
         return;
     errmsg error;
     json_at root = json_root(body, &error);
@@ -204,7 +204,7 @@ void route_remove_contest(exchange *call)
 {
     errmsg error;
     CLEANUP(contest_free) contest event = {0};
-    if (!asked_contest(call, call->operands.items[0], &event))
+    if (!parameter_contest(call, call->operands.items[0], &event))
         return;
     if (!contests_remove(call->config->db, event.id, &error))
         return reply_failure(call, &error);
@@ -216,7 +216,7 @@ void route_list_extensions(exchange *call)
     errmsg error;
     CLEANUP(contest_free) contest event = {0};
     CLEANUP(page_free) store_page page = {0};
-    if (!asked_contest(call, call->operands.items[0], &event) || !asked_page(call, &page))
+    if (!parameter_contest(call, call->operands.items[0], &event) || !parameter_page(call, &page))
         return;
     if (!contests_list_extensions(call->config->db, event.id, &page, &error))
         return reply_failure(call, &error);
@@ -226,8 +226,8 @@ void route_list_extensions(exchange *call)
 /* The id of the user in the path, having loaded the contest; or 0, having replied. */
 static int64_t open_extension(exchange *call, contest *event)
 {
-    return asked_contest(call, call->operands.items[0], event)
-               ? asked_user(call, call->operands.items[1], 404)
+    return parameter_contest(call, call->operands.items[0], event)
+               ? parameter_user(call, call->operands.items[1], 404)
                : 0;
 }
 
@@ -236,13 +236,13 @@ void route_set_extension(exchange *call)
     CLEANUP(contest_free) contest event = {0};
     int64_t user_id = open_extension(call, &event);
     AUTO_JSON cJSON *body =
-        user_id ? asked_body(call, "{\"ends_at\": \"2025-03-10T23:59:59+08:00\"}") : NULL;
+        user_id ? parameter_body(call, "{\"ends_at\": \"2025-03-10T23:59:59+08:00\"}") : NULL;
     if (!body)
         return;
     errmsg error;
     json_at root = json_root(body, &error), end = json_field(root, "ends_at");
     json_object(root, "ends_at", 1);
-    store_time ends_at = asked_time(end);
+    store_time ends_at = parameter_time(end);
     if (is_before(&ends_at, &event.ends_at))
         json_mistake(end, "it is before the contest's own end, %s", event.ends_at.text);
     if (errmsg_is_set(&error))

@@ -10,7 +10,7 @@
 
 enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 
-int64_t asked_id(const char *text)
+int64_t parameter_id(const char *text)
 {
     size_t digits = strspn(text, "0123456789");
     return text[digits] || text[0] == '0' || digits > 18 ? 0 : strtoll(text, NULL, 10);
@@ -19,8 +19,8 @@ int64_t asked_id(const char *text)
 static bool read_page(exchange *call, int64_t default_limit, store_page *page)
 {
     const char *limit = exchange_query(call, "limit"), *cursor = exchange_query(call, "cursor");
-    *page = (store_page){.cursor = cursor ? asked_id(cursor) : 0,
-                         .limit = limit ? asked_id(limit) : default_limit};
+    *page = (store_page){.cursor = cursor ? parameter_id(cursor) : 0,
+                         .limit = limit ? parameter_id(limit) : default_limit};
     if (limit && (page->limit < 1 || page->limit > MAX_LIMIT))
         reply_error(call, 400, "limit: expected a whole number from 1 to %d", MAX_LIMIT);
     else if (cursor && !page->cursor && !text_equal(cursor, "0"))
@@ -28,29 +28,29 @@ static bool read_page(exchange *call, int64_t default_limit, store_page *page)
     return !call->status;
 }
 
-bool asked_page(exchange *call, store_page *page)
+bool parameter_page(exchange *call, store_page *page)
 {
     return read_page(call, DEFAULT_LIMIT, page);
 }
 
-bool asked_page_or_whole(exchange *call, store_page *page)
+bool parameter_page_or_whole(exchange *call, store_page *page)
 {
     return read_page(call, INT32_MAX, page);
 }
 
-void asked_list(exchange *call, const char *key,
-                bool (*list)(store *db, store_page *page, errmsg *error))
+void parameter_list(exchange *call, const char *key,
+                    bool (*list)(store *db, store_page *page, errmsg *error))
 {
     errmsg error;
     CLEANUP(page_free) store_page page = {0};
-    if (!asked_page(call, &page))
+    if (!parameter_page(call, &page))
         return;
     if (!list(call->config->db, &page, &error))
         return reply_failure(call, &error);
     reply_page(call, NULL, key, &page);
 }
 
-void asked_slice(store_page *page, cJSON *array)
+void parameter_slice(store_page *page, cJSON *array)
 {
     for (int64_t key = 1; array->child; key++) {
         cJSON *item = cJSON_DetachItemViaPointer(array, array->child);
@@ -62,7 +62,7 @@ void asked_slice(store_page *page, cJSON *array)
     cJSON_Delete(array);
 }
 
-bool asked_choice(exchange *call, const char *name, const char *choices, const char **value)
+bool parameter_choice(exchange *call, const char *name, const char *choices, const char **value)
 {
     *value = exchange_query(call, name);
     if (*value && !text_among(*value, choices))
@@ -70,22 +70,22 @@ bool asked_choice(exchange *call, const char *name, const char *choices, const c
     return !call->status;
 }
 
-bool asked_flag(exchange *call, const char *name, bool *value)
+bool parameter_flag(exchange *call, const char *name, bool *value)
 {
     const char *text;
-    asked_choice(call, name, "true false 1 0", &text);
+    parameter_choice(call, name, "true false 1 0", &text);
     *value = text && text_among(text, "true 1");
     return !call->status;
 }
 
-bool asked_live(exchange *call, bool *live)
+bool parameter_live(exchange *call, bool *live)
 {
-    if (asked_flag(call, "live", live) && *live && !call->user.organiser)
+    if (parameter_flag(call, "live", live) && *live && !call->user.organiser)
         reply_error(call, 403, "only an organiser can see through a freeze");
     return !call->status;
 }
 
-cJSON *asked_body(exchange *call, const char *example)
+cJSON *parameter_body(exchange *call, const char *example)
 {
     errmsg error;
     cJSON *document = json_parse(call->body.data, call->body.size, &error);
@@ -94,7 +94,7 @@ cJSON *asked_body(exchange *call, const char *example)
     return document;
 }
 
-bool asked_check_line(const char *text, size_t max_characters, errmsg *error)
+bool parameter_check_line(const char *text, size_t max_characters, errmsg *error)
 {
     size_t count = 0;
     ucs4_t character;
@@ -107,24 +107,24 @@ bool asked_check_line(const char *text, size_t max_characters, errmsg *error)
     return true;
 }
 
-const char *asked_line(json_at at, size_t max_characters)
+const char *parameter_line(json_at at, size_t max_characters)
 {
     if (!json_present(at))
         return at.node ? "" : NULL;
     errmsg why;
-    if (!asked_check_line(json_string(at), max_characters, &why))
+    if (!parameter_check_line(json_string(at), max_characters, &why))
         json_mistake(at, "%s", why.text);
     return json_string(at);
 }
 
-const char *asked_reason(json_at at)
+const char *parameter_reason(json_at at)
 {
     if (json_present(at) && !*json_string(at))
         json_mistake(at, "give a reason, or null");
-    return asked_line(at, ASKED_REASON_CHARACTERS);
+    return parameter_line(at, ASKED_REASON_CHARACTERS);
 }
 
-const char *asked_name(json_at at)
+const char *parameter_name(json_at at)
 {
     if (!json_present(at))
         return at.node ? "" : NULL;
@@ -157,7 +157,7 @@ static bool parse_time(const char *text, store_time *moment)
     return fields.tm_mday == day; /* or timegm() has turned 30 February into March */
 }
 
-store_time asked_time(json_at at)
+store_time parameter_time(json_at at)
 {
     store_time moment = {""};
     if (!parse_time(json_string(at), &moment))
@@ -166,7 +166,7 @@ store_time asked_time(json_at at)
     return moment;
 }
 
-int64_t asked_user(exchange *call, const char *name, unsigned status_if_unknown)
+int64_t parameter_user(exchange *call, const char *name, unsigned status_if_unknown)
 {
     errmsg error;
     int64_t id = 0;
@@ -177,16 +177,16 @@ int64_t asked_user(exchange *call, const char *name, unsigned status_if_unknown)
     return call->status ? 0 : id;
 }
 
-int64_t asked_own_user(exchange *call, const char *name)
+int64_t parameter_own_user(exchange *call, const char *name)
 {
-    int64_t id = asked_user(call, name, 404);
+    int64_t id = parameter_user(call, name, 404);
     if (call->user.organiser || id == call->user.id || call->status == 500)
         return id;
     reply_error(call, 403, "only an organiser may ask about another user");
     return 0;
 }
 
-bool asked_listed_user(exchange *call, int64_t *id)
+bool parameter_listed_user(exchange *call, int64_t *id)
 {
     const char *name = exchange_query(call, "user");
     errmsg error;
@@ -198,7 +198,7 @@ bool asked_listed_user(exchange *call, int64_t *id)
     return !call->status;
 }
 
-bool asked_is_visible(exchange *call, const char *problem_name, problem_rules *rules)
+bool parameter_is_visible(exchange *call, const char *problem_name, problem_rules *rules)
 {
     errmsg error;
     if (contests_rules(call->config->db, problem_name, rules, &error))
@@ -207,14 +207,14 @@ bool asked_is_visible(exchange *call, const char *problem_name, problem_rules *r
     return false;
 }
 
-const problem *asked_problem(exchange *call, const char *name, unsigned status_if_unknown,
-                             problem_rules *rules)
+const problem *parameter_problem(exchange *call, const char *name, unsigned status_if_unknown,
+                                 problem_rules *rules)
 {
     const problem_catalog *catalog = call->config->catalog;
     problem_rules ignored;
     errmsg error;
     const problem *target = problem_catalog_find(catalog, name, &error);
-    if (target && asked_is_visible(call, name, rules ? rules : &ignored))
+    if (target && parameter_is_visible(call, name, rules ? rules : &ignored))
         return target;
 
     /* The refusal lists problems, so it is made from a catalog without the secret ones. */
@@ -222,7 +222,7 @@ const problem *asked_problem(exchange *call, const char *name, unsigned status_i
     problem_catalog visible = {.problems = known};
     for (size_t i = 0; i < catalog->count; i++) {
         const char *each = catalog->problems[i]->name;
-        if (!text_equal(each, name) && asked_is_visible(call, each, &ignored))
+        if (!text_equal(each, name) && parameter_is_visible(call, each, &ignored))
             known[visible.count++] = catalog->problems[i];
     }
     problem_catalog_find(&visible, name, &error);
@@ -231,11 +231,11 @@ const problem *asked_problem(exchange *call, const char *name, unsigned status_i
     return NULL;
 }
 
-bool asked_submission(exchange *call, submission *found)
+bool parameter_submission(exchange *call, submission *found)
 {
     const char *id = call->operands.items[0];
     errmsg error;
-    if (!submissions_find(call->config->db, asked_id(id), found, &error))
+    if (!submissions_find(call->config->db, parameter_id(id), found, &error))
         reply_failure(call, &error);
     else if (!found->id)
         reply_error(call, 404, "there is no submission '%.100s'", id);
@@ -244,7 +244,7 @@ bool asked_submission(exchange *call, submission *found)
     return !call->status;
 }
 
-bool asked_contest(exchange *call, const char *name, contest *found)
+bool parameter_contest(exchange *call, const char *name, contest *found)
 {
     errmsg error;
     if (!contests_find(call->config->db, name, found, &error))

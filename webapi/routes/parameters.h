@@ -13,58 +13,58 @@
 enum { ASKED_LABEL_CHARACTERS = 200, ASKED_REASON_CHARACTERS = 1000 };
 
 /* 0, which nothing has, unless the text is an id as this server writes them. */
-int64_t asked_id(const char *text);
+int64_t parameter_id(const char *text);
 
 /* Reads `limit` and `cursor`. Without a limit the page has 100 items, or all of them. */
-bool asked_page(exchange *call, store_page *page);
-bool asked_page_or_whole(exchange *call, store_page *page);
+bool parameter_page(exchange *call, store_page *page);
+bool parameter_page_or_whole(exchange *call, store_page *page);
 
 /* Replies with the page that is asked for, of a list that has no filters. */
-void asked_list(exchange *call, const char *key,
-                bool (*list)(store *db, store_page *page, errmsg *error));
+void parameter_list(exchange *call, const char *key,
+                    bool (*list)(store *db, store_page *page, errmsg *error));
 
 /* Moves the part of an array that the page covers into it, and frees the rest. */
-void asked_slice(store_page *page, cJSON *array);
+void parameter_slice(store_page *page, cJSON *array);
 
 /* An absent parameter gives false, or NULL. `choices` is separated by spaces. */
-bool asked_flag(exchange *call, const char *name, bool *value);
-bool asked_choice(exchange *call, const char *name, const char *choices, const char **value);
+bool parameter_flag(exchange *call, const char *name, bool *value);
+bool parameter_choice(exchange *call, const char *name, const char *choices, const char **value);
 
 /* Whether an organiser has asked to see through a freeze. */
-bool asked_live(exchange *call, bool *live);
+bool parameter_live(exchange *call, bool *live);
 
 /* The body, which the caller frees. `example` is for the message. */
-cJSON *asked_body(exchange *call, const char *example);
+cJSON *parameter_body(exchange *call, const char *example);
 
 /* Fields of a body. Each gives NULL if the field is absent, and "" if it is null. */
-const char *asked_line(json_at at, size_t max_characters);
-const char *asked_name(json_at at);
+const char *parameter_line(json_at at, size_t max_characters);
+const char *parameter_name(json_at at);
 
-/* Like asked_line(), but refuses an empty one, which would otherwise read as null. */
-const char *asked_reason(json_at at);
+/* Like parameter_line(), but refuses an empty one, which would otherwise read as null. */
+const char *parameter_reason(json_at at);
 
 /* Refuses a line that is too long or has a control character. */
-bool asked_check_line(const char *text, size_t max_characters, errmsg *error);
+bool parameter_check_line(const char *text, size_t max_characters, errmsg *error);
 
 /* An RFC 3339 time with any offset, brought to the store's form. Requires the field. */
-store_time asked_time(json_at at);
+store_time parameter_time(json_at at);
 
 /* A user's id. A contestant may name only themselves with the second. */
-int64_t asked_user(exchange *call, const char *name, unsigned status_if_unknown);
-int64_t asked_own_user(exchange *call, const char *name);
+int64_t parameter_user(exchange *call, const char *name, unsigned status_if_unknown);
+int64_t parameter_own_user(exchange *call, const char *name);
 
 /* The parameter `user` of a public list: 0 if it is absent. An unknown name gives an id that nobody
  * has, and so reads like a user who has not scored, which keeps the roster private. */
-bool asked_listed_user(exchange *call, int64_t *id);
+bool parameter_listed_user(exchange *call, int64_t *id);
 
 /* Whether the caller may know of the problem. False also after a failure, having replied. */
-bool asked_is_visible(exchange *call, const char *problem_name, problem_rules *rules);
+bool parameter_is_visible(exchange *call, const char *problem_name, problem_rules *rules);
 
 /* A problem that the caller may know of. `rules` may be NULL. */
-const problem *asked_problem(exchange *call, const char *name, unsigned status_if_unknown,
-                             problem_rules *rules);
+const problem *parameter_problem(exchange *call, const char *name, unsigned status_if_unknown,
+                                 problem_rules *rules);
 
 /* The submission in the path, if it is the caller's or the caller is an organiser. Free it and the
  * contest even after a refusal. */
-bool asked_submission(exchange *call, submission *found);
-bool asked_contest(exchange *call, const char *name, contest *found);
+bool parameter_submission(exchange *call, submission *found);
+bool parameter_contest(exchange *call, const char *name, contest *found);

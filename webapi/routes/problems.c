@@ -9,21 +9,21 @@ void route_list_problems(exchange *call)
 {
     const problem_catalog *catalog = call->config->catalog;
     CLEANUP(page_free) store_page page = {0};
-    if (!asked_page_or_whole(call, &page))
+    if (!parameter_page_or_whole(call, &page))
         return;
     cJSON *list = cJSON_CreateArray();
     for (size_t i = 0; i < catalog->count; i++) {
-        if (asked_is_visible(call, catalog->problems[i]->name, &(problem_rules){0}))
+        if (parameter_is_visible(call, catalog->problems[i]->name, &(problem_rules){0}))
             cJSON_AddItemToArray(list, problem_describe(catalog->problems[i], false));
     }
-    asked_slice(&page, list);
+    parameter_slice(&page, list);
     if (!call->status)
         reply_page(call, NULL, "problems", &page);
 }
 
 void route_show_problem(exchange *call)
 {
-    const problem *target = asked_problem(call, call->operands.items[0], 404, NULL);
+    const problem *target = parameter_problem(call, call->operands.items[0], 404, NULL);
     if (target)
         reply_json(call, 200, problem_describe(target, true));
 }
@@ -64,7 +64,7 @@ static bool choose_by_device(exchange *call, const problem *target, chosen_board
 static bool choose_by_id(exchange *call, const problem *target, const char *id, chosen_board *self)
 {
     errmsg error;
-    board_view view = {.id = asked_id(id), .before = self->view.before};
+    board_view view = {.id = parameter_id(id), .before = self->view.before};
     if (!boards_describe(call->config->db, target->name, view, &self->heading, &error))
         reply_failure(call, &error);
     else if (!self->heading)
@@ -77,8 +77,9 @@ static bool choose_by_id(exchange *call, const problem *target, const char *id, 
 static bool choose_board(exchange *call, chosen_board *self)
 {
     bool live;
-    const problem *target = asked_problem(call, call->operands.items[0], 404, &self->rules);
-    if (!target || !asked_live(call, &live) || !asked_listed_user(call, &self->view.user_id))
+    const problem *target = parameter_problem(call, call->operands.items[0], 404, &self->rules);
+    if (!target || !parameter_live(call, &live) ||
+        !parameter_listed_user(call, &self->view.user_id))
         return false;
     self->view.before = live ? NULL : store_time_or_null(&self->rules.frozen_at);
     const char *id = exchange_query(call, "board");
@@ -98,8 +99,8 @@ void route_show_board(exchange *call)
     CLEANUP(chosen_board_free) chosen_board chosen = {0};
     CLEANUP(page_free) store_page page = {0};
     bool with_cases;
-    if (!choose_board(call, &chosen) || !asked_page_or_whole(call, &page) ||
-        !asked_flag(call, "cases", &with_cases))
+    if (!choose_board(call, &chosen) || !parameter_page_or_whole(call, &page) ||
+        !parameter_flag(call, "cases", &with_cases))
         return;
     if (with_cases && page.limit > MAX_ENTRIES_WITH_CASES)
         page.limit = MAX_ENTRIES_WITH_CASES;
@@ -126,7 +127,7 @@ void route_show_history(exchange *call)
 {
     CLEANUP(chosen_board_free) chosen_board chosen = {0};
     CLEANUP(page_free) store_page page = {0};
-    if (!choose_board(call, &chosen) || !asked_page(call, &page))
+    if (!choose_board(call, &chosen) || !parameter_page(call, &page))
         return;
     errmsg error;
     if (!boards_list_records(call->config->db, chosen.view, &page, &error))
@@ -140,8 +141,8 @@ void route_list_boards(exchange *call)
 {
     problem_rules rules;
     CLEANUP(page_free) store_page page = {0};
-    const problem *target = asked_problem(call, call->operands.items[0], 404, &rules);
-    if (!target || !asked_page(call, &page))
+    const problem *target = parameter_problem(call, call->operands.items[0], 404, &rules);
+    if (!target || !parameter_page(call, &page))
         return;
     errmsg error;
     const char *before = call->user.organiser ? NULL : store_time_or_null(&rules.frozen_at);

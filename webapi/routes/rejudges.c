@@ -24,12 +24,12 @@ static void reply_rejudge(exchange *call, int64_t id, unsigned status)
 
 void route_show_rejudge(exchange *call)
 {
-    reply_rejudge(call, asked_id(call->operands.items[0]), 200);
+    reply_rejudge(call, parameter_id(call->operands.items[0]), 200);
 }
 
 void route_list_rejudges(exchange *call)
 {
-    asked_list(call, "rejudges", rejudges_list);
+    parameter_list(call, "rejudges", rejudges_list);
 }
 
 static const char *read_text(json_at at)
@@ -48,26 +48,26 @@ static bool read_filter(exchange *call, json_at root, rejudge_filter *filter)
     if (filter->verdict)
         json_choice(verdict_at, ASKED_VERDICTS);
     if (json_present(submission_at) &&
-        !(filter->submission_id = asked_id(json_string(submission_at))))
+        !(filter->submission_id = parameter_id(json_string(submission_at))))
         json_mistake(submission_at, "expected a submission's id");
     if (!filter->submission_id && !user && !filter->problem && !filter->device && !filter->verdict)
         json_mistake(root, "give a submission, a user, a problem, a device or a verdict");
     if (errmsg_is_set(root.error))
         reply_error(call, 400, "%s", root.error->text);
     else if (user)
-        filter->user_id = asked_user(call, user, 400);
+        filter->user_id = parameter_user(call, user, 400);
     return !call->status;
 }
 
 void route_add_rejudge(exchange *call)
 {
-    AUTO_JSON cJSON *body = asked_body(call, "{\"problem\": \"moe\"}");
+    AUTO_JSON cJSON *body = parameter_body(call, "{\"problem\": \"moe\"}");
     if (!body)
         return;
     errmsg error;
     json_at root = json_root(body, &error);
     json_object(root, "submission user problem device verdict reason", 6);
-    const char *reason = asked_reason(json_field(root, "reason"));
+    const char *reason = parameter_reason(json_field(root, "reason"));
     rejudge_filter filter = {0};
     if (!read_filter(call, root, &filter))
         return;
@@ -87,11 +87,11 @@ void route_add_rejudge(exchange *call)
 
 void route_list_changes(exchange *call)
 {
-    int64_t id = asked_id(call->operands.items[0]);
+    int64_t id = parameter_id(call->operands.items[0]);
     errmsg error;
     AUTO_JSON cJSON *record = find(call, id);
     CLEANUP(page_free) store_page page = {0};
-    if (!record || !asked_page(call, &page))
+    if (!record || !parameter_page(call, &page))
         return;
     if (!rejudges_list_changes(call->config->db, id, &page, &error))
         return reply_failure(call, &error);
@@ -101,7 +101,7 @@ void route_list_changes(exchange *call)
 static void conclude(exchange *call, const char *statuses,
                      bool (*action)(store *db, int64_t id, errmsg *error))
 {
-    int64_t id = asked_id(call->operands.items[0]);
+    int64_t id = parameter_id(call->operands.items[0]);
     AUTO_JSON cJSON *record = find(call, id);
     if (!record)
         return;

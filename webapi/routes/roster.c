@@ -30,8 +30,8 @@ static void add_credential(cJSON *created, buffer *file, const roster_entry *ent
 void route_import_roster(exchange *call)
 {
     const char *encoding = exchange_query(call, "encoding"), *format;
-    if (!asked_flag(call, "dry_run", &call->undo) ||
-        !asked_choice(call, "format", "json csv", &format))
+    if (!parameter_flag(call, "dry_run", &call->undo) ||
+        !parameter_choice(call, "format", "json csv", &format))
         return;
     errmsg error;
     CLEANUP(roster_free) roster list = {0};

@@ -188,7 +188,7 @@ bool routes_record_as(const exchange *call, const char *user, errmsg *error)
     AUTO_FREE char *target = text_printable(call->target, strnlen(call->target, 1000));
     log_fields("info", LOG_FIELDS("user", user, "action", call->route->name, "target", target),
                "%s: %s %s", user, call->route->method, target);
-    return trail_add(call->config->db, user, call->route->name, target, detail, error);
+    return audit_log_add(call->config->db, user, call->route->name, target, detail, error);
 }
 
 static bool record(const exchange *call, errmsg *error)

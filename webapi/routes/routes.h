@@ -8,7 +8,7 @@
 /* Each row has the method, the path, the name that openapi.json and the audit trail know it by, who
  * is admitted, and the route's kind; routes.c defines the last two. In a path, {name} matches one
  * segment and {name...} all that remain. A route for the USER that names a submission or a user
- * leaves the test of ownership to asked_submission() or asked_own_user(). */
+ * leaves the test of ownership to parameter_submission() or parameter_own_user(). */
 // clang-format off
 #define ROUTES(X) \
     X(GET,    "/",                                              show_index,        ANYONE,    PLAIN) \
@@ -68,7 +68,7 @@
     X(POST,   API_ROOT "/restore",                              restore_backup,    ORGANISER, DATABASE)
 // clang-format on
 
-/* The handlers. Each replies, or leaves that to an errand. */
+/* The handlers. Each replies, or leaves that to a background task. */
 #define X(method, path, name, access, kind) void route_##name(exchange *call);
 ROUTES(X)
 #undef X

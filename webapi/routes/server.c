@@ -70,10 +70,10 @@ static cJSON *describe_devices(exchange *call)
 void route_list_devices(exchange *call)
 {
     store_page page;
-    cJSON *devices = asked_page_or_whole(call, &page) ? describe_devices(call) : NULL;
+    cJSON *devices = parameter_page_or_whole(call, &page) ? describe_devices(call) : NULL;
     if (!devices)
         return;
-    asked_slice(&page, devices);
+    parameter_slice(&page, devices);
     reply_page(call, NULL, "devices", &page);
 }
 
@@ -84,14 +84,15 @@ void route_change_device(exchange *call)
     AUTO_JSON cJSON *before = judge->devices(judge->context);
     if (!progress_find_device(before, name))
         return reply_error(call, 404, "there is no device '%.100s'", name);
-    AUTO_JSON cJSON *body = asked_body(call, "{\"in_service\": false, \"reason\": \"a new fan\"}");
+    AUTO_JSON cJSON *body =
+        parameter_body(call, "{\"in_service\": false, \"reason\": \"a new fan\"}");
     if (!body)
         return;
     errmsg error;
     json_at root = json_root(body, &error);
     json_object(root, "in_service reason", 2);
     bool in_service = json_bool(json_field(root, "in_service"));
-    const char *reason = asked_line(json_field(root, "reason"), ASKED_REASON_CHARACTERS);
+    const char *reason = parameter_line(json_field(root, "reason"), ASKED_REASON_CHARACTERS);
     if (errmsg_is_set(&error))
         return reply_error(call, 400, "%s", error.text);
 
@@ -109,12 +110,12 @@ void route_list_jobs(exchange *call)
     const webapi_judge *judge = &call->config->judge;
     errmsg error;
     CLEANUP(page_free) store_page page = {0};
-    if (!asked_page(call, &page))
+    if (!parameter_page(call, &page))
         return;
     if (!queue_list(call->config->db, &page, &error))
         return reply_failure(call, &error);
     for (cJSON *job = page.items ? page.items->child : NULL; job; job = job->next) {
-        int64_t id = asked_id(json_get_text(job, "submission"));
+        int64_t id = parameter_id(json_get_text(job, "submission"));
         bool running = text_equal(json_get_text(job, "status"), "running");
         reply_add_or_null(job, "progress", running ? judge->progress(judge->context, id) : NULL);
     }
@@ -123,5 +124,5 @@ void route_list_jobs(exchange *call)
 
 void route_list_audit(exchange *call)
 {
-    asked_list(call, "entries", trail_list);
+    parameter_list(call, "entries", audit_log_list);
 }

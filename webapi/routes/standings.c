@@ -48,8 +48,8 @@ void route_show_standings(exchange *call)
     CLEANUP(standings_free) standings table = {0};
     bool live;
     int64_t user_id;
-    if (!asked_contest(call, call->operands.items[0], &event) || !asked_page(call, &page) ||
-        !asked_live(call, &live) || !asked_listed_user(call, &user_id) ||
+    if (!parameter_contest(call, call->operands.items[0], &event) || !parameter_page(call, &page) ||
+        !parameter_live(call, &live) || !parameter_listed_user(call, &user_id) ||
         !contest_view_conceal(call, &event) || !contest_view_standings(call, &event, live, &table))
         return;
     const competitor *wanted = standings_find(&table, user_id);
@@ -133,8 +133,8 @@ void route_export_grades(exchange *call)
     CLEANUP(contest_free) contest event = {0};
     CLEANUP(standings_free) standings table = {0};
     const char *format;
-    if (!asked_contest(call, call->operands.items[0], &event) ||
-        !asked_choice(call, "format", "json csv", &format) ||
+    if (!parameter_contest(call, call->operands.items[0], &event) ||
+        !parameter_choice(call, "format", "json csv", &format) ||
         !contest_view_standings(call, &event, true, &table))
         return;
     errmsg error;

@@ -15,11 +15,11 @@ void route_list_submissions(exchange *call)
                                 .problem = exchange_query(call, "problem"),
                                 .device = exchange_query(call, "device")};
     const char *user = exchange_query(call, "user");
-    if (user && !(filter.user_id = asked_own_user(call, user)))
+    if (user && !(filter.user_id = parameter_own_user(call, user)))
         return;
-    if (!asked_page(call, &page) || !asked_flag(call, "held", &filter.held) ||
-        !asked_choice(call, "status", "queued running done", &filter.status) ||
-        !asked_choice(call, "verdict", ASKED_VERDICTS, &filter.verdict))
+    if (!parameter_page(call, &page) || !parameter_flag(call, "held", &filter.held) ||
+        !parameter_choice(call, "status", "queued running done", &filter.status) ||
+        !parameter_choice(call, "verdict", ASKED_VERDICTS, &filter.verdict))
         return;
     if (!submissions_list(call->config->db, &filter, &page, &error))
         return reply_failure(call, &error);
@@ -29,7 +29,7 @@ void route_list_submissions(exchange *call)
 void route_show_submission(exchange *call)
 {
     CLEANUP(submission_free) submission found = {0};
-    if (!asked_submission(call, &found))
+    if (!parameter_submission(call, &found))
         return;
     errmsg error;
     cJSON *document = progress_describe(call->config, &found, call->user.organiser, &error);
@@ -41,7 +41,7 @@ void route_show_submission(exchange *call)
 void route_follow_submission(exchange *call)
 {
     CLEANUP(submission_free) submission found = {0};
-    if (asked_submission(call, &found))
+    if (parameter_submission(call, &found))
         streams_open(call->commons->streams, call, &found);
 }
 
@@ -49,13 +49,13 @@ void route_change_submission(exchange *call)
 {
     CLEANUP(submission_free) submission found = {0};
     AUTO_JSON cJSON *body = NULL;
-    if (!asked_submission(call, &found) || !(body = asked_body(call, "{\"held\": false}")))
+    if (!parameter_submission(call, &found) || !(body = parameter_body(call, "{\"held\": false}")))
         return;
     errmsg error;
     json_at root = json_root(body, &error), held = json_field(root, "held");
     json_object(root, "held disqualified", 2);
     bool hold = held.node && json_bool(held);
-    const char *reason = asked_reason(json_field(root, "disqualified"));
+    const char *reason = parameter_reason(json_field(root, "disqualified"));
     if (errmsg_is_set(&error))
         return reply_error(call, 400, "%s", error.text);
     if (held.node && found.status != SUBMISSION_DONE)
@@ -73,7 +73,7 @@ void route_cancel_submission(exchange *call)
 {
     const webapi_judge *judge = &call->config->judge;
     CLEANUP(submission_free) submission found = {0};
-    if (!asked_submission(call, &found))
+    if (!parameter_submission(call, &found))
         return;
     if (found.status == SUBMISSION_DONE)
         return reply_error(call, 409, "submission %" PRId64 " is done already", found.id);
@@ -96,7 +96,7 @@ void route_cancel_submission(exchange *call)
 void route_show_file(exchange *call)
 {
     CLEANUP(submission_free) submission found = {0};
-    if (!asked_submission(call, &found))
+    if (!parameter_submission(call, &found))
         return;
     const char *name = call->operands.items[1];
     errmsg error;
@@ -113,7 +113,7 @@ void route_show_file(exchange *call)
 void route_show_profile(exchange *call)
 {
     CLEANUP(submission_free) submission found = {0};
-    if (!asked_submission(call, &found))
+    if (!parameter_submission(call, &found))
         return;
     errmsg error;
     CLEANUP(sources_free) source_list list = {0};
@@ -130,7 +130,7 @@ void route_list_results(exchange *call)
     errmsg error;
     CLEANUP(submission_free) submission found = {0};
     CLEANUP(page_free) store_page page = {0};
-    if (!asked_submission(call, &found) || !asked_page(call, &page))
+    if (!parameter_submission(call, &found) || !parameter_page(call, &page))
         return;
     if (!results_list(call->config->db, found.id, &page, &error))
         return reply_failure(call, &error);

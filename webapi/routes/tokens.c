@@ -10,8 +10,8 @@ void route_list_tokens(exchange *call)
 {
     errmsg error;
     CLEANUP(page_free) store_page page = {0};
-    int64_t user_id = asked_own_user(call, call->operands.items[0]);
-    if (!user_id || !asked_page(call, &page))
+    int64_t user_id = parameter_own_user(call, call->operands.items[0]);
+    if (!user_id || !parameter_page(call, &page))
         return;
     if (!tokens_list(call->config->db, user_id, call->user.token_id, &page, &error))
         return reply_failure(call, &error);
@@ -21,14 +21,14 @@ void route_list_tokens(exchange *call)
 void route_add_token(exchange *call)
 {
     const char *name = call->operands.items[0];
-    int64_t user_id = asked_own_user(call, name);
-    AUTO_JSON cJSON *body = user_id ? asked_body(call, "{\"rotate\": true}") : NULL;
+    int64_t user_id = parameter_own_user(call, name);
+    AUTO_JSON cJSON *body = user_id ? parameter_body(call, "{\"rotate\": true}") : NULL;
     if (!body)
         return;
     errmsg error;
     json_at root = json_root(body, &error), rotate_at = json_field(root, "rotate");
     json_object(root, "label rotate", 2);
-    const char *label = asked_line(json_field(root, "label"), ASKED_LABEL_CHARACTERS);
+    const char *label = parameter_line(json_field(root, "label"), ASKED_LABEL_CHARACTERS);
     bool rotate = json_present(rotate_at) && json_bool(rotate_at);
     if (errmsg_is_set(&error))
         return reply_error(call, 400, "%s", error.text);
@@ -52,13 +52,13 @@ void route_add_token(exchange *call)
 
 void route_revoke_token(exchange *call)
 {
-    int64_t user_id = asked_own_user(call, call->operands.items[0]);
+    int64_t user_id = parameter_own_user(call, call->operands.items[0]);
     if (!user_id)
         return;
     const char *id = call->operands.items[1];
     errmsg error;
     bool found;
-    if (!tokens_revoke(call->config->db, user_id, asked_id(id), &found, &error))
+    if (!tokens_revoke(call->config->db, user_id, parameter_id(id), &found, &error))
         return reply_failure(call, &error);
     if (!found)
         return reply_error(call, 404, "that user has no token '%.100s'", id);
@@ -67,12 +67,12 @@ void route_revoke_token(exchange *call)
 
 void route_list_invitations(exchange *call)
 {
-    asked_list(call, "invitations", invitations_list);
+    parameter_list(call, "invitations", invitations_list);
 }
 
 void route_add_invitation(exchange *call)
 {
-    AUTO_JSON cJSON *body = asked_body(call, "{\"uses\": 30}");
+    AUTO_JSON cJSON *body = parameter_body(call, "{\"uses\": 30}");
     if (!body)
         return;
     errmsg error;
@@ -80,8 +80,8 @@ void route_add_invitation(exchange *call)
     json_at uses_at = json_field(root, "uses"), expires_at = json_field(root, "expires_at");
     json_object(root, "uses team expires_at", 3);
     int64_t uses = json_present(uses_at) ? json_integer(uses_at, 1, MAX_USES) : 0;
-    const char *team = asked_name(json_field(root, "team"));
-    store_time expiry = json_present(expires_at) ? asked_time(expires_at) : (store_time){""};
+    const char *team = parameter_name(json_field(root, "team"));
+    store_time expiry = json_present(expires_at) ? parameter_time(expires_at) : (store_time){""};
     if (errmsg_is_set(&error))
         return reply_error(call, 400, "%s", error.text);
 
@@ -97,7 +97,7 @@ void route_revoke_invitation(exchange *call)
     const char *id = call->operands.items[0];
     errmsg error;
     bool found;
-    if (!invitations_revoke(call->config->db, asked_id(id), &found, &error))
+    if (!invitations_revoke(call->config->db, parameter_id(id), &found, &error))
         return reply_failure(call, &error);
     if (!found)
         return reply_error(call, 404, "there is no invitation '%.100s'", id);

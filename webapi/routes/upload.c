@@ -147,7 +147,7 @@ void route_add_submission(exchange *call)
         .only_case = sent.fields[FIELD_CASE],
         .idempotency_key = key && *key ? key : NULL,
     };
-    const problem *target = asked_problem(call, draft.problem, 400, NULL);
+    const problem *target = parameter_problem(call, draft.problem, 400, NULL);
     if (!target)
         return;
     if (!judge->plan(judge->context, target, &draft, &error))

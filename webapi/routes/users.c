@@ -23,7 +23,7 @@ void route_show_me(exchange *call)
 
 void route_show_user(exchange *call)
 {
-    int64_t id = asked_own_user(call, call->operands.items[0]);
+    int64_t id = parameter_own_user(call, call->operands.items[0]);
     if (id)
         reply_user(call, id);
 }
@@ -33,7 +33,7 @@ void route_list_users(exchange *call)
     const char *team = exchange_query(call, "team");
     errmsg error;
     CLEANUP(page_free) store_page page = {0};
-    if (!asked_page(call, &page))
+    if (!parameter_page(call, &page))
         return;
     if (team && u8_check((const uint8_t *)team, strlen(team)))
         return reply_error(call, 400, "team: expected UTF-8");
@@ -44,7 +44,7 @@ void route_list_users(exchange *call)
 
 void route_list_teams(exchange *call)
 {
-    asked_list(call, "teams", users_list_teams);
+    parameter_list(call, "teams", users_list_teams);
 }
 
 static user_change read_details(json_at root)
@@ -54,9 +54,9 @@ static user_change read_details(json_at root)
         json_choice(role, "contestant organiser");
     return (user_change){
         .role = role.node ? json_string(role) : NULL,
-        .full_name = asked_line(json_field(root, "full_name"), ASKED_LABEL_CHARACTERS),
-        .email = asked_line(json_field(root, "email"), ASKED_LABEL_CHARACTERS),
-        .team = asked_name(json_field(root, "team")),
+        .full_name = parameter_line(json_field(root, "full_name"), ASKED_LABEL_CHARACTERS),
+        .email = parameter_line(json_field(root, "email"), ASKED_LABEL_CHARACTERS),
+        .team = parameter_name(json_field(root, "team")),
     };
 }
 
@@ -78,14 +78,14 @@ static bool may_register(exchange *call, const char *code, user_change *details,
 
 void route_add_user(exchange *call)
 {
-    AUTO_JSON cJSON *body = asked_body(call, "{\"name\": \"ada\"}");
+    AUTO_JSON cJSON *body = parameter_body(call, "{\"name\": \"ada\"}");
     if (!body)
         return;
     errmsg error;
     json_at root = json_root(body, &error);
     json_object(root, "name role full_name email team invitation", 6);
     const char *name = json_string(json_field(root, "name"));
-    const char *code = asked_line(json_field(root, "invitation"), ASKED_LABEL_CHARACTERS);
+    const char *code = parameter_line(json_field(root, "invitation"), ASKED_LABEL_CHARACTERS);
     user_change details = read_details(root);
     if (errmsg_is_set(&error) || !users_check_name(name, &error))
         return reply_error(call, 400, "%s", error.text);
@@ -113,15 +113,15 @@ void route_add_user(exchange *call)
 
 void route_change_user(exchange *call)
 {
-    int64_t id = asked_user(call, call->operands.items[0], 404);
-    AUTO_JSON cJSON *body = id ? asked_body(call, "{\"team\": \"red\"}") : NULL;
+    int64_t id = parameter_user(call, call->operands.items[0], 404);
+    AUTO_JSON cJSON *body = id ? parameter_body(call, "{\"team\": \"red\"}") : NULL;
     if (!body)
         return;
     errmsg error;
     json_at root = json_root(body, &error), disabled_at = json_field(root, "disabled");
     json_object(root, "role full_name email team disabled disqualified", 6);
     user_change change = read_details(root);
-    change.disqualified = asked_reason(json_field(root, "disqualified"));
+    change.disqualified = parameter_reason(json_field(root, "disqualified"));
     bool disabled = disabled_at.node && json_bool(disabled_at);
     change.disabled = disabled_at.node ? &disabled : NULL;
     if (errmsg_is_set(&error))

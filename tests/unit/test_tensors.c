@@ -10,7 +10,7 @@ enum { DRAWN, GENERATED, OUTPUT, CASES = 4 };
 static errmsg error;
 static problem *owner;
 static instance cases[CASES];
-static stage memory;
+static tensor_set memory;
 
 static size_t host_bytes;
 
@@ -50,7 +50,7 @@ static int plan(void **state __attribute__((unused)))
 
 static int clean_up(void **state __attribute__((unused)))
 {
-    stage_close(&memory);
+    tensors_close(&memory);
     problem_free(owner);
     return 0;
 }
@@ -64,7 +64,7 @@ static void visit_all_but_the_vast_one(void)
 {
     for (int i = 0; i < 2 * (CASES - 1); i++) {
         instance *subject = &cases[i % (CASES - 1)];
-        assert_true(stage_open(&memory, subject, i % 2, &error));
+        assert_true(tensors_open(&memory, subject, i % 2, &error));
         assert_true(is_zero(subject, GENERATED) && is_zero(subject, OUTPUT));
         memset(memory.inputs.start, 1, memory.inputs.size);
         memset(memory.expected.start, 1, memory.expected.size);
@@ -73,8 +73,8 @@ static void visit_all_but_the_vast_one(void)
 
 TEST(expected_cases_share_their_pages_and_the_plug_in_still_gets_zeros)
 {
-    stage_expect(&memory, cases, CASES - 1);
-    assert_true(stage_open(&memory, &cases[0], false, &error));
+    tensors_expect(&memory, cases, CASES - 1);
+    assert_true(tensors_open(&memory, &cases[0], false, &error));
     assert_int_equal(memory.inputs.filled, memory.inputs.size);
     char *mark = memory.outputs.start + memory.outputs.room - 1;
     *mark = 7;
@@ -84,8 +84,8 @@ TEST(expected_cases_share_their_pages_and_the_plug_in_still_gets_zeros)
 
 TEST(a_case_beyond_the_host_is_refused_unallocated_and_does_not_stop_the_others)
 {
-    stage_expect(&memory, cases, CASES);
-    assert_false(stage_open(&memory, &cases[CASES - 1], false, &error));
+    tensors_expect(&memory, cases, CASES);
+    assert_false(tensors_open(&memory, &cases[CASES - 1], false, &error));
     assert_contains(error.text, "GB of memory, and this host has");
     assert_null(memory.inputs.start);
     visit_all_but_the_vast_one();
@@ -98,30 +98,30 @@ TEST(on_a_small_host_a_case_needs_only_its_own_memory)
     /* Four tensors with the expected output, against three; the larger areas of both are five. */
     tall.arguments[DRAWN].bytes = 3 * tensor;
     tall.arguments[GENERATED].bytes = tall.arguments[OUTPUT].bytes = sizeof(float);
-    stage_expect(&memory, (instance[]){*wide, tall}, 2);
+    tensors_expect(&memory, (instance[]){*wide, tall}, 2);
     host_bytes = 4 * tensor + tensor / 2;
     for (int i = 0; i < 2; i++) {
-        assert_true(stage_open(&memory, wide, false, &error));
-        assert_true(stage_open(&memory, &tall, false, &error));
+        assert_true(tensors_open(&memory, wide, false, &error));
+        assert_true(tensors_open(&memory, &tall, false, &error));
     }
-    assert_false(stage_open(&memory, wide, true, &error));
+    assert_false(tensors_open(&memory, wide, true, &error));
     assert_contains(error.text, "GB of memory, and this host has");
     assert_null(memory.inputs.start);
 }
 
 static void start_ahead(instance *first, bool is_timed)
 {
-    head_start ahead = {.memory = &memory, .first = first, .is_timed = is_timed};
-    head_start_begin(&ahead);
-    head_start_await(&ahead);
-    assert_true(stage_open(&memory, first, is_timed, &error));
+    prefetch ahead = {.memory = &memory, .first = first, .is_timed = is_timed};
+    prefetch_begin(&ahead);
+    prefetch_await(&ahead);
+    assert_true(tensors_open(&memory, first, is_timed, &error));
 }
 
 TEST(a_head_start_changes_no_calls_inputs)
 {
-    CLEANUP(stage_close) stage own = {0};
+    CLEANUP(tensors_close) tensor_set own = {0};
     instance twin = cases[0];
-    assert_true(stage_open(&own, &twin, true, &error));
+    assert_true(tensors_open(&own, &twin, true, &error));
     start_ahead(&cases[0], true);
     assert_false(is_zero(&cases[0], DRAWN));
     for (int call = 0; call < 3; call++) {
@@ -139,9 +139,9 @@ TEST(a_call_that_counts_is_never_drawn_ahead)
 
 TEST(a_cancelled_head_start_leaves_its_work_undone_and_later_loops_whole)
 {
-    head_start ahead = {.memory = &memory, .first = &cases[1], .is_cancelled = true};
-    head_start_begin(&ahead);
-    head_start_cancel(&ahead);
+    prefetch ahead = {.memory = &memory, .first = &cases[1], .is_cancelled = true};
+    prefetch_begin(&ahead);
+    prefetch_cancel(&ahead);
     assert_true(is_zero(&cases[1], DRAWN));
     instance again = cases[1];
     again.is_drawn_ahead = false;
