@@ -259,6 +259,11 @@ static const char *const migrations[] = {
     "  action TEXT NOT NULL,"
     "  target TEXT NOT NULL,"
     "  detail TEXT);",
+
+/* Step 3, a file for each topic. */
+#include "store/schema_3/accounts.inc"
+#include "store/schema_3/boards.inc"
+#include "store/schema_3/contests.inc"
 };
 
 bool schema_migrate(store *db, errmsg *error)
