@@ -26,6 +26,7 @@ include kernels/part.am
 include sandbox/part.am
 include sandbox/runner/python/part.am
 include emulator/cuda/part.am
+include emulator/python/part.am
 include store/part.am
 include judged/part.am
 include webapi/part.am

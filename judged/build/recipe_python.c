@@ -114,7 +114,8 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
         return false;
     set_environment(order, &built->view.environment);
     text_list_add(&built->command, "-B");
-    text_list_add(&built->command, "%s/python", file_home());
+    text_list_add(&built->command, "%s/python%s", file_home(),
+                  order->host->card ? "" : "/emulate.py");
     text_list_add(&built->command, ORDER_FILE);
     write_order(order, built);
     add_sources(order->sources, built);

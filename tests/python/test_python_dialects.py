@@ -114,7 +114,7 @@ def test_nvccs_refusal_is_a_compile_error_that_leads_with_its_reason(tmp_path):
 TILES = """\
 import tilelang, torch
 import tilelang.language as T
-from kjudge_runner import tiles_on_cpu, with_tilelang
+from kjudge_emu import emulated_tilelang, tiles_on_cpu
 
 @T.prim_func
 def main(a: T.Tensor((16, 48), T.float16), b: T.Tensor((16, 16), T.float16),
@@ -144,7 +144,7 @@ def main(a: T.Tensor((16, 48), T.float16), b: T.Tensor((16, 16), T.float16),
 def run_kernel(x, y, n):
     torch.manual_seed(0)
     a, b, out = torch.randn(16, 48).half(), torch.randn(16, 16).half(), torch.empty(4, 16)
-    tilelang.compile(tiles_on_cpu.for_c_target(main), **with_tilelang._ON_CPU)(a, b, out)
+    tilelang.compile(tiles_on_cpu.for_c_target(main), **emulated_tilelang._ON_CPU)(a, b, out)
     p = a[:, 16:].float().T @ b.float()
     peak = p.abs().amax(0)
     expected = torch.stack([peak, peak + p.sum(0), p.amin(0), (p.amax(0).abs() / 16).exp()])

@@ -28,13 +28,13 @@ def _run(order, compile_only, cases, pipe):
     import os
 
     import torch
-    from kjudge_runner import dialects, with_triton
+    from kjudge_emu import dialects, emulated_triton
     from kjudge_runner.kernel import Kernel
 
     os.environ["TRITON_CACHE_DIR"] = os.environ["TILELANG_CACHE_DIR"] = f"{order.folder}.cache"
     if compile_only:
-        kernel = Kernel(order, with_triton.Triton(order, interpret=False))
-        with_triton.never_launch()
+        kernel = Kernel(order, emulated_triton.EmulatedTriton(order, interpret=False))
+        emulated_triton.never_launch()
     else:
         kernel = Kernel(order, dialects.prepare(order))
     try:

@@ -1,4 +1,4 @@
-"""python THIS_FOLDER ORDER.json serves the judge. With a case too, it only compiles."""
+"""python THIS_FOLDER ORDER.json serves the judge."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,4 @@ from pathlib import Path
 from kjudge_runner import main
 from kjudge_runner.order import read_order
 
-order = read_order(Path(sys.argv[1]))
-if len(sys.argv) > 2:
-    main.compile_only(order, sys.argv[2])
-else:
-    main.serve(order)
+main.serve(read_order(Path(sys.argv[1])), "kjudge_runner.dialects")

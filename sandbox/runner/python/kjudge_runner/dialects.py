@@ -20,7 +20,7 @@ def prepare(order: Order) -> Dialect:
     if order.language == "tilelang":
         from .with_tilelang import TileLang
 
-        return TileLang(order)
+        return TileLang()
     # A baseline is the formula in true fp32.
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False

@@ -1,0 +1,1 @@
+"""Runs Python kernels where there is no card."""
