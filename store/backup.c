@@ -74,7 +74,7 @@ bool backup_each_source(const store *db, const source_filter *filter, source_vis
 bool backup_check(const char *path, errmsg *error)
 {
     CLEANUP(sql_disconnect) store copy = {0};
-    if (!sql_connect(&copy, path, error))
+    if (!store_connect(&copy, path, error))
         return false;
     bool sound = sql_run(&copy, "SELECT integrity_check = 'ok' FROM pragma_integrity_check", NULL);
     /* An empty file would pass for a new database. */
@@ -86,7 +86,7 @@ bool backup_check(const char *path, errmsg *error)
 static bool carry_over(store *db, const char *path, errmsg *error)
 {
     CLEANUP(sql_disconnect) store copy = {0};
-    if (!sql_connect(&copy, path, error))
+    if (!store_connect(&copy, path, error))
         return false;
     AUTO_ROWS sql_rows rows = sql_query(db, "SELECT name, seq FROM sqlite_sequence", NULL);
     sql_begin(&copy);
@@ -128,5 +128,5 @@ bool backup_restore(store *db, const char *path, char **previous, errmsg *error)
     AUTO_FREE char *kept = text_format("%s/%s", db->folder, *previous);
     sql_disconnect(db);
     bool swapped = swap_files(db->folder, live, path, kept, error);
-    return sql_connect(db, live, error) && swapped;
+    return store_connect(db, live, error) && swapped;
 }

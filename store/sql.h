@@ -7,11 +7,10 @@
 
 #include "common/memory.h"
 #include "store/page.h"
-#include "store/store.h"
 
 enum { SQL_KEPT_STATEMENTS = 96 };
 
-struct store {
+typedef struct store {
     sqlite3 *connection;
     sqlite3_stmt *idle[SQL_KEPT_STATEMENTS]; /* compiled and not in use, the latest last */
     size_t idle_count;
@@ -20,14 +19,12 @@ struct store {
     bool in_batch; /* between store_begin() and store_end() */
     uint64_t rankings_version;
     errmsg failure;
-};
+} store;
 
 /* In the data folder. The second holds files that last for one request. */
 #define SQL_FILE "kjudge.db"
 #define SQL_SCRATCH "scratch"
 
-/* Opens the file and brings its schema up to date. Disconnect even after a failure. */
-bool sql_connect(store *self, const char *path, errmsg *error);
 void sql_disconnect(store *self);
 
 /* In RFC 3339, which sorts as text. */

@@ -39,7 +39,7 @@ static void on_row_changed(void *context, int change, const char *database, cons
     self->rankings_version += text_among(table, "scores boards users contests tasks extensions");
 }
 
-bool sql_connect(store *self, const char *path, errmsg *error)
+bool store_connect(store *self, const char *path, errmsg *error)
 {
     if (sqlite3_open_v2(path, &self->connection, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
         return FAIL(error, "%s", sqlite3_errmsg(self->connection));
@@ -72,7 +72,7 @@ store *store_open(const char *folder, errmsg *error)
     AUTO_FREE char *scratch = text_format("%s/" SQL_SCRATCH, self->folder);
     file_remove_tree(scratch);
     AUTO_FREE char *path = text_format("%s/" SQL_FILE, self->folder);
-    if (create_private(path, error) && sql_connect(self, path, error))
+    if (create_private(path, error) && store_connect(self, path, error))
         return TAKE(self);
     errmsg_set(error, "%s: %s", path, error->text);
     return NULL;

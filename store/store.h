@@ -15,6 +15,10 @@ typedef struct store store;
 store *store_open(const char *folder, errmsg *error);
 void store_close(store *self);
 
+/* For this folder only: opens the file and brings its schema up to date. Call sql_disconnect() even
+ * after a failure. */
+bool store_connect(store *self, const char *path, errmsg *error);
+
 /* A batch makes one transaction of all the calls between these two. Unless `keep`, it is undone. */
 void store_begin(store *self);
 bool store_end(store *self, bool keep, errmsg *error);

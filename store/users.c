@@ -47,6 +47,19 @@ bool users_check_name(const char *name, errmsg *error)
     return *key || FAIL(error, "the name is empty");
 }
 
+bool users_check_line(const char *text, size_t max_characters, errmsg *error)
+{
+    size_t count = 0;
+    ucs4_t character;
+    for (const uint8_t *at = (const uint8_t *)text; (at = u8_next(&character, at));) {
+        if (++count > max_characters)
+            return FAIL(error, "over the limit of %zu characters", max_characters);
+        if (uc_is_cntrl(character) || uc_is_property_bidi_control(character))
+            return FAIL(error, "has a control character, U+%04X", character);
+    }
+    return true;
+}
+
 bool users_is_admin(const char *name)
 {
     AUTO_FREE char *key = users_name_key(name);

@@ -7,11 +7,14 @@
 /* The first organiser, who can be neither demoted nor disabled. */
 #define USERS_ADMIN "admin"
 
-enum { USERS_MAX_NAME_CHARACTERS = 64 };
+enum { USERS_MAX_NAME_CHARACTERS = 64, USERS_MAX_DETAIL_CHARACTERS = 200 };
 
 /* Refuses a name, in valid UTF-8, that is too long, shows nothing, has a space at either end, or
  * has a character that would disturb the text around it. A team's name obeys the same rules. */
 bool users_check_name(const char *name, errmsg *error);
+
+/* Refuses a line that is too long or has a control character. */
+bool users_check_line(const char *text, size_t max_characters, errmsg *error);
 
 /* What a reader would take a name in valid UTF-8 for. The caller frees it. */
 char *users_name_key(const char *name);

@@ -10,10 +10,10 @@
 #include "webapi/http/cache.h"
 #include "webapi/http/connections.h"
 #include "webapi/http/linger.h"
-#include "webapi/http/metrics.h"
 #include "webapi/http/streams.h"
 #include "webapi/http/upload_budget.h"
-#include "webapi/routes/routes.h"
+#include "webapi/routes/dispatch.h"
+#include "webapi/routes/metrics.h"
 
 enum {
     IDLE_TIMEOUT_S = 30,

@@ -3,57 +3,7 @@
 
 #include <uv.h>
 
-#include "problems/problem.h"
-#include "store/boards.h"
-#include "store/quotas.h"
-#include "store/submissions.h"
-
-/* What the routes need from whatever runs the jobs. Each function is given `context` first. */
-typedef struct {
-    void *context;
-
-    /* Checks a draft, and fills in the choices that it left NULL. A failure is the sender's. */
-    bool (*plan)(void *context, const problem *target, submission_draft *draft, errmsg *error);
-
-    /* The board that a ranked job would now join. Fills in `*device_name` if that is NULL. */
-    bool (*current_board)(void *context, const problem *target, const char **device_name,
-                          board_key *key, errmsg *error);
-
-    /* Whether two of the server's devices are one, or in one pool. */
-    bool (*are_pooled)(void *context, const char *device_name, const char *other_name);
-
-    /* Ends a new submission at once if a stored result can serve. False if the database failed. */
-    bool (*share_result)(void *context, int64_t submission_id, errmsg *error);
-
-    /* Told when jobs have joined or left the queue. */
-    void (*wake)(void *context);
-
-    /* Stops every running job and stores nothing of it, since the store has been replaced. */
-    void (*abandon)(void *context);
-
-    /* For one of the devices. */
-    void (*set_in_service)(void *context, const char *device_name, bool in_service,
-                           const char *reason);
-
-    /* How many jobs have ended in a verdict since the start: an object that the caller frees. */
-    cJSON *(*verdicts)(void *context);
-
-    /* The caller frees both. Progress is NULL unless the submission's job has reported some. */
-    cJSON *(*devices)(void *context);
-    cJSON *(*progress)(void *context, int64_t submission_id);
-} webapi_judge;
-
-/* What it points to must outlive the server. */
-typedef struct {
-    store *db;
-    const problem_catalog *catalog;
-    webapi_judge judge;
-    size_t max_files;
-    size_t max_source_bytes;
-    const char *registration; /* "closed", "open" or "invitation" */
-    user_quotas quotas;
-    bool profiling;
-} webapi_config;
+#include "webapi/http/services.h"
 
 typedef struct webapi webapi;
 

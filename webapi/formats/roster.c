@@ -5,8 +5,6 @@
 #include <unictype.h>
 #include <unistr.h>
 
-#include "webapi/routes/parameters.h"
-
 enum { MAX_TITLE_ROWS = 20, MAX_LISTED_MISTAKES = 10 };
 
 /* A user's name comes from the first of the first four that the file has. */
@@ -152,7 +150,7 @@ static bool read_role(const char *cell, const char **role, errmsg *error)
 
 static bool check_text(const char *what, const char *text, errmsg *error)
 {
-    return !text || parameter_check_line(text, ASKED_LABEL_CHARACTERS, error) ||
+    return !text || users_check_line(text, USERS_MAX_DETAIL_CHARACTERS, error) ||
            FAIL(error, "the %s: %s", what, error->text);
 }
 

@@ -2,6 +2,8 @@
  * task at a time, while its request waits. */
 #pragma once
 
+#include <uv.h>
+
 #include "webapi/http/exchange.h"
 
 typedef struct background_queue background_queue;

@@ -4,7 +4,7 @@
 #include <microhttpd.h>
 
 #include "store/tokens.h"
-#include "webapi/webapi.h"
+#include "webapi/http/services.h"
 
 typedef struct route route;
 

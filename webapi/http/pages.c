@@ -88,7 +88,7 @@ static bool load_once(errmsg *error)
     return false;
 }
 
-static void reply_file(exchange *call, const char *name)
+void pages_reply_file(exchange *call, const char *name)
 {
     errmsg error;
     if (!load_once(&error))
@@ -115,12 +115,7 @@ bool pages_offer(exchange *call)
     const char *accepted = exchange_header(call, "Accept");
     if (!accepted || !strstr(accepted, "text/html"))
         return false;
-    reply_file(call, "index.html");
+    pages_reply_file(call, "index.html");
     reply_add_header(call, "Vary", "Accept");
     return true;
-}
-
-void route_show_page_file(exchange *call)
-{
-    reply_file(call, call->operands.items[0]);
 }

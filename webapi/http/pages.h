@@ -7,5 +7,4 @@
  */
 bool pages_offer(exchange *call);
 
-/* Replies with the file that the route's operand names. */
-void route_show_page_file(exchange *call);
+void pages_reply_file(exchange *call, const char *name);

@@ -1,7 +1,7 @@
 /* A submission as its owner follows it: its place in the queue, its progress, and its report. */
 #pragma once
 
-#include "webapi/webapi.h"
+#include "webapi/http/services.h"
 
 /* The Submission of openapi.json, which the caller frees; or NULL if the database failed. */
 cJSON *progress_describe(const webapi_config *config, const submission *subject, bool in_full,

@@ -2,6 +2,8 @@
  * that was away or is slow needs only the latest, and nothing is kept for it. */
 #pragma once
 
+#include <uv.h>
+
 #include "webapi/http/exchange.h"
 
 typedef struct stream_hub stream_hub;

@@ -7,6 +7,7 @@
 #include "webapi/formats/tarball.h"
 #include "webapi/http/background_tasks.h"
 #include "webapi/http/streams.h"
+#include "webapi/routes/audit.h"
 #include "webapi/routes/contest_view.h"
 #include "webapi/routes/parameters.h"
 #include "webapi/routes/routes.h"
@@ -135,7 +136,7 @@ static void swap_in(exchange *call, void *data, const errmsg *refusal)
 
     store_totals totals;
     if (!tokens_provide_admin(config->db, &error) ||
-        !routes_record_as(call, json_get_text(actor, "name"), &error) ||
+        !audit_record_as(call, json_get_text(actor, "name"), &error) ||
         !totals_read(config->db, &totals, &error))
         return reply_failure(call, &error);
     cJSON *document = cJSON_CreateObject();

@@ -3,8 +3,6 @@
 #include <regex.h>
 #include <string.h>
 #include <time.h>
-#include <unictype.h>
-#include <unistr.h>
 
 #include "store/users.h"
 
@@ -94,25 +92,12 @@ cJSON *parameter_body(exchange *call, const char *example)
     return document;
 }
 
-bool parameter_check_line(const char *text, size_t max_characters, errmsg *error)
-{
-    size_t count = 0;
-    ucs4_t character;
-    for (const uint8_t *at = (const uint8_t *)text; (at = u8_next(&character, at));) {
-        if (++count > max_characters)
-            return FAIL(error, "over the limit of %zu characters", max_characters);
-        if (uc_is_cntrl(character) || uc_is_property_bidi_control(character))
-            return FAIL(error, "has a control character, U+%04X", character);
-    }
-    return true;
-}
-
 const char *parameter_line(json_at at, size_t max_characters)
 {
     if (!json_present(at))
         return at.node ? "" : NULL;
     errmsg why;
-    if (!parameter_check_line(json_string(at), max_characters, &why))
+    if (!users_check_line(json_string(at), max_characters, &why))
         json_mistake(at, "%s", why.text);
     return json_string(at);
 }

@@ -43,9 +43,6 @@ const char *parameter_name(json_at at);
 /* Like parameter_line(), but refuses an empty one, which would otherwise read as null. */
 const char *parameter_reason(json_at at);
 
-/* Refuses a line that is too long or has a control character. */
-bool parameter_check_line(const char *text, size_t max_characters, errmsg *error);
-
 /* An RFC 3339 time with any offset, brought to the store's form. Requires the field. */
 store_time parameter_time(json_at at);
 

@@ -1,12 +1,32 @@
-/* Which request goes to which handler, and who may send it. */
+/* The table of routes: which request goes to which handler, and who may send it. */
 #pragma once
 
 #include "webapi/http/exchange.h"
 
 #define API_ROOT "/api/v1"
 
+/* ADMITS_REGISTRAR is an organiser or, unless registration is closed, anyone. */
+typedef enum { ADMITS_ANYONE, ADMITS_USER, ADMITS_ORGANISER, ADMITS_REGISTRAR } route_access;
+
+typedef enum {
+    IS_PLAIN,
+    IS_RANKING, /* its reply depends only on the rankings, the address and the caller's role */
+    IS_EXPORT,  /* it only reads, but goes in the audit trail */
+    IS_JSON,    /* this and the rest name what the body is */
+    IS_SOURCES,
+    IS_SHEET,
+    IS_DATABASE,
+} route_kind;
+
+struct route {
+    const char *method, *path, *name;
+    route_access access;
+    route_kind kind;
+    void (*handler)(exchange *call);
+};
+
 /* Each row has the method, the path, the name that openapi.json and the audit trail know it by, who
- * is admitted, and the route's kind; routes.c defines the last two. In a path, {name} matches one
+ * is admitted, and the route's kind. In a path, {name} matches one
  * segment and {name...} all that remain. A route for the USER that names a submission or a user
  * leaves the test of ownership to parameter_submission() or parameter_own_user(). */
 // clang-format off
@@ -72,17 +92,3 @@
 #define X(method, path, name, access, kind) void route_##name(exchange *call);
 ROUTES(X)
 #undef X
-
-/* Decides all that the headers allow, so that a refused body is never held. Either replies, or sets
- * the exchange's route, operands, user and limit. */
-void routes_admit(exchange *call, const char *method);
-
-/* Handles an admitted request whose body has arrived. One that changes anything runs as a batch of
- * the store, which a refusal undoes, and which holds an organiser's entry in the audit trail. */
-void routes_answer(exchange *call);
-
-/* Adds that entry for a request that runs outside a batch. */
-bool routes_record_as(const exchange *call, const char *user, errmsg *error);
-
-/* "none" for a request that matched no route. */
-const char *routes_name(const exchange *call);

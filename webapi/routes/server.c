@@ -1,6 +1,5 @@
-/* The server itself: its health, its description, its devices, its queue and its audit trail. */
+/* The server itself: its health, its description, its devices and its queue. */
 #include "config.h"
-#include "store/audit_log.h"
 #include "store/queue.h"
 #include "store/withdrawals.h"
 #include "webapi/http/progress.h"
@@ -120,9 +119,4 @@ void route_list_jobs(exchange *call)
         reply_add_or_null(job, "progress", running ? judge->progress(judge->context, id) : NULL);
     }
     reply_page(call, NULL, "jobs", &page);
-}
-
-void route_list_audit(exchange *call)
-{
-    parameter_list(call, "entries", audit_log_list);
 }

@@ -1,37 +1,17 @@
-#include "webapi/routes/routes.h"
+#include "webapi/routes/dispatch.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "common/log.h"
 #include "config.h"
-#include "store/audit_log.h"
 #include "store/backup.h"
-#include "store/users.h"
 #include "webapi/http/cache.h"
 #include "webapi/http/pages.h"
+#include "webapi/routes/audit.h"
+#include "webapi/routes/routes.h"
 
 enum { SMALL_BODY_BYTES = 16384, SHEET_BYTES = 4 << 20, FRAMING_BYTES_PER_FILE = 1024 };
-
-/* ADMITS_REGISTRAR is an organiser or, unless registration is closed, anyone. */
-typedef enum { ADMITS_ANYONE, ADMITS_USER, ADMITS_ORGANISER, ADMITS_REGISTRAR } route_access;
-
-typedef enum {
-    IS_PLAIN,
-    IS_RANKING, /* its reply depends only on the rankings, the address and the caller's role */
-    IS_EXPORT,  /* it only reads, but goes in the audit trail */
-    IS_JSON,    /* this and the rest name what the body is */
-    IS_SOURCES,
-    IS_SHEET,
-    IS_DATABASE,
-} route_kind;
-
-struct route {
-    const char *method, *path, *name;
-    route_access access;
-    route_kind kind;
-    void (*handler)(exchange *call);
-};
 
 static const route routes[] = {
 #define X(method, path, name, access, kind)                                                        \
@@ -55,9 +35,9 @@ void route_show_index(exchange *call)
     reply_json(call, 200, index);
 }
 
-const char *routes_name(const exchange *call)
+void route_show_page_file(exchange *call)
 {
-    return call->route ? call->route->name : "none";
+    pages_reply_file(call, call->operands.items[0]);
 }
 
 /* The path is matched before it is decoded, so that a user's name may have a slash in it. Decoded,
@@ -180,24 +160,6 @@ void routes_admit(exchange *call, const char *method)
         admit_body(call);
 }
 
-bool routes_record_as(const exchange *call, const char *user, errmsg *error)
-{
-    AUTO_JSON cJSON *body =
-        call->route->kind == IS_JSON ? json_parse(call->body.data, call->body.size, error) : NULL;
-    AUTO_FREE char *detail = body ? json_print(body) : NULL;
-    AUTO_FREE char *target = text_printable(call->target, strnlen(call->target, 1000));
-    log_fields("info", LOG_FIELDS("user", user, "action", call->route->name, "target", target),
-               "%s: %s %s", user, call->route->method, target);
-    return audit_log_add(call->config->db, user, call->route->name, target, detail, error);
-}
-
-static bool record(const exchange *call, errmsg *error)
-{
-    AUTO_JSON cJSON *user = NULL;
-    return users_describe(call->config->db, call->user.id, &user, error) &&
-           routes_record_as(call, json_get_text(user, "name"), error);
-}
-
 static void answer_in_batch(exchange *call)
 {
     store *db = call->config->db;
@@ -206,7 +168,7 @@ static void answer_in_batch(exchange *call)
     call->route->handler(call);
     bool keep = call->status < 400 && !call->undo;
     if (keep && call->user.organiser && call->route->kind != IS_SOURCES)
-        record(call, &error);
+        audit_record(call, &error);
     if (!store_end(db, keep, &error))
         reply_failure(call, &error);
 }
@@ -232,6 +194,6 @@ void routes_answer(exchange *call)
         return answer_in_batch(call);
     row->handler(call);
     /* A full disk must not keep the grades in, so a failure to record this is only logged. */
-    if (row->kind == IS_EXPORT && call->status < 400 && !record(call, &error))
+    if (row->kind == IS_EXPORT && call->status < 400 && !audit_record(call, &error))
         log_error("%s", error.text);
 }

@@ -1,4 +1,4 @@
-#include "webapi/http/metrics.h"
+#include "webapi/routes/metrics.h"
 
 #include <inttypes.h>
 
@@ -30,7 +30,7 @@ request_counts *metrics_new(void)
 void metrics_count(request_counts *self, const exchange *call, int64_t busy_ns)
 {
     size_t i = 0;
-    while (!text_equal(route_names[i], routes_name(call)))
+    while (!text_equal(route_names[i], call->route ? call->route->name : "none"))
         i++;
     self->replies[i][call->status / 100 % CLASSES]++;
     self->busy_ns[i] += busy_ns;
