@@ -1,0 +1,1 @@
+"""One module for each problem format. Each defines `load(source: Source) -> Problem`."""
