@@ -49,7 +49,7 @@ def test_a_rule_broken_in_a_callback_of_triton_is_still_a_violation(tmp_path):
     assert result.message.startswith("k.py:15: TorchProxyError: Tensor.sum")
 
 
-def test_libdevice_functions_that_tl_math_has_too_run_in_the_interpreter(tmp_path):
+def test_libdevice_functions_run(tmp_path):
     source = TRITON.replace(
         "2 * tl.load(x + i, i < n)", "f.rsqrt(1 / tl.load(x + i)) * f.tanh(tl.load(x + i))"
     )
@@ -61,7 +61,7 @@ def test_libdevice_functions_that_tl_math_has_too_run_in_the_interpreter(tmp_pat
 
 def test_an_error_of_tritons_compiler_names_the_line_of_the_file(tmp_path):
     source = TRITON.replace("tl.arange(0, BLOCK)", "tl.arange(0, SIZE)")
-    result = trial(tmp_path, source, "triton", compile_only=True)
+    result = trial(tmp_path, source, "triton")
     assert result.verdict == "compile_error"
     assert result.message.startswith("k.py:9: NameError('SIZE is not defined')")
 

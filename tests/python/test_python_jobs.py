@@ -131,17 +131,19 @@ def test_torch_doing_the_work_is_a_violation_and_saying_so_is_not(tmp_path):
     assert "k.py:3: TorchProxyError: torch.matmul is not allowed" in report["message"]
 
 
-def test_the_compiler_decides_what_an_interpreters_failure_means(tmp_path):
+def test_what_the_emulator_cannot_run_is_told_from_what_does_not_compile(tmp_path):
     def judged(name, line):
         source = TRITON.replace("    inside = ", f"    {line}\n    inside = ")
         return run(tmp_path / name, RMSNORM, source, "--mode", "test")
 
-    assembly = "tl.inline_asm_elementwise('mov.b32 $0, $1;', '=r,r', [columns], tl.int32, True, 1)"
+    assembly = (
+        "tl.inline_asm_elementwise('brev.b32 $0, $1;', '=r,r', [columns], tl.int32, False, 1)"
+    )
     with ThreadPoolExecutor(2) as pool:
         sound, broken = pool.map(judged, "ab", [assembly, "tl.arange(0, 100)"])
     assert sound["verdict"] == "compiled", sound["message"]
     assert broken["verdict"] == "compile_error"
-    assert "k.py:26: ValueError: arange's range must be a power of 2" in broken["message"]
+    assert "k.py:26: ValueError(\"arange's range must be a power of 2" in broken["message"]
     assert "site-packages" not in broken["message"] + broken["output"]
 
 

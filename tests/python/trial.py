@@ -24,19 +24,15 @@ class Result:
     y: list = field(default_factory=list)
 
 
-def _run(order, compile_only, cases, pipe):
+def _run(order, cases, pipe):
     import os
 
     import torch
-    from kjudge_emu import dialects, emulated_triton
+    from kjudge_emu import dialects
     from kjudge_runner.kernel import Kernel
 
     os.environ["TRITON_CACHE_DIR"] = os.environ["TILELANG_CACHE_DIR"] = f"{order.folder}.cache"
-    if compile_only:
-        kernel = Kernel(order, emulated_triton.EmulatedTriton(order, interpret=False))
-        emulated_triton.never_launch()
-    else:
-        kernel = Kernel(order, dialects.prepare(order))
+    kernel = Kernel(order, dialects.prepare(order))
     try:
         kernel.load()
         for x in (torch.ones(1, 2), torch.tensor([[1.0, 2.0], [3.0, 4.0]]))[-cases:]:
@@ -57,7 +53,7 @@ def trial(
     device="emu",
     rules="strict",
     allowed=(),
-    compile_only=False,
+    arch="sm_90",
     cases=1,
 ):
     """`files` is one file's text, or a dict of them. x is [[1, 2], [3, 4]] and n is 4. With
@@ -66,9 +62,9 @@ def trial(
     for name, text in (files if isinstance(files, dict) else {"k.py": files}).items():
         write(folder / name, textwrap.dedent(text).lstrip("\n") if isinstance(text, str) else text)
     order = Order(language, device, rules, list(allowed), ["*rms_norm*", "*rmsnorm*"],
-                  ["x", "y", "n"], ["y"], ENTRIES, folder)  # fmt: skip
+                  ["x", "y", "n"], ["y"], ENTRIES, folder, arch)  # fmt: skip
     ours, theirs = FORKS.Pipe()
-    process = FORKS.Process(target=_run, args=(order, compile_only, cases, theirs))
+    process = FORKS.Process(target=_run, args=(order, cases, theirs))
     process.start()
     theirs.close()
     try:

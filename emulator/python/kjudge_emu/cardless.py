@@ -1,70 +1,192 @@
 """Lets a file that was written for a card run unchanged where there is none: "cuda" and "npu"
-mean the CPU, and a question about the card gets the answer for an H100."""
+mean the CPU, and a question about the card gets the answer for the one that is emulated."""
 
 import contextlib
+import ctypes
 import functools
+import importlib.machinery
 import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import torch
 
-CAPABILITY = (9, 0)
+from .cards import CARDS, Card
+from .launches import Fault
 
-PROPERTIES = SimpleNamespace(
-    name="emu",
-    major=CAPABILITY[0],
-    minor=CAPABILITY[1],
-    multi_processor_count=132,
-    warp_size=32,
-    total_memory=80 << 30,
-)
-_FACTORIES = """
-    empty zeros ones full arange empty_like zeros_like ones_like full_like empty_strided
-    tensor as_tensor rand randn randint"""
+REGISTERS = 65536  # of one multiprocessor
+_MAX_POISONED_BYTES = 256 << 20
+_FROM_NOTHING = """
+    empty zeros ones full arange empty_strided tensor rand randn randint randperm eye linspace"""
+_FROM_TENSORS = "empty_like zeros_like ones_like full_like rand_like randn_like as_tensor"
+_NEW = "new_empty new_zeros new_ones new_full new_tensor new_empty_strided"
+# An attribute of a tensor that was made with no device, and so would be in the host's memory.
+_ON_HOST = "_kjudge_on_host"
 
 
-class _Selection(contextlib.nullcontext[object]):
-    """For `with torch.cuda.device(...)`."""
+class Device(str):
+    """torch takes it for "cpu". To the submission it looks like the card's torch.device."""
+
+    def __new__(cls, card: Card) -> "Device":
+        self = super().__new__(cls, "cpu")
+        vars(self).update(type=card.torch_device, index=0)
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return _is_card(other) or str(other) == "cpu"
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return torch.device, ("cpu",)
 
 
-def _on_host(value: Any) -> Any:
-    is_card = isinstance(value, str | torch.device) and str(value).startswith(("cuda", "npu"))
-    return "cpu" if is_card else value
+class _Inert(contextlib.nullcontext[object]):
+    """A stream, an event or a choice of device. Launches here end before they return."""
+
+    cuda_stream = npu_stream = 0
+
+    def __init__(self, *arguments: object, **options: object) -> None:
+        super().__init__(self)
+
+    def synchronize(self, *arguments: object) -> None:
+        pass
+
+    wait_stream = wait_event = record = wait = synchronize
 
 
-def _redirected(function: Callable[..., Any]) -> Callable[..., Any]:
+def _is_card(value: object) -> bool:
+    return isinstance(value, str | torch.device) and str(value).startswith(("cuda", "npu"))
+
+
+def _redirected(function: Callable[..., Any], prefix: str = "") -> Callable[..., Any]:
+    """With `prefix`, it marks what the code under that path makes without naming a device."""
+
     @functools.wraps(function)
     def redirect(*arguments: Any, **options: Any) -> Any:
-        if "device" in options:
-            options["device"] = _on_host(options["device"])
-        return function(*map(_on_host, arguments), **options)
+        if _is_card(options.get("device")) or isinstance(options.get("device"), int):
+            options["device"] = "cpu"
+        is_pinned = options.pop("pin_memory", False)
+        made = function(*("cpu" if _is_card(each) else each for each in arguments), **options)
+        # A default device is a mode on this stack.
+        has_device = options.get("device") or is_pinned or torch._C._len_torch_function_stack()
+        vars(made).pop(_ON_HOST, None)
+        if prefix and not has_device and sys._getframe(1).f_code.co_filename.startswith(prefix):
+            vars(made)[_ON_HOST] = True
+        return made
 
     return redirect
 
 
-def pretend(folder: Path) -> None:
+def require_on_card(name: str, tensor: torch.Tensor) -> None:
+    if _ON_HOST in vars(tensor) and tensor.numel():
+        raise Fault(
+            f"{name} is in the host's memory: create it with device=, as in device=x.device"
+        )
+
+
+def calling_line(folder: Path) -> str:
+    """FILE:LINE of the submission's innermost frame."""
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        if (path := Path(frame.f_code.co_filename)).is_relative_to(folder):
+            return f"{path.relative_to(folder)}:{line}"
+    return ""
+
+
+def poison_new_tensors() -> None:
+    """A card's allocator hands out used memory, where the host's is often zero. All ones are NaN
+    in each floating type. Call it before `pretend`, whose functions look at their caller."""
+
+    def poisoning(function: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+        @functools.wraps(function)
+        def make(*arguments: object, **options: object) -> torch.Tensor:
+            made = function(*arguments, **options)
+            if type(made) is torch.Tensor and made.is_cpu and "out" not in options:
+                size = min(made.untyped_storage().nbytes(), _MAX_POISONED_BYTES)
+                ctypes.memset(made.data_ptr(), 0xFF, size)
+            return made
+
+        return make
+
+    for owner, names in (torch, _FROM_NOTHING + " " + _FROM_TENSORS), (torch.Tensor, _NEW):
+        for name in filter(lambda name: "empty" in name, names.split()):
+            setattr(owner, name, poisoning(getattr(owner, name)))
+
+
+def _properties(card: Card) -> SimpleNamespace:
+    return SimpleNamespace(
+        name=card.name,
+        major=card.capability[0],
+        minor=card.capability[1],
+        multi_processor_count=card.multiprocessors,
+        cube_core_num=card.multiprocessors,
+        vector_core_num=2 * card.multiprocessors,
+        warp_size=card.warp_size,
+        total_memory=card.memory_bytes,
+        L2_cache_size=card.cache_bytes,
+        max_threads_per_block=card.max_threads,
+        max_threads_per_multi_processor=2 * card.max_threads,
+        regs_per_multiprocessor=REGISTERS,
+        shared_memory_per_block=48 << 10,
+        shared_memory_per_block_optin=card.shared_bytes,
+        shared_memory_per_multiprocessor=card.shared_bytes + 1024 * card.is_nvidia,
+    )
+
+
+def _new_module(name: str, **attributes: object) -> ModuleType:
+    module = sys.modules[name] = ModuleType(name)
+    vars(module).update(attributes, __spec__=importlib.machinery.ModuleSpec(name, None))
+    return module
+
+
+def pretend(folder: Path, card: Card = CARDS["sm_90"]) -> None:
     """Only the code in `folder` is told that there is a card. The libraries see none."""
+    prefix, device, properties = f"{folder}/", Device(card), _properties(card)
 
-    def asked_by_submission(*_: object) -> bool:
-        return Path(sys._getframe(1).f_code.co_filename).is_relative_to(folder)
+    def for_submission(answer: object, otherwise: object) -> Callable[..., object]:
+        return lambda *_: (
+            answer if sys._getframe(1).f_code.co_filename.startswith(prefix) else otherwise
+        )
 
-    for name in _FACTORIES.split():
+    def device_of(tensor: torch.Tensor) -> object:
+        real = torch._C.TensorBase.device.__get__(tensor)
+        is_own = sys._getframe(1).f_code.co_filename.startswith(prefix)
+        return device if is_own and real.type == "cpu" else real
+
+    for name in _FROM_NOTHING.split():
+        setattr(torch, name, _redirected(getattr(torch, name), prefix))
+    for name in _FROM_TENSORS.split():
         setattr(torch, name, _redirected(getattr(torch, name)))
     methods: dict[str, object] = {
-        name: _redirected(getattr(torch.Tensor, name))
-        for name in ("to", "new_empty", "new_zeros", "new_ones", "new_full")
+        name: _redirected(getattr(torch.Tensor, name)) for name in ["to", "type_as", *_NEW.split()]
     }
-    methods["cuda"] = methods["npu"] = lambda tensor, *_, **__: tensor
-    methods["is_cuda"] = property(asked_by_submission)
+    methods["cuda"] = methods["npu"] = _redirected(lambda tensor, *_, **__: tensor)
+    methods[f"is_{card.torch_device}"] = property(for_submission(True, False))
+    methods["device"] = property(device_of)
     for name, method in methods.items():
         setattr(torch.Tensor, name, method)
-    vars(torch.cuda).update(
-        is_available=asked_by_submission,
-        synchronize=lambda device=None: None,
+    answers = dict(
+        **dict.fromkeys(["device", "device_of", "stream", "current_stream"], _Inert),
+        **dict.fromkeys(["synchronize", "set_device", "empty_cache"], lambda device=None: None),
+        is_available=for_submission(True, False),
+        device_count=for_submission(1, 0),
+        is_bf16_supported=for_submission(True, False),
         current_device=lambda: 0,
-        device=_Selection,
-        get_device_properties=lambda device=None: PROPERTIES,
+        get_device_name=lambda device=None: card.name,
+        get_device_capability=lambda device=None: card.capability,
+        get_device_properties=lambda device=None: properties,
     )
+    vars(torch.cuda).update(answers)
+    if card.torch_device == "npu":
+        vars(torch)["npu"] = npu = _new_module("torch.npu", **answers)
+        _new_module("torch_npu", npu=npu)
+        if torch._C._get_privateuse1_backend_name() != "npu":
+            # So that torch.device("npu") is a device.
+            torch._C._rename_privateuse1_backend("npu")

@@ -1,137 +1,101 @@
-"""Triton in its interpreter."""
+"""Triton without a card."""
 
 import contextlib
 import importlib
-import json
 import os
-import subprocess
-import sys
-from collections.abc import Callable
-from types import SimpleNamespace
+from collections.abc import Iterator
 from typing import Any
 
-import torch
-from kjudge_runner.failure import Failure, frames_of
-from kjudge_runner.kernel import Kernel, Values
+from kjudge_runner.failure import Failure, is_a
+from kjudge_runner.kernel import Values
 from kjudge_runner.order import Order
 from kjudge_runner.with_triton import Triton
 
-from . import cardless
+from . import cardless, triton_compilers
+from .cards import CARDS
 
-_PROPERTIES = {
-    "multiprocessor_count": cardless.PROPERTIES.multi_processor_count,
-    "warpSize": cardless.PROPERTIES.warp_size,
-    "max_num_regs": 65536,
-    "max_shared_mem": 227 << 10,
-}
+# A card's autotuner passes over a configuration that raises one of these.
+_UNFIT = {"OutOfResources", "CompileTimeAssertionFailure", "PTXASError", "MLIRCompilationError"}
 
 
-def _without_card(order: Order) -> None:
-    """A driver that only answers questions, and an autotuner that times nothing and so keeps the
-    first configuration."""
-    runtime = importlib.import_module("triton.runtime")
-    major, minor = cardless.CAPABILITY
-    compiler = importlib.import_module("triton.backends.compiler")
-    target = compiler.GPUTarget("cuda", 10 * major + minor, 32)
-    runtime.driver.set_active(
-        SimpleNamespace(
-            get_current_target=lambda: target,
-            get_current_device=lambda: 0,
-            get_current_stream=lambda device: 0,
-            get_active_torch_device=lambda: torch.device("cpu"),
-            get_benchmarker=lambda: None,
-            utils=SimpleNamespace(get_device_properties=lambda device: _PROPERTIES),
-        )
-    )
-    runtime.Autotuner._bench = lambda *arguments, **options: [0.0, 0.0, 0.0]
-    cardless.pretend(order.folder)
+class _FrontEndPassed(Exception):
+    pass
 
 
-def _interpret_libdevice() -> None:
-    """The interpreter has none of it. These are the functions that tl.math can stand in for."""
-    tl = importlib.import_module("triton.language")
+@contextlib.contextmanager
+def _front_end_only(source: Any) -> Iterator[None]:
+    make_ir = source.make_ir
 
-    def from_math(name: str) -> Callable[..., Any]:
-        # Looked up late, since the interpreter replaces tl.math's functions for each launch.
-        return lambda *operands: getattr(tl.math, name)(*operands)
+    def make_and_stop(*arguments: object) -> None:
+        make_ir(*arguments)
+        raise _FrontEndPassed
 
-    same = ("exp", "exp2", "log", "log2", "sqrt", "rsqrt", "erf", "floor", "ceil", "fma", "abs")
-    functions = {name: from_math(name) for name in same} | {
-        "fast_expf": from_math("exp"),
-        "fast_logf": from_math("log"),
-        "fast_dividef": lambda a, b: a / b,
-        "tanh": lambda x: 2 / (1 + tl.math.exp(-2 * x)) - 1,
-    }
-    for name in ("triton.language.extra.libdevice", "triton.language.extra.cuda.libdevice"):
-        # A vendor's fork may lack either.
-        with contextlib.suppress(ImportError):
-            vars(importlib.import_module(name)).update(functions)
+    source.make_ir = make_and_stop
+    try:
+        with contextlib.suppress(_FrontEndPassed):
+            yield
+    finally:
+        source.make_ir = make_ir
 
 
 class EmulatedTriton(Triton):
-    def __init__(self, order: Order, interpret: bool = True) -> None:
-        os.environ["TRITON_INTERPRET"] = "1" if interpret else "0"
+    def __init__(self, order: Order) -> None:
+        card = CARDS[order.arch]
+        cardless.poison_new_tensors()
+        cardless.pretend(order.folder, card)
+        target, self._checked = triton_compilers.choose(card)
         super().__init__(order)
-        _without_card(order)
-        if interpret:
-            _interpret_libdevice()
-            # A card overflows and divides by zero in silence, and masked lanes do both.
-            importlib.import_module("numpy").seterr(all="ignore")
+        from .triton_driver import Driver
+
+        self._triton = triton = importlib.import_module("triton")
+        self._driver = Driver(card, target, order.folder)
+        triton.runtime.driver.set_active(self._driver)
+        # Files that were tested without a card often ask for Triton's own interpreter.
+        if hasattr(triton, "knobs"):
+            triton.knobs.runtime.interpret = False
+        # The cache starts empty, so its key need not hash all of Triton's library.
+        for module in triton.runtime.cache, triton.compiler.compiler:
+            module.triton_key = os.getcwd
+        self._seen: set[object] = set()
+        tuner = triton.runtime.Autotuner
+        prune = tuner.prune_configs
+        tuner.prune_configs = lambda it, options: self._first_fit(it, prune(it, options), options)
+        tuner._bench = lambda *arguments, **options: [0.0, 0.0, 0.0]
+
+    def _fits(self, tuner: Any, config: Any, options: dict[str, Any]) -> bool:
+        options = options | config.all_kwargs()
+        if config.pre_hook:
+            config.pre_hook(tuner.nargs | options)
+        self._driver.skips_launches = True
+        try:
+            tuner.fn.run(*tuner.nargs.values(), **options)
+        except Exception as error:
+            if not is_a(error, _UNFIT):
+                raise
+            return False
+        finally:
+            self._driver.skips_launches = False
+        return True
+
+    def _first_fit(self, tuner: Any, configs: list[Any], options: dict[str, Any]) -> list[Any]:
+        """Nothing is timed. An error in any configuration would end the tuning on a card, so each
+        of the later ones goes through the compiler's front end, once."""
+        rest = iter(configs)
+        chosen = next((each for each in rest if self._fits(tuner, each, options)), configs[0])
+        for config in rest:
+            key = tuner.base_fn.__code__, str(config.kwargs)
+            if key not in self._seen:
+                self._seen.add(key)
+                with _front_end_only(self._triton.compiler.ASTSource):
+                    self._fits(tuner, config, options)
+        return [chosen]
 
     def reconsider(self, error: BaseException, failure: Failure, values: Values) -> Failure:
-        """The interpreter also fails on sound kernels, such as one with inline assembly. The real
-        compiler tells which kind this is."""
-        interpreter = os.path.join("triton", "runtime", "interpreter.py")
-        frames = [frame for frame in frames_of(error) if frame.filename.endswith(interpreter)]
-        if failure.verdict not in ("compile_error", "runtime_error"):
-            return failure
-        if not frames:
-            return super().reconsider(error, failure, values)
-        if frames[-1].name in ("create_assert", "create_assume"):
-            return Failure("runtime_error", failure.message)
-        if not _compiles(values):
-            return failure
-        reason = "it compiles for sm_90, but Triton's interpreter cannot run it"
-        return Failure("compiled", f"{reason}: {failure.message}")
+        failure = super().reconsider(error, failure, values)
+        # It may come of outputs that a skipped launch left unwritten.
+        is_later = failure.verdict == "runtime_error"
+        return (is_later and self._driver.launches.verdict(self._checked)) or failure
 
-
-def _compiles(values: Values) -> bool:
-    """In another process, because Triton chooses between interpreter and compiler at its import."""
-    case = {
-        name: [str(value.dtype), value.shape] if isinstance(value, torch.Tensor) else value
-        for name, value in values.items()
-    }
-    command = [sys.executable, *sys.argv, json.dumps(case)]
-    return subprocess.run(command, capture_output=True).returncode == 0
-
-
-def never_launch() -> None:
-    """From now on a launch only compiles."""
-    runtime = importlib.import_module("triton.runtime")
-    run, prune = runtime.JITFunction.run, runtime.Autotuner.prune_configs
-
-    def first_that_compiles(tuner: Any, options: dict[str, Any]) -> Any:
-        configs = prune(tuner, options)
-        for config in configs:
-            try:
-                tuner.fn.run(*tuner.nargs.values(), **options, **config.all_kwargs())
-            except Exception:
-                continue
-            return [config]
-        return configs
-
-    runtime.JITFunction.run = lambda *given, **named: run(*given, **named | {"warmup": True})
-    runtime.Autotuner.prune_configs = first_that_compiles
-
-
-def report_compilation(order: Order, case: str) -> None:
-    """The other end of _compiles: calls the entry, with each launch compiled and not run."""
-    kernel = Kernel(order, EmulatedTriton(order, interpret=False))
-    never_launch()
-    values: Values = json.loads(case)
-    for name, value in values.items():
-        if isinstance(value, list):
-            values[name] = torch.zeros(value[1], dtype=getattr(torch, value[0].partition(".")[2]))
-    kernel.load()
-    kernel.bind(values)
-    kernel.call()
+    def after_call(self) -> None:
+        if failure := self._driver.launches.verdict(self._checked):
+            raise failure

@@ -37,6 +37,11 @@ def causes(error: BaseException) -> list[BaseException]:
     return chain
 
 
+def is_a(error: BaseException, names: set[str]) -> bool:
+    """By name, since the classes move between a library's versions and forks."""
+    return any(kind.__name__ in names for kind in type(error).__mro__)
+
+
 def frames_of(error: BaseException) -> list[traceback.FrameSummary]:
     """Outermost first, through every error that a library wrapped."""
     frames: list[traceback.FrameSummary] = []
@@ -49,6 +54,9 @@ def _shorten(text: str) -> str:
     """TileLang reports a compiler's failure with all the source that it generated."""
     if text.startswith("Compilation Failed!"):
         return "the C++ compiler refused the generated code, and the output says why"
+    if "[ERROR][Triton][BEG]" in text:
+        # Huawei's Triton draws a frame around its compiler's words.
+        text = re.sub(r"(?m)^(///-+|\[INFO\]).*\n?", "", text).strip()
     if "Compilation error" in text and (errors := re.findall(r"(?m)^.*(?:error|fatal) *:.+", text)):
         text = "\n".join(errors)
     if len(text) <= MAX_ERROR_CHARACTERS:
@@ -120,7 +128,8 @@ def failure_for(
     error: BaseException, folder: Path, is_compilers: Callable[[BaseException], bool]
 ) -> Failure:
     """The verdict for an exception that came out of the submission."""
-    if isinstance(error, Failure):
+    # The emulator gives `compiled` once the submission has returned, never through its code.
+    if isinstance(error, Failure) and error.verdict != "compiled":
         return error
     chain = causes(error)
     message = describe(error, folder)

@@ -25,6 +25,7 @@ class Order:
     outputs: list[str]  # those that the kernel must fill
     entries: list[Entry]  # the preferred one first
     folder: Path  # holds the submitted files, and nothing else
+    arch: str = "sm_90"  # the card that emu stands for
 
     @property
     def torch_device(self) -> str:

@@ -6,16 +6,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .failure import Failure, causes, frames_of
+from .failure import Failure, causes, frames_of, is_a
 from .kernel import Dialect, Values
 from .order import Order
 
-_COMPILERS_ERRORS = {"CompilationError", "OutOfResources", "PTXASError", "InterpreterError"}
-
-
-def _is_a(error: BaseException, names: set[str]) -> bool:
-    """By name, since the classes move between Triton's versions and forks."""
-    return any(kind.__name__ in names for kind in type(error).__mro__)
+_COMPILERS_ERRORS = {"CompilationError", "OutOfResources", "PTXASError", "MLIRCompilationError"}
 
 
 def _find_line(error: Any, folder: Path) -> str | None:
@@ -33,7 +28,7 @@ def _at_kernels_line(error: BaseException, folder: Path) -> Failure | None:
     """The compiler never runs a kernel's lines, so no traceback has them."""
     chain = causes(error)
     for link in reversed(chain):
-        if _is_a(link, {"CompilationError"}) and (place := _find_line(link, folder)):
+        if is_a(link, {"CompilationError"}) and (place := _find_line(link, folder)):
             reason = getattr(chain[-1], "error_message", None) or repr(chain[-1])
             excerpt = str(link).partition("\n")[2].removesuffix(reason).rstrip()
             return Failure("compile_error", f"{place}: {reason}\n{excerpt}")
@@ -47,8 +42,10 @@ class Triton(Dialect):
 
     def is_compilers(self, error: BaseException) -> bool:
         compiler = os.path.join("triton", "compiler", "")
-        return any(_is_a(link, _COMPILERS_ERRORS) for link in causes(error)) or any(
-            compiler in frame.filename and frame.name == "compile" for frame in frames_of(error)
+        return any(is_a(link, _COMPILERS_ERRORS) for link in causes(error)) or any(
+            (compiler in frame.filename and frame.name == "compile")
+            or frame.name == "parse_options"
+            for frame in frames_of(error)
         )
 
     def reconsider(self, error: BaseException, failure: Failure, values: Values) -> Failure:
