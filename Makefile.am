@@ -24,6 +24,7 @@ include problems/part.am
 include webapi/pages/part.am
 include kernels/part.am
 include sandbox/part.am
+include vendors.am
 include sandbox/runner/python/part.am
 include emulator/cuda/part.am
 include emulator/python/part.am

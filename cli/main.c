@@ -13,6 +13,7 @@ static const command commands[] = {
     {"run", cli_run, "PROBLEM FILE...", "judge a kernel on this host",
      "  --device D     where to run it (default: the first device that runs its language)\n"
      "  --lang L       c, cpp, cuda, ascendc, triton or tilelang (default: from the files)\n"
+     "  --arch ARCH    the card that emu stands for: sm_80, sm_90 (default), maca or ascend\n"
      "  --mode M       ranked (default); test: the public cases once each, untimed; or profile\n"
      "  --suite S      full (default on cards), small (cpu), tiny (emu), or another of the "
      "problem's\n"

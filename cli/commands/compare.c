@@ -3,7 +3,7 @@
 
 #include "cli/commands/local.h"
 #include "cli/output/terminal.h"
-#include "judged/job/compare.h"
+#include "judged/compare/compare.h"
 
 static void print_result(const cJSON *entry)
 {

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "judged/build/language.h"
 #include "judged/device/lock.h"
 #include "judged/measure/self_check.h"
 
@@ -9,8 +10,7 @@ static bool check(const device *host, bool no_sandbox, errmsg *error)
 {
     confinement rules = {.limits = settings_default_limits(), .unconfined = no_sandbox};
     CLEANUP(lock_release) device_lock lock;
-    return lock_take(&lock, host, false, NULL, NULL, error) &&
-           self_check_run(host, 0, &rules, error);
+    return lock_take(&lock, host, false, error) && self_check_run(host, 0, &rules, error);
 }
 
 int cli_devices(int argc, char **argv)
@@ -32,9 +32,10 @@ int cli_devices(int argc, char **argv)
         const device *host = only ? only : device_at(i);
         if (checks && !check(host, no_sandbox, &error))
             status = cli_fail(EXIT_JUDGE_FAILED, "%s is faulty: %s", host->name, error.text);
-        cJSON_AddItemToArray(list, device_describe(host));
+        AUTO_FREE char *languages = language_names_for(host->kind);
+        cJSON_AddItemToArray(list, device_describe(host, languages));
         if (!as_json)
-            printf("%-9s %-32s %s\n", host->name, host->model, host->kind->languages);
+            printf("%-9s %-32s %s\n", host->name, host->model, languages);
     }
     if (as_json)
         cli_print_json(document);

@@ -22,7 +22,7 @@ static problem *open_problem(const char *name, const settings *config, errmsg *e
 static bool plan_with_settings(job_request *request, const problem *target, const settings *config,
                                job_plan *plan, errmsg *error)
 {
-    if (!request_plan_device(request, plan, error))
+    if (!plan_device(request, plan, error))
         return false;
     const device_settings *chosen = settings_for_device(config, plan->device->name);
     if (chosen) {
@@ -31,13 +31,13 @@ static bool plan_with_settings(job_request *request, const problem *target, cons
         request->python = chosen->python;
         request->suite = request->suite ? request->suite : chosen->suite;
     }
-    return request_plan(request, target, plan, error);
+    return plan_job(request, target, plan, error);
 }
 
 int local_open(local_judge *self, const char *problem_name)
 {
     errmsg error;
-    if (!settings_load(self->config_path, &self->config, &error) ||
+    if (!settings_load(self->config_path, device_check_name, &self->config, &error) ||
         !(self->target = open_problem(problem_name, &self->config, &error)))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     self->asked.problem = problem_name;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "judged/job/request.h"
+#include "judged/job/plan.h"
 
 /* The options that both take, for a list of cli_option. */
 #define LOCAL_OPTIONS(self)                                                                        \

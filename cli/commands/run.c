@@ -65,9 +65,13 @@ int cli_run(int argc, char **argv)
     run_order order = {0};
     bool watching = false;
     const cli_option options[] = {
-        LOCAL_OPTIONS(order.judge),       {"mode", &order.judge.asked.mode, NULL},
-        {"html", &order.html_path, NULL}, {"profile-to", &order.profile_path, NULL},
-        {"watch", NULL, &watching},       {0},
+        LOCAL_OPTIONS(order.judge),
+        {"mode", &order.judge.asked.mode, NULL},
+        {"html", &order.html_path, NULL},
+        {"profile-to", &order.profile_path, NULL},
+        {"watch", NULL, &watching},
+        {"arch", &order.judge.asked.arch, NULL},
+        {0},
     };
     int first = cli_parse(argc, argv, options, 2, INT_MAX);
     order.paths = argv + first + 1;

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "common/log.h"
 #include "judged/daemon/daemon.h"
+#include "judged/device/device.h"
 #include "sandbox/sandbox.h"
 #include "store/tokens.h"
 #include "webapi/http/listener.h"
@@ -160,11 +161,11 @@ int cli_serve(int argc, char **argv)
     CLEANUP(settings_free) settings config = {0};
     CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
     if (!listener_parse(listen_on, &address, &error) ||
-        !settings_load(config_path, &config, &error) ||
+        !settings_load(config_path, device_check_name, &config, &error) ||
         !problem_catalog_load(&config.problem_folders, &catalog, &error))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     log_use_json(config.server.logs_json);
-    settings_list_own_devices(&config);
+    device_list_in_settings(&config);
     if (!serve(&address, folder, &config, &catalog, &error))
         return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
     return EXIT_SUCCESS;

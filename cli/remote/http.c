@@ -1,9 +1,6 @@
 #include "cli/remote/http.h"
 
-/* Its checks are macros around the names, which here are members. */
-#define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,40 +10,9 @@
 
 enum { CONNECT_S = 15, DEFAULT_SILENCE_S = 300, MAX_BODY_BYTES = 256 << 20 };
 
-#define CURL_FUNCTIONS(X)                                                                          \
-    X(easy_init)                                                                                   \
-    X(easy_reset)                                                                                  \
-    X(easy_setopt)                                                                                 \
-    X(easy_perform)                                                                                \
-    X(easy_getinfo)                                                                                \
-    X(easy_strerror)                                                                               \
-    X(slist_append)                                                                                \
-    X(slist_free_all)                                                                              \
-    X(mime_init) X(mime_free) X(mime_addpart) X(mime_name) X(mime_filename) X(mime_data)
+static CURL *handle; /* kept, and with it the connection */
 
-static struct {
-#define X(name) __typeof__(curl_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
-    CURL_FUNCTIONS(X)
-#undef X
-    CURL *handle; /* kept, and with it the connection */
-} curl;
-
-static bool load_curl(errmsg *error)
-{
-    if (curl.handle)
-        return true;
-    void *library = dlopen("libcurl.so.4", RTLD_NOW);
-    if (!library)
-        return FAIL(error, "%s; install libcurl, as deploy/install-deps does", dlerror());
-#define X(name)                                                                                    \
-    if (!(curl.name = dlsym(library, "curl_" #name)))                                              \
-        return FAIL(error, "libcurl is too old: %s", dlerror());
-    CURL_FUNCTIONS(X)
-#undef X
-    return (curl.handle = curl.easy_init()) || FAIL(error, "libcurl cannot start");
-}
-
-#define SET(option, value) curl.easy_setopt(curl.handle, CURLOPT_##option, value)
+#define SET(option, value) curl_easy_setopt(handle, CURLOPT_##option, value)
 
 typedef struct {
     const http_request *request;
@@ -71,7 +37,7 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *context)
 {
     (void)one;
     const transfer *self = context;
-    curl.easy_getinfo(curl.handle, CURLINFO_RESPONSE_CODE, &self->reply->status);
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &self->reply->status);
     if (self->request->receive && self->reply->status / 100 == 2)
         return self->request->receive(self->request->context, bytes, size) ? size : 0;
     buffer_append(&self->reply->body, bytes, size);
@@ -81,15 +47,15 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *context)
 static void add_part(curl_mime *form, const char *name, const char *file_name, const char *bytes,
                      size_t size)
 {
-    curl_mimepart *part = memory_require(curl.mime_addpart(form));
-    curl.mime_name(part, name);
-    curl.mime_filename(part, file_name);
-    curl.mime_data(part, bytes, size);
+    curl_mimepart *part = memory_require(curl_mime_addpart(form));
+    curl_mime_name(part, name);
+    curl_mime_filename(part, file_name);
+    curl_mime_data(part, bytes, size);
 }
 
 static curl_mime *make_form(const http_request *request)
 {
-    curl_mime *form = memory_require(curl.mime_init(curl.handle));
+    curl_mime *form = memory_require(curl_mime_init(handle));
     for (size_t i = 0; i + 1 < request->fields->count; i += 2)
         add_part(form, request->fields->items[i], NULL, request->fields->items[i + 1],
                  CURL_ZERO_TERMINATED);
@@ -114,7 +80,7 @@ static struct curl_slist *make_headers(http_peer peer, const http_request *reque
                                         : "");
     struct curl_slist *headers = NULL;
     for (size_t i = 0; i < lines.count; i++)
-        headers = memory_require(curl.slist_append(headers, lines.items[i]));
+        headers = memory_require(curl_slist_append(headers, lines.items[i]));
     return headers;
 }
 
@@ -146,8 +112,7 @@ static void set_connection(http_peer peer)
 bool http_send(http_peer peer, const http_request *request, http_reply *reply, errmsg *error)
 {
     *reply = (http_reply){0};
-    if (!load_curl(error))
-        return false;
+    handle = handle ?: memory_require(curl_easy_init());
     char why[CURL_ERROR_SIZE] = "";
     transfer state = {.request = request, .reply = reply};
     struct curl_slist *headers = make_headers(peer, request);
@@ -161,18 +126,18 @@ bool http_send(http_peer peer, const http_request *request, http_reply *reply, e
     SET(XFERINFODATA, &state);
     SET(NOPROGRESS, 0L);
     SET(ERRORBUFFER, why);
-    CURLcode how = curl.easy_perform(curl.handle);
+    CURLcode how = curl_easy_perform(handle);
 
     long sent_bytes = 0;
     curl_off_t retry_after_s = 0;
-    curl.easy_getinfo(curl.handle, CURLINFO_RESPONSE_CODE, &reply->status);
-    curl.easy_getinfo(curl.handle, CURLINFO_REQUEST_SIZE, &sent_bytes);
-    curl.easy_getinfo(curl.handle, CURLINFO_RETRY_AFTER, &retry_after_s);
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply->status);
+    curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &sent_bytes);
+    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &retry_after_s);
     reply->sent = sent_bytes > 0;
     reply->retry_after_s = (long)retry_after_s;
-    curl.easy_reset(curl.handle);
-    curl.mime_free(form);
-    curl.slist_free_all(headers);
+    curl_easy_reset(handle);
+    curl_mime_free(form);
+    curl_slist_free_all(headers);
     if (how == CURLE_ABORTED_BY_CALLBACK)
         return FAIL(error, "it has gone silent");
     if (how == CURLE_PEER_FAILED_VERIFICATION)
@@ -180,7 +145,7 @@ bool http_send(http_peer peer, const http_request *request, http_reply *reply, e
                     "%s; for a certificate of the organiser's own, give 'kjudge login' "
                     "--ca-file or set KJUDGE_CA_FILE",
                     why);
-    return how == CURLE_OK || FAIL(error, "%s", *why ? why : curl.easy_strerror(how));
+    return how == CURLE_OK || FAIL(error, "%s", *why ? why : curl_easy_strerror(how));
 }
 
 void http_escape(buffer *url, const char *text)

@@ -1,5 +1,4 @@
-/* One HTTP exchange, on libcurl. The library is loaded on first use: with the twenty others that it
- * needs, it would more than double the start of every command. */
+/* One HTTP exchange, on libcurl. */
 #pragma once
 
 #include <stdio.h>

@@ -35,11 +35,12 @@ static void hash_files(crypto_generichash_state *hash, const source_list *source
     hash_text(hash, "");
 }
 
-char *build_cache_key(const toolchain *tools, const source_list *sources, const confinement *rules)
+char *build_cache_key(const compile_order *order)
 {
+    const toolchain *tools = order->tools;
     struct stat compiler = {0};
     stat(tools->command.items[0], &compiler);
-    const job_limits *limits = &rules->limits;
+    const job_limits *limits = &order->rules->limits;
     /* One home folder may serve many kinds of host. */
     AUTO_FREE char *host = text_format(
         "%s %s %jd %jd %g %g %g %g %g", PACKAGE_VERSION, cores_model(), (intmax_t)compiler.st_size,
@@ -50,12 +51,12 @@ char *build_cache_key(const toolchain *tools, const source_list *sources, const 
     char hex[2 * sizeof digest + 1];
     crypto_generichash_init(&hash, NULL, 0, sizeof digest);
     hash_text(&hash, host);
-    hash_text(&hash, tools->language->name);
+    hash_text(&hash, order->language->name);
     hash_words(&hash, &tools->command);
     hash_words(&hash, &tools->libraries);
     hash_words(&hash, &tools->view.environment);
     hash_files(&hash, &tools->own_files);
-    hash_files(&hash, sources);
+    hash_files(&hash, order->sources);
     crypto_generichash_final(&hash, digest, sizeof digest);
     return text_copy(sodium_bin2hex(hex, sizeof hex, digest, sizeof digest));
 }
@@ -96,18 +97,17 @@ static void keep(const char *place, const char *key, const buffer *library, cons
         file_replace(place, entry.data, entry.size, 0600, &(errmsg){0});
 }
 
-bool build_cache_library(const toolchain *tools, const source_list *sources,
-                         const confinement *rules, buffer *library, buffer *log, outcome *result)
+bool build_cache_library(const compile_order *order, buffer *library, buffer *log, outcome *result)
 {
     /* Outside the sandbox a source can include files that the key knows nothing of. */
-    if (rules->unconfined || rules->builds_afresh)
-        return build_library(tools, sources, rules, library, log, result);
-    AUTO_FREE char *key = build_cache_key(tools, sources, rules);
+    if (order->rules->unconfined || order->rules->builds_afresh)
+        return compile_library(order, library, log, result);
+    AUTO_FREE char *key = build_cache_key(order);
     AUTO_FREE char *place = place_for(key);
     if (place && recall(place, key, library, log))
         return true;
     CLEANUP(buffer_free) buffer said = {0};
-    bool built = build_library(tools, sources, rules, library, &said, result);
+    bool built = compile_library(order, library, &said, result);
     if (built && place)
         keep(place, key, library, &said);
     buffer_append(log, said.data, said.size);

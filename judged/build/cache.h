@@ -6,8 +6,7 @@
 
 /* A file name that differs whenever the library might: with the sources, the command, the compiler,
  * the processor or the limits. The caller frees it. */
-char *build_cache_key(const toolchain *tools, const source_list *sources, const confinement *rules);
+char *build_cache_key(const compile_order *order);
 
-/* Like build_library. A cache that cannot be read or written only costs time. */
-bool build_cache_library(const toolchain *tools, const source_list *sources,
-                         const confinement *rules, buffer *library, buffer *log, outcome *result);
+/* Like compile_library. A cache that cannot be read or written only costs time. */
+bool build_cache_library(const compile_order *order, buffer *library, buffer *log, outcome *result);

@@ -34,9 +34,9 @@ static const char gcc_flags[] =
     /* Every symbol must come from the sources or the language's own libraries, so not a BLAS. */
     " -Wl,-z,defs";
 
-toolchain toolchain_for_c(const language *chosen, const char *entry, sandbox_root root)
+toolchain compile_gcc_toolchain(const language *chosen, const char *entry, sandbox_root root)
 {
-    toolchain tools = {.language = chosen, .entry = entry, .view.root = root};
+    toolchain tools = {.view.root = root};
     text_list_add(&tools.command, "%s", chosen->compiler);
     text_list_add_words(&tools.command, gcc_flags);
     text_list_add(&tools.libraries, "-Wl,--require-defined=%s", entry);
@@ -44,18 +44,10 @@ toolchain toolchain_for_c(const language *chosen, const char *entry, sandbox_roo
     return tools;
 }
 
-void toolchain_free(toolchain *self)
-{
-    text_list_free(&self->command);
-    text_list_free(&self->libraries);
-    sources_free(&self->own_files);
-    sandbox_view_free(&self->view);
-}
-
 /* The vendors' compilers hand names on to a shell, or split them at commas. */
-static bool check_names(const toolchain *tools, const source_list *sources, outcome *result)
+static bool check_names(const language *chosen, const source_list *sources, outcome *result)
 {
-    for (size_t i = 0; !tools->language->compiler && i < sources->count; i++) {
+    for (size_t i = 0; !chosen->compiler && i < sources->count; i++) {
         const char *bad = strpbrk(sources->files[i].name, "$`\",");
         if (bad)
             return REJECT(result, VERDICT_COMPILE_ERROR,
@@ -65,9 +57,11 @@ static bool check_names(const toolchain *tools, const source_list *sources, outc
     return true;
 }
 
-sandbox *build_start(const toolchain *tools, const source_list *sources, const confinement *rules,
-                     outcome *result)
+sandbox *compile_start(const compile_order *order, outcome *result)
 {
+    const toolchain *tools = order->tools;
+    const source_list *sources = order->sources;
+    const confinement *rules = order->rules;
     errmsg *error = &result->message;
     if (!file_exists(tools->command.items[0])) {
         errmsg_set(error, "%s is not installed; deploy/install-deps installs it",
@@ -76,7 +70,7 @@ sandbox *build_start(const toolchain *tools, const source_list *sources, const c
     }
     CLEANUP(text_list_free) text_list command = {0};
     text_list_add_all(&command, &tools->command);
-    language_add_units(tools->language, sources, &command);
+    text_list_add_all(&command, order->units);
     text_list_add_words(&command, "-o " OUTPUT);
     text_list_add_all(&command, &tools->libraries);
 
@@ -87,7 +81,8 @@ sandbox *build_start(const toolchain *tools, const source_list *sources, const c
         defuse_false_backslashes(copies.files[i].bytes, copies.files[i].size);
     }
     CLEANUP(sandbox_files_close) sandbox_files files = {0};
-    if (!check_names(tools, sources, result) || !sandbox_files_add(&files, &copies, error) ||
+    if (!check_names(order->language, sources, result) ||
+        !sandbox_files_add(&files, &copies, error) ||
         !sandbox_files_add(&files, &tools->own_files, error))
         return NULL;
     sandbox_spec spec = {.command = &command,
@@ -116,7 +111,7 @@ static bool says_no_entry(const char *line, const char *entry)
 }
 
 /* The first line of the log that says what is wrong. */
-static bool reject_by_log(const toolchain *tools, const buffer *log, outcome *result)
+static bool reject_by_log(const char *entry, const buffer *log, outcome *result)
 {
     static const char *const signs[] = {"error: ",
                                         "Error: ",
@@ -130,11 +125,11 @@ static bool reject_by_log(const toolchain *tools, const buffer *log, outcome *re
         /* The compiler indents the source lines that it quotes. */
         if (*line == ' ')
             continue;
-        if (says_no_entry(line, tools->entry))
+        if (says_no_entry(line, entry))
             return REJECT(result, VERDICT_COMPILE_ERROR,
                           "%s is not defined: it must not be static, and in C++ it needs "
                           "extern \"C\"",
-                          tools->entry);
+                          entry);
         if (strstr(line, strsignal(SIGXFSZ)) || strstr(line, strerror(ENOSPC)))
             return REJECT(result, VERDICT_COMPILE_ERROR,
                           "the build filled its working folder: look for a huge initialised array");
@@ -146,9 +141,10 @@ static bool reject_by_log(const toolchain *tools, const buffer *log, outcome *re
     return REJECT(result, VERDICT_COMPILE_ERROR, "the build failed; its log says why");
 }
 
-static bool await_compiler(sandbox *started, const toolchain *tools, const confinement *rules,
-                           buffer *library, buffer *log, outcome *result)
+static bool await_compiler(sandbox *started, const compile_order *order, buffer *library,
+                           buffer *log, outcome *result)
 {
+    const confinement *rules = order->rules;
     errmsg *error = &result->message;
     CLEANUP(sandbox_free_at) sandbox *box = started;
     if (!box)
@@ -165,28 +161,30 @@ static bool await_compiler(sandbox *started, const toolchain *tools, const confi
     if (state != SANDBOX_EXITED)
         return REJECT(result, VERDICT_COMPILE_ERROR, "the compiler %s", sandbox_ending(box));
     if (sandbox_status(box) != 0)
-        return reject_by_log(tools, log, result);
+        return reject_by_log(order->entry, log, result);
     /* The runner's working folder has to hold it, with room to spare. */
     return sandbox_take_file(box, OUTPUT, (size_t)rules->limits.disk_bytes / 4, library, error) ||
            REJECT(result, VERDICT_COMPILE_ERROR, "the built library is unusable: %s", error->text);
 }
 
 /* A source can make the log say anything, so a broken toolchain is told by a control. */
-static bool blame_broken_toolchain(const toolchain *tools, const confinement *rules,
-                                   outcome *result)
+static bool blame_broken_toolchain(const compile_order *order, outcome *result)
 {
-    const language *own = tools->language;
+    const language *own = order->language;
     AUTO_FREE char *name =
         text_format("control%.*s", (int)strcspn(own->extensions, " "), own->extensions);
     /* A problem's plug-in has another entry. */
-    AUTO_FREE char *text = text_format("#define run_kernel %s\n%s", tools->entry, own->control);
+    AUTO_FREE char *text = text_format("#define run_kernel %s\n%s", order->entry, own->control);
     CLEANUP(sources_free) source_list sources = {0};
     sources_add(&sources, name, text, strlen(text));
-    confinement roomy = confinement_for_trusted(rules);
+    confinement roomy = confinement_for_trusted(order->rules);
+    CLEANUP(text_list_free) text_list units = {0};
+    text_list_add(&units, "%s", name);
+    compile_order control = {order->tools, own, order->entry, &sources, &units, &roomy};
     CLEANUP(buffer_free) buffer built = {0}, said = {0};
     outcome of_control = OUTCOME_UNDECIDED;
-    if (await_compiler(build_start(tools, &sources, &roomy, &of_control), tools, &roomy, &built,
-                       &said, &of_control) ||
+    if (await_compiler(compile_start(&control, &of_control), &control, &built, &said,
+                       &of_control) ||
         of_control.verdict == VERDICT_TIME_LIMIT)
         return false;
     return REJECT(result, VERDICT_JUDGE_ERROR,
@@ -194,17 +192,15 @@ static bool blame_broken_toolchain(const toolchain *tools, const confinement *ru
                   of_control.message.text);
 }
 
-bool build_finish(sandbox *box, const toolchain *tools, const confinement *rules, buffer *library,
-                  buffer *log, outcome *result)
+bool compile_finish(sandbox *box, const compile_order *order, buffer *library, buffer *log,
+                    outcome *result)
 {
-    return await_compiler(box, tools, rules, library, log, result) ||
-           (result->verdict == VERDICT_COMPILE_ERROR &&
-            blame_broken_toolchain(tools, rules, result));
+    return await_compiler(box, order, library, log, result) ||
+           (result->verdict == VERDICT_COMPILE_ERROR && blame_broken_toolchain(order, result));
 }
 
-bool build_library(const toolchain *tools, const source_list *sources, const confinement *rules,
-                   buffer *library, buffer *log, outcome *result)
+bool compile_library(const compile_order *order, buffer *library, buffer *log, outcome *result)
 {
-    sandbox *box = build_start(tools, sources, rules, result);
-    return box && build_finish(box, tools, rules, library, log, result);
+    sandbox *box = compile_start(order, result);
+    return box && compile_finish(box, order, library, log, result);
 }

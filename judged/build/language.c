@@ -5,22 +5,41 @@
 
 #include "common/file.h"
 #include "judged/build/dialect.h"
+#include "judged/build/recipe_emu.h"
+#include "judged/build/recipe_python.h"
+
+static bool build_cuda(const recipe_order *order, program *built, outcome *result)
+{
+    bool has_built = (order->arch ? recipe_emu : recipe_vendor)(order, built, result);
+    if (order->resources) {
+        resources_take(order->log, order->resources);
+        resources_demangle(order->resources, order->rules);
+    }
+    return has_built;
+}
+
+static const char *tilelang_target(const source_list *sources)
+{
+    return dialect_targets_c(sources) ? "host" : "accelerator";
+}
 
 /* Where a submission mixes languages, the later row builds it. */
 static const language languages[] = {
-    {"c", ".c", "/usr/bin/gcc", "c", "starter.c",
-     "#include <stdint.h>\nvoid run_kernel(_Float16 *x) { *x = 1; }"},
-    {"cpp", ".cpp .cc .cxx", "/usr/bin/g++", "c++", "starter.cpp starter.c",
-     "#include <cstdint>\nextern \"C\" void run_kernel(_Float16 *x) { *x = 1; }"},
-    {"cuda", ".cu", NULL, NULL, "starter.cu",
-     "__global__ void k(float *x) { *x = 1; }\n"
-     "extern \"C\" void run_kernel(float *x) { k<<<1, 1>>>(x); }"},
-    {"ascendc", ".asc", NULL, NULL, "starter.asc",
-     "#include <kernel_operator.h>\n"
-     "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
-     "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
-    {"triton", ".py", NULL, NULL, "starter_triton.py", NULL},
-    {"tilelang", ".py", NULL, NULL, "starter_tilelang.py", NULL},
+    {"c", ".c", "host", recipe_gcc, "starter.c", .compiler = "/usr/bin/gcc", .dialect = "c",
+     .control = "#include <stdint.h>\nvoid run_kernel(_Float16 *x) { *x = 1; }"},
+    {"cpp", ".cpp .cc .cxx", "host", recipe_gcc, "starter.cpp starter.c",
+     .compiler = "/usr/bin/g++", .dialect = "c++",
+     .control = "#include <cstdint>\nextern \"C\" void run_kernel(_Float16 *x) { *x = 1; }"},
+    {"cuda", ".cu", "cuda", build_cuda, "starter.cu",
+     .control = "__global__ void k(float *x) { *x = 1; }\n"
+                "extern \"C\" void run_kernel(float *x) { k<<<1, 1>>>(x); }"},
+    {"ascendc", ".asc", "ascendc", recipe_vendor, "starter.asc",
+     .control = "#include <kernel_operator.h>\n"
+                "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
+                "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
+    {"triton", ".py", "accelerator", recipe_python, .starters = "starter_triton.py"},
+    {"tilelang", ".py", "host accelerator", recipe_python, "starter_tilelang.py",
+     .target_of = tilelang_target},
 };
 
 const language *language_at(size_t index)
@@ -152,7 +171,8 @@ const language *language_detect(const source_list *sources, errmsg *error)
     return found ? found : python ? python : language_detect_file(sources->files[0].name, error);
 }
 
-void language_add_units(const language *self, const source_list *sources, text_list *command)
+/* The words for a compiler that name the sources which are compiled by themselves. */
+static void list_units(const language *self, const source_list *sources, text_list *command)
 {
     errmsg unnamed;
     const language *detected = language_detect(sources, &unnamed);
@@ -167,6 +187,44 @@ void language_add_units(const language *self, const source_list *sources, text_l
             text_list_add(command, "-x%s", (own && detected == self ? own : self)->dialect);
         text_list_add(command, "%s", name);
     }
+}
+
+bool language_build(const recipe_order *order, program *built, outcome *result)
+{
+    CLEANUP(text_list_free) text_list units = {0};
+    if (order->sources)
+        list_units(order->language, order->sources, &units);
+    recipe_order whole = *order;
+    whole.units = &units;
+    built->is_empty = !order->sources;
+    return order->language->build(&whole, built, result);
+}
+
+bool language_runs_on(const language *self, const device_kind *kind)
+{
+    CLEANUP(text_list_free) text_list targets = {0};
+    text_list_add_words(&targets, self->targets);
+    for (size_t i = 0; i < targets.count; i++) {
+        if (text_among(targets.items[i], kind->targets))
+            return true;
+    }
+    return false;
+}
+
+bool language_suits(const language *self, const source_list *sources, const device_kind *kind)
+{
+    return self->target_of ? text_among(self->target_of(sources), kind->targets)
+                           : language_runs_on(self, kind);
+}
+
+char *language_names_for(const device_kind *kind)
+{
+    buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(languages); i++) {
+        if (language_runs_on(&languages[i], kind))
+            buffer_printf(&names, "%s%s", names.size ? " " : "", languages[i].name);
+    }
+    return names.data;
 }
 
 char *language_starter(const language *self, const problem *target)

@@ -1,19 +1,7 @@
 /* The languages that kernels are written in. Each is one row of the table in language.c. */
 #pragma once
 
-#include "common/sources.h"
-#include "common/text.h"
-#include "judged/job/request.h"
-
-struct language {
-    const char *name;
-    const char *extensions; /* space-separated */
-    const char *compiler;   /* NULL unless it is GCC */
-    const char *dialect;    /* for its -x */
-    /* The file names to try in a problem's starters folder; the first is the one to write. */
-    const char *starters;
-    const char *control; /* a source that any sound toolchain builds; NULL for Python */
-};
+#include "judged/build/recipe.h"
 
 /* NULL past the last. */
 const language *language_at(size_t index);
@@ -33,13 +21,16 @@ const language *language_detect_file(const char *name, errmsg *error);
  * what they import. */
 const language *language_detect(const source_list *sources, errmsg *error);
 
-/* Adds to a compiler's command the sources that are compiled by themselves. */
-void language_add_units(const language *self, const source_list *sources, text_list *command);
+bool language_runs_on(const language *self, const device_kind *kind);
 
-static inline bool language_is_python(const language *self)
-{
-    return !self->control;
-}
+/* The same, for choosing a device: false too where the sources are written for another target. */
+bool language_suits(const language *self, const source_list *sources, const device_kind *kind);
+
+/* The names of those that run there, space-separated. The caller frees it. */
+char *language_names_for(const device_kind *kind);
+
+/* Builds the order's sources by its language's recipe. Its `units` are filled in here. */
+recipe language_build;
 
 /* The path of the problem's starter, or NULL. The caller frees it. */
 char *language_starter(const language *self, const problem *target);

@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "config.h"
 #include "judged/build/cache.h"
+#include "judged/build/language.h"
 #include "problems/instance.h"
 #include "sandbox/bundle.h"
 #include "sandbox/runner/protocol.h"
@@ -43,20 +44,24 @@ static char *built_path(const problem *target, const char *file, const char *ent
     if (!gather_sources(target, file, &sources, error))
         return NULL;
     CLEANUP(toolchain_free)
-    toolchain tools = toolchain_for_c(language_of_file(file), entry, ROOT_TRUSTED);
+    toolchain tools = compile_gcc_toolchain(language_of_file(file), entry, ROOT_TRUSTED);
     text_list_add_words(&tools.libraries, "-fno-math-errno -fno-trapping-math " BLAS_FLAGS);
     bundle_show_blas(&tools.view);
     confinement roomy = confinement_for_trusted(rules);
+    CLEANUP(text_list_free) text_list units = {0};
+    text_list_add(&units, "%s", file);
+    text_list_add(&units, "common/half.c");
+    compile_order order = {&tools, language_of_file(file), entry, &sources, &units, &roomy};
     /* A file of its own, since the plug-in is loaded by its path. */
     AUTO_FREE char *cache = file_cache_folder(error);
-    AUTO_FREE char *key = build_cache_key(&tools, &sources, &roomy);
+    AUTO_FREE char *key = build_cache_key(&order);
     AUTO_FREE char *path = cache ? text_format("%s/%s.so", cache, key) : NULL;
     if (!path || file_exists(path))
         return TAKE(path);
 
     CLEANUP(buffer_free) buffer library = {0}, log = {0};
     outcome result = OUTCOME_UNDECIDED;
-    if (!build_library(&tools, &sources, &roomy, &library, &log, &result)) {
+    if (!compile_library(&order, &library, &log, &result)) {
         errmsg_set(error, "cannot build the problem's %s: %s", file, result.message.text);
         return NULL;
     }
@@ -101,7 +106,7 @@ static bool python_baseline(const recipe_order *order, const char *file, program
         own.sources = &(source_list){&code->files[i], 1};
         own.trusted = true;
         outcome result = OUTCOME_UNDECIDED;
-        return recipe_follow(&own, built, &result) ||
+        return language_build(&own, built, &result) ||
                FAIL(error, "cannot run the baseline: %s", result.message.text);
     }
     return FAIL(error, "%s has no %s, which scoring on %s needs", order->target->name, file,

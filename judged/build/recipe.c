@@ -8,50 +8,43 @@
 
 enum { MAX_OWN_FILE_BYTES = 64 << 20 };
 
-static bool recipe_c(const recipe_order *order, program *built, outcome *result)
+compile_order recipe_compile_order(const recipe_order *order, const toolchain *tools)
 {
-    CLEANUP(toolchain_free)
-    toolchain tools = toolchain_for_c(order->language, "run_kernel", ROOT_COMPILER);
-    if (order->for_profiler)
-        text_list_add(&tools.command, "-g1");
-    return recipe_compile(order, &tools, built, result);
+    return (compile_order){tools,          order->language, "run_kernel",
+                           order->sources, order->units,    order->rules};
 }
 
-/* Both lists are space-separated. */
-static const struct {
-    const char *languages, *device_kinds;
-    recipe *steps;
-} recipes[] = {
-    {"c cpp", "cpu", recipe_c},
-    {"cuda", "cuda", recipe_cuda},
-    {"cuda", "maca", recipe_maca},
-    {"ascendc", "ascend", recipe_ascend},
-    {"triton tilelang", "cuda maca ascend cpu emu", recipe_python},
-    {"cuda", "emu", recipe_emu},
-};
-
-bool recipe_follow(const recipe_order *order, program *built, outcome *result)
-{
-    built->is_empty = !order->sources;
-    for (size_t i = 0; i < COUNT_OF(recipes); i++) {
-        if (text_among(order->language->name, recipes[i].languages) &&
-            text_among(order->host->kind->name, recipes[i].device_kinds))
-            return recipes[i].steps(order, built, result);
-    }
-    return FAIL(&result->message, "this kjudge cannot build %s for %s", order->language->name,
-                order->host->name);
-}
-
-bool recipe_compile(const recipe_order *order, const toolchain *tools, program *built,
+static bool compile(const recipe_order *order, const toolchain *tools, program *built,
                     outcome *result)
 {
     if (!order->sources)
         return true;
+    text_list_add_all(&built->view.withheld, &tools->withheld);
+    compile_order steps = recipe_compile_order(order, tools);
     CLEANUP(buffer_free) buffer library = {0};
-    if (!build_cache_library(tools, order->sources, order->rules, &library, order->log, result))
+    if (!build_cache_library(&steps, &library, order->log, result))
         return false;
     sources_add(&built->files, RUNNER_KERNEL_FILE, library.data, library.size);
+    if (order->compiler)
+        buffer_printf(order->compiler, "%s", basename(tools->command.items[0]));
     return true;
+}
+
+bool recipe_gcc(const recipe_order *order, program *built, outcome *result)
+{
+    CLEANUP(toolchain_free)
+    toolchain tools = compile_gcc_toolchain(order->language, "run_kernel", ROOT_COMPILER);
+    if (order->for_profiler)
+        text_list_add(&tools.command, "-g1");
+    return compile(order, &tools, built, result);
+}
+
+bool recipe_vendor(const recipe_order *order, program *built, outcome *result)
+{
+    const device *host = order->host;
+    CLEANUP(toolchain_free) toolchain tools = {0};
+    return host->kind->toolchain(host->card, order->for_profiler, &tools, &result->message) &&
+           compile(order, &tools, built, result);
 }
 
 bool recipe_add_own_file(const char *name, program *built, errmsg *error)

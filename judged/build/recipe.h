@@ -1,10 +1,14 @@
-/* How one language is made ready to run on one kind of device: a row of the table in recipe.c. */
+/* How sources are made ready to run on a device: what a language's recipe gets and gives, and the
+ * recipes that only run a compiler. */
 #pragma once
 
 #include "judged/build/compile.h"
+#include "judged/build/resources.h"
+#include "judged/device/kind.h"
+#include "problems/problem.h"
 
 /* What a runner is started with. Starts as {0}. */
-typedef struct {
+typedef struct program {
     source_list files; /* for its working folder; a compiled kernel is RUNNER_KERNEL_FILE */
     text_list command; /* a front end of sandbox/runner/serve.h; if empty, kjudge-runner */
     text_list wrapper; /* goes before the command: a profiler */
@@ -16,34 +20,30 @@ typedef struct {
 
 void program_free(program *self);
 
-typedef struct {
+typedef struct recipe_order {
     const problem *target;
     const device *host;
+    const char *arch; /* the card that an emulator stands for, or NULL */
     const language *language;
     const source_list *sources; /* NULL for the empty kernel */
+    const text_list *units;     /* as in a compile_order */
     bool trusted;               /* a problem's baseline, or the judge's own code */
     bool for_profiler;          /* keep the source's line numbers, and change no code */
     const char *python;         /* the interpreter that the settings name, or NULL */
     const confinement *rules;
-    buffer *log;      /* gets what compilers print */
-    text_list *notes; /* for the report */
+
+    /* For the report. The last two are NULL for trusted code. */
+    buffer *log; /* what compilers print */
+    text_list *notes;
+    resource_list *resources;
+    buffer *compiler; /* the name of the one that has vouched for the source */
 } recipe_order;
 
-/* `built` is the caller's to free, even after a failure. */
-typedef bool recipe(const recipe_order *order, program *built, outcome *result);
+recipe recipe_gcc;
+recipe recipe_vendor; /* with the toolchain of the order's card */
 
-/* Follows the recipe for the order's language and device. */
-recipe recipe_follow;
-
-recipe recipe_cuda;
-recipe recipe_maca;
-recipe recipe_ascend;
-recipe recipe_python;
-recipe recipe_emu;
-
-/* For recipes: builds the sources with `tools` into the file that kjudge-runner loads. */
-bool recipe_compile(const recipe_order *order, const toolchain *tools, program *built,
-                    outcome *result);
+/* For recipes: the order's sources, with run_kernel as their entry. */
+compile_order recipe_compile_order(const recipe_order *order, const toolchain *tools);
 
 /* For recipes: adds a copy of a file of kjudge's own folder, under its last name. */
 bool recipe_add_own_file(const char *name, program *built, errmsg *error);

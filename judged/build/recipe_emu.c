@@ -1,10 +1,9 @@
-/* CUDA for the emulator. Where nvcc is installed it builds the sources at the same time, and alone
- * decides whether they compile. */
+#include "judged/build/recipe_emu.h"
+
 #include <time.h>
 
 #include "common/file.h"
 #include "judged/build/emu_gap.h"
-#include "judged/build/recipe.h"
 #include "judged/device/cuda.h"
 #include "sandbox/runner/protocol.h"
 
@@ -13,6 +12,7 @@
 
 typedef struct {
     toolchain tools;
+    compile_order steps;
     sandbox *box; /* NULL unless it is under way */
     buffer library, log;
     outcome result;
@@ -26,15 +26,21 @@ static void attempt_free(attempt *self)
     buffer_free(&self->log);
 }
 
-static bool attempt_finish(attempt *self, const confinement *rules)
+static bool attempt_start(attempt *self, const recipe_order *order)
 {
-    return self->box && build_finish(TAKE(self->box), &self->tools, rules, &self->library,
-                                     &self->log, &self->result);
+    self->steps = recipe_compile_order(order, &self->tools);
+    return (self->box = compile_start(&self->steps, &self->result));
 }
 
-static toolchain emulator_toolchain(const language *chosen)
+static bool attempt_finish(attempt *self)
 {
-    toolchain tools = {.language = chosen, .entry = "run_kernel", .view.root = ROOT_COMPILER};
+    return self->box &&
+           compile_finish(TAKE(self->box), &self->steps, &self->library, &self->log, &self->result);
+}
+
+static toolchain emulator_toolchain(void)
+{
+    toolchain tools = {.view.root = ROOT_COMPILER};
     text_list_add(&tools.view.paths, "%s/emu", file_home());
     text_list_add_words(&tools.command, "/bin/sh");
     text_list_add(&tools.command, "%s/emu/compile", file_home());
@@ -110,25 +116,25 @@ bool recipe_emu(const recipe_order *order, program *built, outcome *result)
         return add_runner(false, built, &result->message);
     CLEANUP(attempt_free) attempt nvcc = {.result = OUTCOME_UNDECIDED};
     CLEANUP(attempt_free)
-    attempt own = {emulator_toolchain(order->language), .result = OUTCOME_UNDECIDED};
-    own.box = build_start(&own.tools, order->sources, order->rules, &own.result);
-    if (!own.box)
+    attempt own = {emulator_toolchain(), .result = OUTCOME_UNDECIDED};
+    if (!attempt_start(&own, order))
         return give_up(&own, order, result);
-    if (cuda_toolchain(NVCC_ARCHITECTURE, &nvcc.tools, &nvcc.result.message))
-        nvcc.box = build_start(&nvcc.tools, order->sources, order->rules, &nvcc.result);
-    if (nvcc.box)
+    if (cuda_toolchain(NVCC_ARCHITECTURE, &nvcc.tools, &nvcc.result.message) &&
+        attempt_start(&nvcc, order))
         watch_both(nvcc.box, own.box, order->rules);
 
-    bool nvcc_accepts = attempt_finish(&nvcc, order->rules);
+    bool nvcc_accepts = attempt_finish(&nvcc);
     if (!nvcc_accepts && nvcc.result.verdict != VERDICT_JUDGE_ERROR)
         return pass_on_refusal(&nvcc, order, result);
+    if (nvcc_accepts && order->compiler)
+        buffer_printf(order->compiler, "nvcc");
     if (nvcc_accepts)
         buffer_append(order->log, nvcc.log.data, nvcc.log.size);
     else
         text_list_add(order->notes, "nvcc has not checked the source: %s",
                       nvcc.result.message.text);
 
-    if (!attempt_finish(&own, order->rules))
+    if (!attempt_finish(&own))
         return explain_failure(&own, nvcc_accepts, order, result);
     sources_add(&built->files, RUNNER_KERNEL_FILE, own.library.data, own.library.size);
     return add_runner(nvcc_accepts, built, &result->message);

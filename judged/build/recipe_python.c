@@ -1,5 +1,5 @@
-/* Triton, TileLang and the PyTorch baselines. Nothing is built ahead: the sources go to the runner
- * in sandbox/runner/python, with an order that says how to check and call them. */
+#include "judged/build/recipe_python.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -98,10 +98,11 @@ static void set_environment(const recipe_order *order, text_list *environment)
 
 bool recipe_python(const recipe_order *order, program *built, outcome *result)
 {
-    const char *kind = order->host->kind->name, *library = library_for(order);
-    bool is_interpreted = text_equal(library, "triton") && text_equal(kind, "emu");
-    AUTO_FREE char *packages = text_format("torch %s%s%s", library, is_interpreted ? " numpy" : "",
-                                           text_equal(kind, "ascend") ? " torch_npu" : "");
+    const device_kind *kind = order->host->kind;
+    const char *library = library_for(order);
+    bool is_interpreted = text_equal(library, "triton") && order->arch;
+    AUTO_FREE char *packages = text_format("torch %s%s %s", library, is_interpreted ? " numpy" : "",
+                                           kind->python_packages ?: "");
     if (!interpreter_prepare(order->python, packages, built, &result->message))
         return false;
     text_list_add(&built->view.paths, "%s/python", file_home());
@@ -109,7 +110,7 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
     /* Triton asks it where the driver is. Ubuntu's is a script beside ldconfig.real. */
     if (order->host->card)
         file_match("/sbin", "ldconfig*", &built->view.paths);
-    if (text_equal(library, "tilelang") && text_among(kind, "cuda emu") &&
+    if (text_equal(library, "tilelang") && text_among("nvcc", kind->targets) &&
         !add_nvcc(order, &built->view, &result->message))
         return false;
     set_environment(order, &built->view.environment);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "judged/device/device.h"
-
 enum {
     MAX_DEVICES = 1024,
     MAX_SLOTS = 256,
@@ -13,16 +11,14 @@ enum {
     DEFAULT_WAIT_S = 120,
 };
 
-device_settings *device_settings_add(settings *config, const char *name)
+device_settings *device_settings_add(device_settings **devices, size_t *count, const char *name)
 {
-    config->devices =
-        memory_resize(config->devices, config->device_count + 1, sizeof *config->devices);
-    config->devices[config->device_count] = (device_settings){.name = text_copy(name),
-                                                              .label = text_copy(name),
-                                                              .slots = 1,
-                                                              .silence_s = DEFAULT_SILENCE_S,
-                                                              .wait_s = DEFAULT_WAIT_S};
-    return &config->devices[config->device_count++];
+    *devices = memory_resize(*devices, *count + 1, sizeof **devices);
+    (*devices)[*count] = (device_settings){.name = text_copy(name),
+                                           .label = text_copy(name),
+                                           .silence_s = DEFAULT_SILENCE_S,
+                                           .wait_s = DEFAULT_WAIT_S};
+    return &(*devices)[(*count)++];
 }
 
 static char *copy_if_present(json_at at)
@@ -30,7 +26,7 @@ static char *copy_if_present(json_at at)
     return json_present(at) ? text_copy(json_string(at)) : NULL;
 }
 
-static void read_label(json_at item, const settings *config, device_settings *self)
+static void read_label(json_at item, const device_settings *first, device_settings *self)
 {
     static const char allowed[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.:";
@@ -39,7 +35,7 @@ static void read_label(json_at item, const settings *config, device_settings *se
     if (!*label || *label == '.' || *label == '-' || label[strspn(label, allowed)] ||
         strlen(label) > MAX_LABEL_BYTES)
         json_mistake(at, "a label is a word of up to %d letters, digits and _-.:", MAX_LABEL_BYTES);
-    for (const device_settings *other = config->devices; other < self; other++) {
+    for (const device_settings *other = first; other < self; other++) {
         if (text_equal(other->label, label))
             json_mistake(at, "%s is given twice; give each entry a \"label\" of its own", label);
     }
@@ -78,7 +74,8 @@ static void read_launch(json_at item, device_settings *self)
         self->wait_s = json_number(wait, 1, 604800);
 }
 
-void device_settings_read(json_at at, settings *config)
+void device_settings_read(json_at at, device_name_check *is_device, device_settings **devices,
+                          size_t *count)
 {
     json_array(at, 1, MAX_DEVICES);
     JSON_EACH (item, i, at) {
@@ -88,10 +85,10 @@ void device_settings_read(json_at at, settings *config)
                     11);
         json_at name = json_field(item, "name"), timing = json_field(item, "timing");
         errmsg why;
-        if (!device_kind_of(json_string(name), &why))
+        if (!is_device(json_string(name), &why))
             json_mistake(name, "%s", why.text);
-        device_settings *entry = device_settings_add(config, json_string(name));
-        read_label(item, config, entry);
+        device_settings *entry = device_settings_add(devices, count, json_string(name));
+        read_label(item, *devices, entry);
         entry->suite = copy_if_present(json_field(item, "suite"));
         entry->python = copy_if_present(json_field(item, "python"));
         if (json_present(timing) && json_choice(timing, "activity events") == 1)

@@ -18,7 +18,7 @@ struct job_daemon {
 /* The planner's own refusal would name the hidden cases. */
 static bool check_case(const job_plan *plan, const char *name, errmsg *error)
 {
-    if (plan->ranked)
+    if (plan->mode->is_ranked)
         return FAIL(error, "a ranked submission runs every case; leave out 'case'");
     CLEANUP(buffer_free) buffer known = {0};
     for (size_t i = 0; i < plan->suite->case_count && !plan->suite->cases[i].hidden; i++) {
@@ -44,7 +44,7 @@ bool daemon_plan(const job_daemon *self, const problem *target, submission_draft
         return false;
     draft->device = pool->choices->label;
     draft->language = plan.language->name;
-    draft->mode = plan.mode;
+    draft->mode = plan.mode->name;
     return true;
 }
 

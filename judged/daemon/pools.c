@@ -1,7 +1,6 @@
 #include "judged/daemon/pools.h"
 
 #include "common/nearest.h"
-#include "judged/build/dialect.h"
 #include "judged/build/language.h"
 
 struct pool_set {
@@ -14,11 +13,17 @@ struct pool_set {
     size_t forgiven_count;
 };
 
-#define EACH_STATION(each, self)                                                                   \
+#define EACH_NODE(each, self)                                                                      \
     for (node * (each) = (self)->nodes; (each) < (self)->nodes + (self)->config->device_count;     \
          (each)++)
 
 /* Devices and pools */
+
+/* A build holds no card, so a card of this host has the next jobs compile while one is timed. */
+static int count_slots(const node *place)
+{
+    return place->choices->slots ?: place->device.card ? 3 : 1;
+}
 
 node *pools_node(const pool_set *self, size_t index)
 {
@@ -32,13 +37,13 @@ job_slot *pools_slot(const pool_set *self, size_t index)
 
 node *pools_find(const pool_set *self, const char *name, errmsg *error)
 {
-    EACH_STATION (each, self) {
+    EACH_NODE (each, self) {
         if (!name || text_equal(name, each->choices->label))
             return each;
     }
     CLEANUP(buffer_free) buffer labels = {0};
     nearest_name guess = {.typed = name};
-    EACH_STATION (each, self) {
+    EACH_NODE (each, self) {
         if (text_equal(name, each->choices->name))
             return each;
         buffer_printf(&labels, " %s", each->choices->label);
@@ -61,7 +66,7 @@ const node *pools_pool(const pool_set *self, const node *member)
 
 bool pools_have_alternative(const pool_set *self, const node *place)
 {
-    EACH_STATION (each, self) {
+    EACH_NODE (each, self) {
         if (each != place && node_in_service(each) && node_matches(each, place))
             return true;
     }
@@ -76,12 +81,13 @@ cJSON *pools_describe(const pool_set *self, const node *place, bool for_organise
     const errmsg *reason = errmsg_is_set(&place->withdrawal) ? &place->withdrawal : &place->fault;
     device named = place->device;
     named.name = place->choices->label;
-    cJSON *object = device_describe(&named);
+    AUTO_FREE char *languages = language_names_for(named.kind);
+    cJSON *object = device_describe(&named, languages);
     cJSON_DeleteItemFromObjectCaseSensitive(object, "timing_method");
     json_add_text(object, "timing_method", node_timing_method(place));
     json_add_text(object, "device", place->choices->name);
     json_add_text(object, "pool", pools_pool(self, place)->choices->label);
-    json_add_number(object, "slots", place->choices->slots);
+    json_add_number(object, "slots", count_slots(place));
     json_add_number(object, "running", running);
     cJSON_AddBoolToObject(object, "in_service", node_in_service(place));
     json_add_text(object, "reason", for_organiser && errmsg_is_set(reason) ? reason->text : NULL);
@@ -95,7 +101,7 @@ job_request pools_request(const pool_set *self, const node *place, const problem
     return (job_request){
         /* Another host's kjudge may be installed elsewhere. */
         .problem = node_is_launched(place) && target->shipped ? target->name : target->folder,
-        .problem_version = device_problem_version(&place->device, target),
+        .problem_version = request_problem_version(&place->device, target),
         .device = place->device.name,
         .assumed = &place->device,
         .timing = place->choices->timing,
@@ -114,16 +120,7 @@ static bool plan_on(const pool_set *self, const node *place, const problem *targ
     request.language = asked->language;
     request.mode = asked->mode;
     request.only_case = asked->only_case;
-    return request_plan(&request, target, plan, error);
-}
-
-/* TileLang is written either for its C target or for a card, and only the first belongs on cpu. */
-static bool suits(const node *place, const language *source, const source_list *sources)
-{
-    const device_kind *kind = place->device.kind;
-    return text_among(source->name, kind->languages) &&
-           (!text_equal(source->name, "tilelang") ||
-            dialect_targets_c(sources) == (kind == device_cpu()->kind));
+    return plan_job(&request, target, plan, error);
 }
 
 /* Where no device will take it, the reason of the best one for its language is given. */
@@ -134,12 +131,12 @@ static const node *plan_anywhere(const pool_set *self, const problem *target,
         return NULL;
     const language *source = plan->language;
     errmsg_set(error, "no device of this server runs %s%s", source->name,
-               text_equal(source->name, "tilelang") ? " that is written for this target" : "");
+               source->target_of ? " that is written for this target" : "");
     errmsg *reason = error, later;
     for (size_t i = 0; device_kind_at(i); i++) {
-        EACH_STATION (each, self) {
+        EACH_NODE (each, self) {
             if (each->device.kind != device_kind_at(i) || pools_pool(self, each) != each ||
-                !suits(each, source, &asked->sources))
+                !language_suits(source, &asked->sources, each->device.kind))
                 continue;
             if (plan_on(self, each, target, asked, plan, reason))
                 return each;
@@ -202,12 +199,12 @@ void pools_forget_loss(pool_set *self, int64_t submission_id)
 static void make_slots(pool_set *self, uv_loop_t *loop)
 {
     size_t total = 0;
-    EACH_STATION (each, self)
-        total += (size_t)each->choices->slots;
+    EACH_NODE (each, self)
+        total += (size_t)count_slots(each);
     self->slots = memory_alloc(total, sizeof *self->slots);
     for (int round = 0; self->slot_count < total; round++) {
-        EACH_STATION (each, self) {
-            if (round < each->choices->slots)
+        EACH_NODE (each, self) {
+            if (round < count_slots(each))
                 slot_init(&self->slots[self->slot_count++], self, each, loop);
         }
     }
@@ -220,7 +217,7 @@ pool_set *pools_start(uv_loop_t *loop, const settings *config, pools_listener li
     self->config = config;
     self->listener = listener;
     self->nodes = memory_alloc(config->device_count, sizeof *self->nodes);
-    EACH_STATION (each, self) {
+    EACH_NODE (each, self) {
         *each = (node){.choices = &config->devices[each - self->nodes],
                        .on_change = listener.on_change,
                        .context = listener.context};
@@ -229,7 +226,7 @@ pool_set *pools_start(uv_loop_t *loop, const settings *config, pools_listener li
             return NULL;
         }
     }
-    EACH_STATION (each, self)
+    EACH_NODE (each, self)
         node_start(each, loop);
     make_slots(self, loop);
     return self;
@@ -237,7 +234,7 @@ pool_set *pools_start(uv_loop_t *loop, const settings *config, pools_listener li
 
 void pools_stop(pool_set *self)
 {
-    EACH_STATION (each, self)
+    EACH_NODE (each, self)
         node_stop(each);
     for (size_t i = 0; i < self->slot_count; i++)
         slot_stop(&self->slots[i]);
@@ -247,7 +244,7 @@ void pools_free(pool_set *self)
 {
     for (size_t i = 0; i < self->slot_count; i++)
         slot_clear(&self->slots[i]);
-    EACH_STATION (each, self)
+    EACH_NODE (each, self)
         node_free(each);
     free(self->slots);
     free(self->nodes);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judged/daemon/node.h"
-#include "judged/job/request.h"
+#include "judged/job/plan.h"
 
 typedef enum {
     SLOT_IDLE,

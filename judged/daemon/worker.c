@@ -17,7 +17,7 @@ board_key worker_board(const node *place, const problem *target)
 {
     return (board_key){
         .problem = target->name,
-        .problem_version = device_problem_version(&place->device, target),
+        .problem_version = request_problem_version(&place->device, target),
         .suite = node_suite(place),
         .device_model = place->device.model ? place->device.model : "not known yet",
         .timing_method = node_timing_method(place),

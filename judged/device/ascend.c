@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "common/file.h"
-#include "judged/build/recipe.h"
 #include "judged/device/cards.h"
 #include "judged/device/toolkit.h"
 #include "sandbox/runner/ascend/api.h"
@@ -13,6 +12,8 @@
 #define OPERATOR_LIBRARIES                                                                         \
     "{lib64,opp/built-in/op_impl/ai_core/tbe/op_api/lib/linux/*}/"                                 \
     "lib{opapi*,aclnn*,acl_cblas,acl_op_compiler}.so*"
+
+extern const device_kind kind_ascend;
 
 static toolkit cann = {
     .variables = "ASCEND_HOME_PATH ASCEND_TOOLKIT_HOME",
@@ -46,24 +47,24 @@ static void show_cann(sandbox_view *view)
     file_match("/etc", "ascend_install.info", &view->paths);
 }
 
-bool recipe_ascend(const recipe_order *order, program *built, outcome *result)
+static bool make_toolchain(const card_facts *card, bool for_profiler, toolchain *tools,
+                           errmsg *error)
 {
-    CLEANUP(toolchain_free) toolchain tools = {.language = order->language, .entry = "run_kernel"};
-    if (!toolkit_add_program(&cann, PROGRAM_FOLDERS "/bisheng", &tools.command, &result->message))
+    if (!toolkit_add_program(&cann, PROGRAM_FOLDERS "/bisheng", &tools->command, error))
         return false;
-    show_cann(&tools.view);
-    cards_set_library_path(&vendor_ascend, NULL, &tools.view.environment);
-    text_list_add(&tools.command, "--npu-arch=%s", order->host->card->architecture);
-    text_list_add(&tools.command, "-I%s/include", toolkit_folder(&cann));
-    if (order->for_profiler)
-        text_list_add(&tools.command, "-g");
-    text_list_add_words(&tools.command, "-O2 -std=c++17 -I. -fPIC -shared -xasc");
-    text_list_add(&tools.libraries, "-L%s/lib64", toolkit_folder(&cann));
+    show_cann(&tools->view);
+    cards_set_library_path(&kind_ascend, NULL, &tools->view.environment);
+    text_list_add(&tools->command, "--npu-arch=%s", card->architecture);
+    text_list_add(&tools->command, "-I%s/include", toolkit_folder(&cann));
+    if (for_profiler)
+        text_list_add(&tools->command, "-g");
+    text_list_add_words(&tools->command, "-O2 -std=c++17 -I. -fPIC -shared -xasc");
+    text_list_add(&tools->libraries, "-L%s/lib64", toolkit_folder(&cann));
     text_list_add_words(
-        &tools.libraries,
-        "-lruntime -lascendcl -ltiling_api -lplatform -lc_sec -lm -ldl " BUILD_LINK_FOR_CLANG);
-    toolkit_match(&cann, OPERATOR_LIBRARIES, &built->view.withheld);
-    return recipe_compile(order, &tools, built, result);
+        &tools->libraries,
+        "-lruntime -lascendcl -ltiling_api -lplatform -lc_sec -lm -ldl " TOOLCHAIN_LINK_FOR_CLANG);
+    toolkit_match(&cann, OPERATOR_LIBRARIES, &tools->withheld);
+    return true;
 }
 
 static void add_to_view(const card_facts *card, sandbox_view *view)
@@ -81,8 +82,41 @@ static void list_tracers(text_list *libraries)
     toolkit_match(&cann, "{lib64,tools/mspti/lib64}/libmspti.so", libraries);
 }
 
-const vendor vendor_ascend = {.selector = ASCEND_SELECTOR,
-                              .numbers_by_nodes = true,
-                              .list_library_folders = list_library_folders,
-                              .add_to_view = add_to_view,
-                              .list_tracers = list_tracers};
+/* It refuses a folder that others can write. With several launches, each has a folder of its own
+ * and the tables' names gain a time. */
+static const char msprof_script[] =
+    "mkdir -m 700 profile &&\n"
+    "\"$0\" op --launch-count=32 --output=\"$PWD/profile\" \"$@\" &&\n"
+    "find profile -name 'OpBasicInfo*.csv' -o -name 'PipeUtilization*.csv' | sort |\n"
+    "    while read -r table; do echo \"${table#profile/*/}:\" && head -n 5 \"$table\"; done "
+    ">" PROFILER_SUMMARY_FILE " &&\n"
+    "tar -czf " PROFILER_RAW_FILE " profile\n";
+
+static const profiler msprof = {.name = "msprof op",
+                                .program = "msprof",
+                                .variable = "ASCEND_HOME_PATH",
+                                .below_variable = ".",
+                                .below_root = "usr/local/Ascend/ascend-toolkit/latest",
+                                .remedy = "install the CANN toolkit, and source its set_env.sh",
+                                .script = msprof_script,
+                                .raw_suffix = "msprof.tar.gz"};
+
+static const known_card known_cards[] = {
+    {"Ascend910B4", {245.8e3, 800}},
+    {0},
+};
+
+const device_kind kind_ascend = {CARDS_KIND,
+                                 .name = "ascend",
+                                 .targets = "accelerator ascendc",
+                                 .profiler = &msprof,
+                                 .known_cards = known_cards,
+                                 .selector = ASCEND_SELECTOR,
+                                 .numbers_by_nodes = true,
+                                 .torch_device = "npu",
+                                 .python_packages = "torch_npu",
+                                 .spin_file = "spin.asc",
+                                 .toolchain = make_toolchain,
+                                 .list_library_folders = list_library_folders,
+                                 .add_to_view = add_to_view,
+                                 .list_tracers = list_tracers};

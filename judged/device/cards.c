@@ -10,7 +10,7 @@
 
 enum { MAX_LISTING_BYTES = 1 << 20 };
 
-static char *library_path(const vendor *maker, const char *first)
+static char *library_path(const device_kind *maker, const char *first)
 {
     CLEANUP(text_list_free) text_list folders = {0};
     if (first && *first)
@@ -24,14 +24,14 @@ static char *library_path(const vendor *maker, const char *first)
 }
 
 /* Not in a sandbox, where a driver's set-user-id helper could not create its nodes on first use. */
-static bool ask_runner(const char *backend, const vendor *maker, buffer *listing, errmsg *error)
+static bool ask_runner(const device_kind *maker, buffer *listing, errmsg *error)
 {
     AUTO_FREE char *setting = library_path(maker, getenv("LD_LIBRARY_PATH"));
     CLEANUP(text_list_free) text_list command = {0};
     text_list_add(&command, "/usr/bin/env");
     text_list_add(&command, "%s", setting);
     text_list_add(&command, "%s/kjudge-runner", file_home());
-    text_list_add(&command, "%s", backend);
+    text_list_add(&command, "%s", maker->name);
     int status = process_ask(&command, MAX_LISTING_BYTES, listing, error);
     if (status >= 0)
         errmsg_set(error, status == 0 ? "its driver shows no card" : "its driver crashed or hung");
@@ -44,11 +44,10 @@ static void take_field(char **rest, char *field)
     snprintf(field, CARD_FIELD_BYTES, "%s", value ? value : "");
 }
 
-size_t cards_list(const char *backend, const vendor *maker, const card_facts **cards,
-                  errmsg *why_none)
+size_t cards_find(const device_kind *maker, const device **devices, errmsg *why_none)
 {
     CLEANUP(buffer_free) buffer listing = {0};
-    if (!ask_runner(backend, maker, &listing, why_none))
+    if (!ask_runner(maker, &listing, why_none))
         return 0;
     card_facts *found = NULL;
     size_t count = 0;
@@ -62,17 +61,24 @@ size_t cards_list(const char *backend, const vendor *maker, const card_facts **c
         CARD_FIELDS(X)
 #undef X
     }
-    *cards = found;
+    device *named = count ? memory_alloc(count, sizeof *named) : NULL;
+    for (size_t i = 0; i < count; i++)
+        named[i] = (device){.name = text_format("%s:%zu", maker->name, i),
+                            .kind = maker,
+                            .model = found[i].model,
+                            .card = &found[i]};
+    *devices = named;
     return count;
 }
 
-void cards_set_library_path(const vendor *maker, const char *first, text_list *environment)
+void cards_set_library_path(const device_kind *maker, const char *first, text_list *environment)
 {
     AUTO_FREE char *setting = library_path(maker, first);
     text_list_add(environment, "%s", setting);
 }
 
-void cards_expose(const vendor *maker, const card_facts *card, card_use use, sandbox_view *view)
+void cards_expose(const device_kind *maker, const card_facts *card, card_use use,
+                  sandbox_view *view)
 {
     view->has_driver = true;
     text_list_add_words(&view->nodes, card->nodes);

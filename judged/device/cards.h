@@ -1,19 +1,23 @@
 /* Finds a vendor's cards, and shows one of them to a sandbox. */
 #pragma once
 
-#include "judged/device/vendor.h"
+#include "judged/device/kind.h"
 
-/* Asks a child process, which loads the driver. `*cards` is never freed. Where there are none,
- * `why_none` says so in one line. */
-size_t cards_list(const char *backend, const vendor *maker, const card_facts **cards,
-                  errmsg *why_none);
+/* The fields of a device_kind that all vendors share. */
+#define CARDS_KIND                                                                                 \
+    .clock = CLOCK_KIND_DEVICE, .default_suite = "full", .baseline_file = "baseline.py",           \
+    .find = cards_find
+
+/* Asks a child process, which loads the driver. */
+size_t cards_find(const device_kind *maker, const device **found, errmsg *why_none);
 
 /* Adds LD_LIBRARY_PATH: `first`, unless it is NULL, and then the vendor's folders. */
-void cards_set_library_path(const vendor *maker, const char *first, text_list *environment);
+void cards_set_library_path(const device_kind *maker, const char *first, text_list *environment);
 
 typedef struct {
     bool is_unconfined; /* all of /dev is in sight */
     bool keeps_records;
 } card_use;
 
-void cards_expose(const vendor *maker, const card_facts *card, card_use use, sandbox_view *view);
+void cards_expose(const device_kind *maker, const card_facts *card, card_use use,
+                  sandbox_view *view);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/file.h"
-#include "judged/build/recipe.h"
+#include "judged/device/cards.h"
 #include "judged/device/toolkit.h"
 #include "sandbox/runner/cuda/api.h"
 
@@ -35,9 +35,7 @@ const char *cuda_toolkit(void)
 
 bool cuda_toolchain(const char *architecture, toolchain *tools, errmsg *error)
 {
-    *tools = (toolchain){.language = language_find("cuda", error),
-                         .entry = "run_kernel",
-                         .view.root = ROOT_COMPILER};
+    *tools = (toolchain){.view.root = ROOT_COMPILER};
     if (!toolkit_add_program(&installed, "bin/nvcc", &tools->command, error))
         return false;
     text_list_add(&tools->view.paths, "%s", cuda_toolkit());
@@ -58,14 +56,14 @@ bool cuda_toolchain(const char *architecture, toolchain *tools, errmsg *error)
     return true;
 }
 
-bool recipe_cuda(const recipe_order *order, program *built, outcome *result)
+static bool make_toolchain(const card_facts *card, bool for_profiler, toolchain *tools,
+                           errmsg *error)
 {
-    CLEANUP(toolchain_free) toolchain tools;
-    if (!cuda_toolchain(order->host->card->architecture, &tools, &result->message))
+    if (!cuda_toolchain(card->architecture, tools, error))
         return false;
-    if (order->for_profiler)
-        text_list_add(&tools.command, "-lineinfo");
-    return recipe_compile(order, &tools, built, result);
+    if (for_profiler)
+        text_list_add(&tools->command, "-lineinfo");
+    return true;
 }
 
 /* Where container images put the host's driver. */
@@ -89,6 +87,44 @@ static void add_to_view(const card_facts *card, sandbox_view *view)
         text_list_add(&view->environment, CUDA_CUPTI_VARIABLE "=%s", view->paths.items[first]);
 }
 
-const vendor vendor_cuda = {.selector = "CUDA_VISIBLE_DEVICES",
-                            .list_library_folders = list_library_folders,
-                            .add_to_view = add_to_view};
+/* It would otherwise lock the card's clocks, and leave them so for the next job if it were killed.
+ */
+static const char ncu_script[] =
+    "\"$0\" --set full --clock-control none --target-processes all --profile-from-start off "
+    "--launch-count 32 --force-overwrite --export profile.ncu-rep \"$@\" &&\n"
+    "\"$0\" --import profile.ncu-rep --page details >" PROFILER_SUMMARY_FILE " &&\n"
+    "mv profile.ncu-rep " PROFILER_RAW_FILE "\n";
+
+static const profiler ncu = {.name = "ncu",
+                             .program = "ncu",
+                             .variable = "CUDA_HOME",
+                             .below_variable = "nsight-compute*",
+                             .below_root =
+                                 "{usr/local/cuda/nsight-compute*,opt/nvidia/nsight-compute/*}",
+                             .remedy = "install Nsight Compute, and put it on PATH",
+                             .script = ncu_script,
+                             .raw_suffix = "ncu-rep"};
+
+static const known_card known_cards[] = {
+    {"NVIDIA H100 80GB HBM3", {989e3, 3350}},
+    {"NVIDIA H100 PCIe", {756e3, 2000}},
+    {"NVIDIA H200", {989e3, 4800}},
+    {"NVIDIA A100-SXM4-80GB", {312e3, 2039}},
+    {"NVIDIA A100-SXM4-40GB", {312e3, 1555}},
+    {"NVIDIA A100 80GB PCIe", {312e3, 1935}},
+    {"NVIDIA A100-PCIE-40GB", {312e3, 1555}},
+    {"NVIDIA GeForce RTX 4090", {165.2e3, 1008}},
+    {0},
+};
+
+const device_kind kind_cuda = {CARDS_KIND,
+                               .name = "cuda",
+                               .targets = "accelerator cuda nvcc",
+                               .profiler = &ncu,
+                               .known_cards = known_cards,
+                               .selector = "CUDA_VISIBLE_DEVICES",
+                               .torch_device = "cuda",
+                               .spin_file = "spin.cu",
+                               .toolchain = make_toolchain,
+                               .list_library_folders = list_library_folders,
+                               .add_to_view = add_to_view};

@@ -1,7 +1,7 @@
 /* NVIDIA's toolkit on this host. */
 #pragma once
 
-#include "judged/build/compile.h"
+#include "judged/device/kind.h"
 
 /* The folder that holds bin/nvcc, or NULL: $CUDA_HOME or $CUDA_PATH if set, else where PATH finds
  * nvcc, else /usr/local/cuda. */

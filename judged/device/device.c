@@ -2,52 +2,42 @@
 
 #include <string.h>
 
-#include "judged/device/cards.h"
-#include "judged/device/cores.h"
+#include "vendors.h"
 
 enum { MAX_INDEX_DIGITS = 3 };
 
-/* The most preferred first. The last two are on every host. */
-static const device_kind kinds[] = {
-    {"cuda", CLOCK_KIND_DEVICE, "full", "cuda triton tilelang", PROBLEM_TORCH_BASELINE,
-     &vendor_cuda},
-    {"maca", CLOCK_KIND_DEVICE, "full", "cuda triton tilelang", PROBLEM_TORCH_BASELINE,
-     &vendor_maca},
-    {"ascend", CLOCK_KIND_DEVICE, "full", "ascendc triton tilelang", PROBLEM_TORCH_BASELINE,
-     &vendor_ascend},
-    {"cpu", CLOCK_KIND_OUTSIDE, "small", "c cpp tilelang", "baseline.c", NULL},
-    {"emu", CLOCK_KIND_NONE, "tiny", "cuda triton tilelang", PROBLEM_TORCH_BASELINE, NULL},
-};
+/* The most preferred first. */
+#define KINDS(X) VENDORS(X) X(cpu) X(emu)
 
-enum { CPU = COUNT_OF(kinds) - 2, EMU };
+#define X(name) extern const device_kind kind_##name;
+KINDS(X)
+#undef X
+#define X(name) &kind_##name,
+static const device_kind *const kinds[] = {KINDS(X)};
+#undef X
 
-typedef struct {
-    device *devices;
-    size_t count;
-    errmsg why_none;
-} roster;
-
-static const roster *roster_of(const device_kind *kind)
+size_t device_list(const device_kind *kind, const device **found, errmsg *why_none)
 {
-    static roster rosters[COUNT_OF(kinds)];
-    roster *self = &rosters[kind - kinds];
-    if (self->devices)
-        return self;
-    const card_facts *cards = NULL;
-    self->count = kind->maker ? cards_list(kind->name, kind->maker, &cards, &self->why_none) : 1;
-    self->devices = memory_alloc(self->count + 1, sizeof *self->devices);
-    for (size_t i = 0; i < self->count; i++)
-        self->devices[i] =
-            kind->maker
-                ? (device){text_format("%s:%zu", kind->name, i), kind, cards[i].model, &cards[i]}
-                : (device){kind->name, kind, kind == &kinds[CPU] ? cores_model() : "emulator",
-                           NULL};
-    return self;
+    static struct {
+        bool is_known;
+        const device *devices;
+        size_t count;
+        errmsg why_none;
+    } lists[COUNT_OF(kinds)], *list;
+    for (list = lists; kinds[list - lists] != kind;)
+        list++;
+    if (!list->is_known)
+        list->count = kind->find(kind, &list->devices, &list->why_none);
+    list->is_known = true;
+    *found = list->devices;
+    if (list->count == 0)
+        *why_none = list->why_none;
+    return list->count;
 }
 
 const device_kind *device_kind_at(size_t index)
 {
-    return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+    return index < COUNT_OF(kinds) ? kinds[index] : NULL;
 }
 
 static bool is_name_for(const char *name, const device_kind *kind)
@@ -55,8 +45,8 @@ static bool is_name_for(const char *name, const device_kind *kind)
     if (!text_starts_with(name, kind->name))
         return false;
     const char *rest = name + strlen(kind->name);
-    if (!kind->maker || *rest != ':')
-        return !kind->maker && !*rest;
+    if (!kind->selector || *rest != ':')
+        return !kind->selector && !*rest;
     size_t digits = strspn(++rest, "0123456789");
     return digits > 0 && digits <= MAX_INDEX_DIGITS && !rest[digits];
 }
@@ -65,17 +55,25 @@ const device_kind *device_kind_of(const char *name, errmsg *error)
 {
     CLEANUP(buffer_free) buffer forms = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (is_name_for(name, &kinds[i]))
-            return &kinds[i];
-        buffer_printf(&forms, "%s%s%s", i ? ", " : "", kinds[i].name, kinds[i].maker ? ":N" : "");
+        if (is_name_for(name, kinds[i]))
+            return kinds[i];
+        buffer_printf(&forms, "%s%s%s", i ? ", " : "", kinds[i]->name,
+                      kinds[i]->selector ? ":N" : "");
     }
     errmsg_set(error, "unknown device '%.64s'; a device is one of %s", name, forms.data);
     return NULL;
 }
 
+bool device_check_name(const char *name, errmsg *error)
+{
+    return device_kind_of(name, error);
+}
+
 const device *device_cpu(void)
 {
-    return roster_of(&kinds[CPU])->devices;
+    const device *found;
+    device_list(&kind_cpu, &found, &(errmsg){0});
+    return found;
 }
 
 const device *device_at(size_t index)
@@ -83,12 +81,11 @@ const device *device_at(size_t index)
     if (index-- == 0)
         return device_cpu();
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const roster *own = roster_of(&kinds[i]);
-        if (i == CPU)
-            continue;
-        if (index < own->count)
-            return &own->devices[index];
-        index -= own->count;
+        const device *found = NULL;
+        size_t count = kinds[i] == &kind_cpu ? 0 : device_list(kinds[i], &found, &(errmsg){0});
+        if (index < count)
+            return &found[index];
+        index -= count;
     }
     return NULL;
 }
@@ -102,36 +99,29 @@ const device *device_find(const char *name, errmsg *error)
             errmsg_set(error, "%s, %s", error->text, device_at(i)->name);
         return NULL;
     }
-    const roster *own = roster_of(kind);
-    for (size_t i = 0; i < own->count; i++) {
-        if (text_equal(own->devices[i].name, name))
-            return &own->devices[i];
+    const device *found;
+    size_t count = device_list(kind, &found, error);
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(found[i].name, name))
+            return &found[i];
     }
-    if (own->count == 0)
-        errmsg_set(error, "this host has no %s: %s", name, own->why_none.text);
+    if (count == 0)
+        errmsg_set(error, "this host has no %s: %s", name, error->text);
     else
         errmsg_set(error, "this host has no %s: the last card that %s leaves visible is %s", name,
-                   kind->maker->selector, own->devices[own->count - 1].name);
+                   kind->selector, found[count - 1].name);
     return NULL;
 }
 
-const device *device_for_language(const char *language_name, errmsg *error)
+void device_list_in_settings(settings *config)
 {
-    errmsg_set(error, "no device runs %s", language_name);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (!text_among(language_name, kinds[i].languages))
-            continue;
-        const roster *own = roster_of(&kinds[i]);
-        if (own->count > 0)
-            return own->devices;
-        errmsg_set(error, "this host cannot run %s: %s", language_name, own->why_none.text);
-    }
-    return NULL;
+    for (size_t i = 0, listed = config->device_count; listed == 0 && device_at(i); i++)
+        device_settings_add(&config->devices, &config->device_count, device_at(i)->name);
 }
 
 bool device_assume(const char *name, const char *model, device *assumed, errmsg *error)
 {
-    *assumed = (device){name, device_kind_of(name, error), model, NULL};
+    *assumed = (device){.name = name, .kind = device_kind_of(name, error), .model = model};
     return assumed->kind;
 }
 
@@ -150,15 +140,10 @@ const char *device_timing_method(const device *self, const char *timing)
     return self->kind->clock == CLOCK_KIND_OUTSIDE ? "outside-1" : "none";
 }
 
-const char *device_problem_version(const device *self, const problem *target)
-{
-    return self->kind->maker ? target->accelerator_version : target->version;
-}
-
-cJSON *device_describe(const device *self)
+cJSON *device_describe(const device *self, const char *languages)
 {
     CLEANUP(text_list_free) text_list names = {0};
-    text_list_add_words(&names, self->kind->languages);
+    text_list_add_words(&names, languages);
     cJSON *object = cJSON_CreateObject();
     json_add_text(object, "name", self->name);
     json_add_text(object, "model", self->model);

@@ -3,7 +3,7 @@
 
 #include "common/errmsg.h"
 #include "common/verdict.h"
-#include "judged/config/settings.h"
+#include "judged/config/limits.h"
 #include "sandbox/sandbox.h"
 
 /* Starts as a judge_error, and only REJECT blames the submission. So a step that fails through

@@ -12,8 +12,7 @@ static bool passes_self_check(const device *host, checklist *found)
     errmsg said;
     errmsg_set(&said, "%s, %s", host->model, host->card->architecture);
     CLEANUP(lock_release) device_lock lock;
-    bool holds =
-        lock_take(&lock, host, false, NULL, NULL, &said) && self_check_run(host, 0, &rules, &said);
+    bool holds = lock_take(&lock, host, false, &said) && self_check_run(host, 0, &rules, &said);
     AUTO_FREE char *name = text_format("%s works in the sandbox", host->name);
     checklist_add(found,
                   (checklist_item){.status = checklist_passes_if(holds),
@@ -49,13 +48,12 @@ static bool accepts_starter(const device *host, const language *own, checklist *
 static void examine_clock(const device *host, const language *own, const problem *probe,
                           checklist *found)
 {
-    /* spin.cu reads a timer that only NVIDIA's cards have. */
-    if (language_is_python(own) || text_equal(host->kind->name, "maca"))
+    if (language_is_python(own) || !host->kind->spin_file)
         return;
     job_request request = probe_request(host);
     request.mode = "ranked";
     request.suite = "device_clock";
-    AUTO_FREE char *path = text_format("%s/spin%s", probe->folder, own->extensions);
+    AUTO_FREE char *path = text_format("%s/%s", probe->folder, host->kind->spin_file);
     AUTO_FREE char *name = text_format("%s times a known spin", host->name);
     CLEANUP(report_free) job_report report = {0};
     errmsg said;
@@ -88,9 +86,8 @@ void doctor_examine_cards(const problem *probe, checklist *found)
         for (size_t j = 0; language_at(j); j++) {
             const language *own = language_at(j);
             /* Python is optional where nothing is scored. */
-            if (text_among(own->name, host->kind->languages) &&
-                (host->card || !language_is_python(own)) && accepts_starter(host, own, found) &&
-                host->card)
+            if (language_runs_on(own, host->kind) && (host->card || !language_is_python(own)) &&
+                accepts_starter(host, own, found) && host->card)
                 examine_clock(host, own, probe, found);
         }
     }

@@ -131,7 +131,7 @@ static void examine_peaks(const examination *self, const device *host)
     errmsg said;
     device_peaks peaks;
     CLEANUP(lock_release) device_lock lock;
-    bool measured = lock_take(&lock, host, true, NULL, NULL, &said) &&
+    bool measured = lock_take(&lock, host, true, &said) &&
                     peaks_find(&(recipe_order){.host = host}, true, &peaks, &said);
     if (measured)
         errmsg_set(&said, "%g GFLOP/s, %g GB/s", peaks.gflops, peaks.gb_per_s);

@@ -16,7 +16,7 @@ static bool gets(verdict expected, const problem *target, job_request *request, 
                  errmsg *said)
 {
     job_plan plan;
-    if (request_plan(request, target, &plan, said))
+    if (plan_job(request, target, &plan, said))
         job_run(request, target, &plan, NULL, report);
     else
         job_refuse(request, said, report);

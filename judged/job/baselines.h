@@ -1,17 +1,27 @@
 /* What a job's times are set against: the baseline, the empty kernel and the device's peaks. */
 #pragma once
 
-#include "judged/job/job_steps.h"
+#include "judged/job/cases.h"
 
-/* Launches the two runners where they are slow to start, and does not wait for them. */
-void baselines_launch(job *self);
+/* Starts as {0}. The kernel's place in each array is not used. */
+typedef struct {
+    program built[TIMED_COUNT];
+    runner_handle *runners[TIMED_COUNT];
+    case_calls *made; /* for each public case */
+    size_t case_count;
+    bool peaks_are_own; /* the device's, and so worth measuring again */
+} baselines;
 
-/* Has all three ready, if they are not. Leave it until a case needs them, so that a wrong kernel
- * hears sooner. */
-bool baselines_prepare(job *self);
+/* Where the runners cannot take turns, times every case of the two now. Both are gone before the
+ * submission's runner starts, so nothing that it leaves on the device can move them. */
+bool baselines_begin(const job_context *job, case_list *cases, baselines *self);
 
-/* Ends the runners, if there are any. */
-void baselines_end(job *self);
+/* Where they do take turns, has both runners and the peaks ready, if they are not. Leave it until a
+ * case needs them, so that a wrong kernel hears sooner. */
+bool baselines_start_runners(const job_context *job, const case_list *cases, baselines *self);
+void baselines_end_runners(baselines *self);
 
 /* For the report: those of the request, or else the device's own. */
-bool baselines_find_peaks(job *self, bool afresh);
+bool baselines_find_peaks(const job_context *job, bool afresh, baselines *self);
+
+void baselines_free(baselines *self);

@@ -1,17 +1,7 @@
 /* The pipeline from sources to a report: build, check, time, score. */
 #pragma once
 
-#include "judged/job/report.h"
-#include "judged/job/request.h"
-
-typedef struct {
-    const char *stage; /* waiting, building, measuring, checking, timing, comparing or profiling */
-    const char *case_name; /* NULL outside a case, and in a hidden one */
-    int done, total;       /* calls while timing, starts while comparing, and cases otherwise */
-} job_progress;
-
-/* Never called while a kernel runs. */
-typedef void job_listener(const job_progress *progress);
+#include "judged/job/plan.h"
 
 /* Always fills the report, which the caller frees. `listener` may be NULL. */
 void job_run(const job_request *request, const problem *target, const job_plan *plan,

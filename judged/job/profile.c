@@ -1,54 +1,48 @@
-#include "judged/job/profile.h"
-
+/* Profile mode: one case is checked, and then called once more under the device's profiler. */
 #include <math.h>
 
 #include "common/clock.h"
-#include "judged/build/profiler.h"
-#include "judged/measure/call.h"
+#include "judged/job/test.h"
 
 enum { MAX_RAW_BYTES = 16 << 20, MAX_SUMMARY_BYTES = 16 << 20 };
-
-/* On `cpu` a profiler samples, and so needs many calls. A card's replays one as often as it must.
- */
-static const double sampling_s = 1.5;
 
 /* Some profilers take minutes over their report. */
 static const double reporting_s = 600;
 
-bool profile_is_possible(job *self)
+/* By default the first public case that is timed, or else the first of all, which is public. */
+static bool complete_plan(job_plan *plan, errmsg *error)
 {
-    CLEANUP(program_free) program unused = {0};
-    return profiler_prepare(self->plan->profiler, &unused, &self->result->message);
+    const problem_suite *suite = plan->suite;
+    for (size_t i = 0; !plan->only_case && i < suite->case_count; i++) {
+        if (suite->cases[i].calls > 0)
+            plan->only_case = suite->cases[i].name;
+    }
+    plan->only_case = plan->only_case ?: suite->cases[0].name;
+    return plan->device->kind->profiler ||
+           FAIL(error, "%s has no profiler: profile mode needs the device that is to be scored",
+                plan->device->kind->name);
 }
 
 /* The outputs are not checked: the case has passed, and a profile earns nothing. */
-static bool make_calls(job *self, runner_handle *runner)
+static bool make_calls(const job_context *self, case_list *cases, runner_handle *runner)
 {
-    CLEANUP(tensors_close) tensor_set memory = {0};
-    call_site site = {.clock = self->plan->device->kind->clock,
-                      .evict = self->scoring->evict,
-                      .result = self->result,
-                      .memory = &memory};
-    const shared_memory *outputs = &memory.outputs;
-    instance subject = self->cases[0];
-    subject.draws = 0;
-    if (!call_open(&site, &subject, false) ||
-        !runner_load_case(runner, &memory, outputs, self->result) ||
-        !call_let_compile(&site, runner, outputs) || !runner_mark(runner, self->result))
+    call_site site = context_site(self, &cases->memory, true);
+    site.runners[TIMED_KERNEL] = runner;
+    cases->items->draws = 0;
+    if (!call_open(&site, cases->items) || !runner_mark(runner, self->result))
         return false;
-    int64_t until_ns = clock_after_s(self->plan->device->card ? 0 : sampling_s);
+    int64_t until_ns = clock_after_s(self->plan->device->kind->profiler->sampling_s);
     do {
-        call_reading unused;
         call_draw(&site);
-        if (!call_make(&site, runner, outputs, &unused))
+        if (!call_make(&site, TIMED_KERNEL, &(call_reading){0}))
             return false;
     } while (clock_now_ns() < until_ns);
-    return runner_drop_case(runner, self->result);
+    return call_close(&site);
 }
 
-static bool collect(job *self, runner_handle *runner)
+static bool collect(const job_context *self, runner_handle *runner)
 {
-    const profiler *tool = self->plan->profiler;
+    const profiler *tool = self->plan->device->kind->profiler;
     profile_report *profile = &self->report->profile;
     errmsg why;
     if (!runner_take_file(runner, PROFILER_SUMMARY_FILE, MAX_SUMMARY_BYTES, &profile->summary,
@@ -57,7 +51,7 @@ static bool collect(job *self, runner_handle *runner)
         return FAIL(&self->result->message, "it recorded nothing; see what was printed");
     profile->tool = tool->name;
     profile->file_name =
-        text_format("%s-%s.%s", self->target->name, self->cases[0].spec->name, tool->raw_suffix);
+        text_format("%s-%s.%s", self->target->name, self->plan->only_case, tool->raw_suffix);
     if (!runner_take_file(runner, PROFILER_RAW_FILE, MAX_RAW_BYTES, &profile->raw, &why)) {
         buffer_free(&profile->raw);
         text_list_add(&self->report->notes,
@@ -68,19 +62,31 @@ static bool collect(job *self, runner_handle *runner)
     return true;
 }
 
-bool profile_take(job *self)
+static bool run(job_context *self)
 {
-    const profiler *tool = self->plan->profiler;
+    const profiler *tool = self->plan->device->kind->profiler;
+    CLEANUP(lock_release) device_lock lock = LOCK_NONE;
+    CLEANUP(cases_free) case_list cases = {0};
+    CLEANUP(program_free) program kernel = {0}, around = {0};
+    if (!profiler_prepare(tool, &around.wrapper, &around.view, &self->result->message) ||
+        !test_build_and_check(self, true, &lock, &cases, &kernel))
+        return false;
+    text_list_add_all(&kernel.wrapper, &around.wrapper);
+    sandbox_view_merge(&kernel.view, &around.view);
     job_limits *limits = &self->rules.limits;
     limits->call_s = fmax(limits->call_s, limits->compile_s);
-    job_tell(self, "profiling", 0, 0);
+    context_tell(self, "profiling", self->plan->only_case, 0, 0);
+    runner_order order = context_runner(self, &kernel, cases.tensor_bytes[false], false);
     CLEANUP(runner_free_at) runner_handle *runner = NULL;
-    if (profiler_prepare(tool, &self->built, &self->result->message) &&
-        job_start_runner(self, &runner, &self->built, NULL, false) && make_calls(self, runner) &&
-        runner_finish(runner, reporting_s, self->result) && collect(self, runner))
+    if (runner_start(&runner, &order, &self->rules, self->result) &&
+        make_calls(self, &cases, runner) && runner_finish(runner, reporting_s, self->result) &&
+        collect(self, runner))
         return true;
     buffer_free(&self->report->output);
     runner_append_output(runner, &self->report->output);
     return FAIL(&self->result->message, "the case passed, but under %s: %s", tool->name,
                 self->result->message.text);
 }
+
+const job_mode mode_profile = {
+    .name = "profile", .is_profiled = true, .complete_plan = complete_plan, .run = run};

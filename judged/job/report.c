@@ -124,6 +124,8 @@ static char *replay_command(const job_report *self)
     buffer_printf(&command, "kjudge run %s", subject ? subject : self->problem);
     for (size_t i = 0; !subject && i < self->sources->count; i++)
         buffer_add_shell_word(&command, self->sources->files[i].name);
+    if (self->arch)
+        buffer_printf(&command, " --arch %s", self->arch);
     buffer_printf(&command, " --lang %s --device %s --mode %s --suite %s --case %s --seed %" PRIu64,
                   self->language, self->device, self->mode, self->suite, failed->spec->name,
                   failed->spec->hidden ? self->hidden_seed : self->seed);
@@ -179,6 +181,8 @@ cJSON *report_to_json(const job_report *self, bool in_full)
     json_add_text(object, "problem_version", self->problem_version);
     json_add_text(object, "suite", self->suite);
     json_add_text(object, "device_model", self->device_model);
+    json_add_text(object, "arch", self->arch);
+    json_add_text(object, "compiler", self->compiler.data);
     json_add_text(object, "timing_method", self->timing_method);
     cJSON_AddItemToObject(object, "peaks",
                           self->peaks.gflops > 0 ? settings_peaks_json(self->peaks)
@@ -208,6 +212,7 @@ void report_free(job_report *self)
     for (size_t i = 0; i < self->case_count; i++)
         free(self->cases[i].times.samples_us);
     free(self->cases);
+    buffer_free(&self->compiler);
     buffer_free(&self->build_log);
     buffer_free(&self->output);
     buffer_free(&self->hidden_output);

@@ -39,6 +39,8 @@ typedef struct {
     const char *problem, *problem_version;
     const char *language, *mode, *suite;
     const char *device, *device_model, *clock, *timing_method;
+    const char *arch; /* the card that an emulator stood for */
+    buffer compiler;  /* that has vouched for the source, if one has */
     bool sandboxed;
     device_peaks peaks;
     bool has_seeds;

@@ -15,6 +15,7 @@ typedef struct {
     const char *language;
     const char *device;
     const struct device *assumed; /* for planning a job on another host: stands for `device` */
+    const char *arch;             /* the card that `emu` stands for */
     const char *timing;           /* on an accelerator: "activity" or "events" */
     const char *python;           /* the interpreter, in place of KJUDGE_PYTHON */
     const char *mode;             /* "test", "ranked" or "profile" */
@@ -34,29 +35,8 @@ typedef struct {
     const char *peaks_model;
 } job_request;
 
-typedef struct language language;
-typedef struct profiler profiler;
-
-/* A request with every default filled in. */
-typedef struct {
-    const language *language;
-    const device *device;
-    const problem_suite *suite;
-    const char *only_case; /* NULL for all */
-    const char *mode;
-    const profiler *profiler; /* NULL unless that is the mode */
-    bool ranked;
-    bool lacks_device; /* planning failed through no mistake of the asker's */
-    bool seeded;
-    uint64_t seed;
-} job_plan;
-
-/* Checks the sources and each choice against the problem and this host. A failure is the asker's
- * mistake, and says how to mend it. */
-bool request_plan(const job_request *request, const problem *target, job_plan *plan, errmsg *error);
-
-/* Only as far as the language and the device, whose settings may then complete the request. */
-bool request_plan_device(const job_request *request, job_plan *plan, errmsg *error);
+/* The version that covers the baseline of that device. */
+const char *request_problem_version(const device *host, const problem *target);
 
 /* The form that `kjudge job` reads. Of the switches it has only `keep_going`: no server can
  * ask for the others. */

@@ -2,19 +2,15 @@
  * so a kernel cannot tell them apart. */
 #pragma once
 
-#include "judged/measure/runner.h"
+#include "judged/measure/call.h"
 
 typedef struct {
-    runner_handle *submission;
-    runner_handle *baseline, *floor; /* both NULL unless the case is timed */
-    tensor_set *memory;
-    clock_kind clock;
     const confinement *rules;
-    bool evict;
+    case_calls *made;    /* gets the calls of each of the site's runners; NULL unless it is timed */
     double *worst_error; /* NULL, or raised to the largest error over tolerance */
-    void (*on_call)(void *context, int done, int total);
+    void (*on_call)(void *context, int done, int total); /* may be NULL */
     void *context;
 } case_order;
 
-/* Fills `times` if the case is timed and passes. */
-bool case_run(const case_order *order, instance *subject, case_reading *times, outcome *result);
+/* Opens the case at the site, calls and checks, and closes it. */
+bool case_run(const case_order *order, call_site *site, instance *subject);

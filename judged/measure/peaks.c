@@ -1,31 +1,67 @@
 #include "judged/measure/peaks.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "common/file.h"
+#include "judged/build/language.h"
+#include "judged/measure/runner.h"
 
-/* The makers' figures for dense fp16 products and for memory, by the driver's name for the card. */
-static const struct {
-    const char *model;
-    device_peaks peaks;
-} known_cards[] = {
-    {"NVIDIA H100 80GB HBM3", {989e3, 3350}},
-    {"NVIDIA H100 PCIe", {756e3, 2000}},
-    {"NVIDIA H200", {989e3, 4800}},
-    {"NVIDIA A100-SXM4-80GB", {312e3, 2039}},
-    {"NVIDIA A100-SXM4-40GB", {312e3, 1555}},
-    {"NVIDIA A100 80GB PCIe", {312e3, 1935}},
-    {"NVIDIA A100-PCIE-40GB", {312e3, 1555}},
-    {"NVIDIA GeForce RTX 4090", {165.2e3, 1008}},
-    {"MetaX C500", {280e3, 1843}},
-    {"Ascend910B4", {245.8e3, 800}},
-};
-
-static bool look_up(const char *model, device_peaks *peaks)
+/* With PyTorch: the probe problem's peaks.py is called like a kernel, and leaves the two figures in
+ * its output. */
+static bool build_measurer(const recipe_order *order, const problem *probe, program *built,
+                           outcome *result)
 {
-    for (size_t i = 0; i < COUNT_OF(known_cards); i++) {
-        if (text_equal(known_cards[i].model, model)) {
-            *peaks = known_cards[i].peaks;
+    CLEANUP(program_free) program script = {0};
+    if (!recipe_add_own_file("probe/peaks.py", &script, &result->message))
+        return false;
+    recipe_order own = *order;
+    own.target = probe;
+    own.language = language_of_file("peaks.py");
+    own.sources = &script.files;
+    own.trusted = true;
+    return language_build(&own, built, result);
+}
+
+static bool measure(const recipe_order *order, const problem *probe, device_peaks *peaks,
+                    outcome *result)
+{
+    CLEANUP(program_free) program built = {0};
+    instance subject;
+    CLEANUP(tensors_close) tensor_set memory = {0};
+    CLEANUP(runner_free_at) runner_handle *runner = NULL;
+    runner_order start = {
+        .built = &built, .host = order->host, .trusted_as = "measuring the peaks"};
+    call_reading reading;
+    runner_span span;
+    if (!instance_plan(&subject, probe, &probe->suites[0].cases[0], NULL, 0, &result->message) ||
+        !build_measurer(order, probe, &built, result) ||
+        !tensors_open(&memory, &subject, false, &result->message) ||
+        !runner_start(&runner, &start, order->rules, result) ||
+        !runner_load_case(runner, &memory, &memory.outputs, result) ||
+        !runner_call_on_card(runner, false, &reading, &span, result))
+        return false;
+    const float *figures = (const float *)(memory.outputs.start + memory.offsets[1]);
+    peaks->gflops = fmax(peaks->gflops, round(10.0 * figures[0]) / 10);
+    peaks->gb_per_s = fmax(peaks->gb_per_s, round(10.0 * figures[1]) / 10);
+    return (peaks->gflops > 0 && peaks->gb_per_s > 0) || FAIL(&result->message, "it gave zeros");
+}
+
+static bool measure_card(const recipe_order *order, device_peaks *peaks, errmsg *error)
+{
+    AUTO_FREE char *folder = text_format("%s/probe", file_home());
+    CLEANUP(problem_free_at) problem *probe = problem_open(folder, error);
+    outcome result = OUTCOME_UNDECIDED;
+    return probe && (measure(order, probe, peaks, &result) ||
+                     FAIL(error, "cannot measure the peaks of %s, so give them in the settings: %s",
+                          order->host->model, result.message.text));
+}
+
+static bool look_up(const device *host, device_peaks *peaks)
+{
+    for (const known_card *card = host->kind->known_cards; card && card->model; card++) {
+        if (text_equal(card->model, host->model)) {
+            *peaks = card->peaks;
             return true;
         }
     }
@@ -35,7 +71,7 @@ static bool look_up(const char *model, device_peaks *peaks)
 bool peaks_find(const recipe_order *order, bool afresh, device_peaks *peaks, errmsg *error)
 {
     const char *model = order->host->model;
-    if (look_up(model, peaks))
+    if (look_up(order->host, peaks))
         return true;
     /* The cache only saves time: without it, each job measures. */
     errmsg ignored;
@@ -46,8 +82,9 @@ bool peaks_find(const recipe_order *order, bool afresh, device_peaks *peaks, err
     settings_read_peaks(json_field(json_root(by_model, &ignored), model), peaks);
     if (!afresh && !errmsg_is_set(&ignored) && peaks->gflops > 0 && peaks->gb_per_s > 0)
         return true;
-    if (!(order->host->card ? peaks_measure_card(order, peaks, error)
-                            : peaks_measure_cpu(peaks, error)))
+    const device_kind *kind = order->host->kind;
+    if (!(kind->measure_peaks ? kind->measure_peaks(peaks, error)
+                              : measure_card(order, peaks, error)))
         return false;
 
     if (!cJSON_IsObject(by_model)) {

@@ -7,7 +7,3 @@
  * can only raise them, since noise only ever slows a burst. The order gives the device, the
  * interpreter and the confinement. Requires the device's lock. */
 bool peaks_find(const recipe_order *order, bool afresh, device_peaks *peaks, errmsg *error);
-
-/* Each raises `peaks` to what it measures. */
-bool peaks_measure_cpu(device_peaks *peaks, errmsg *error);
-bool peaks_measure_card(const recipe_order *order, device_peaks *peaks, errmsg *error);

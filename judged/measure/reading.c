@@ -1,8 +1,11 @@
 #include "judged/measure/reading.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
+#include "common/memory.h"
+#include "common/text.h"
 #include "scoring/bottleneck.h"
 
 /* A kernel can read faster than the floor by chance, and a time must be positive. */
@@ -12,19 +15,21 @@ static const double least_us = 0.01;
  * and by how much of itself any long interval may wander. */
 static const double dispatch_us = 1000, wander = 0.25;
 
-/* In a comparison on `cpu`, as a multiple of the same kernel's quickest call. */
-static const double preempted_from = 1.5;
-
-/* One field of one runner's call in each round. The caller frees it. */
-static double *column(const round_reading *rounds, int count, size_t offset)
+void reading_free_calls(case_calls *self)
 {
-    double *samples = memory_alloc((size_t)count, sizeof *samples);
-    for (int i = 0; i < count; i++)
-        memcpy(&samples[i], (const char *)&rounds[i] + offset, sizeof *samples);
-    return samples;
+    for (int i = 0; i < TIMED_COUNT; i++)
+        free(self->calls[i]);
 }
 
-#define COLUMN(field) column(rounds, count, offsetof(round_reading, field))
+/* One field of each call of one program. The caller frees it. */
+static double *column(const case_calls *made, timed_program which, size_t offset)
+{
+    assert(made->counts[which] > 0);
+    double *samples = memory_alloc((size_t)made->counts[which], sizeof *samples);
+    for (int i = 0; i < made->counts[which]; i++)
+        memcpy(&samples[i], (const char *)&made->calls[which][i] + offset, sizeof *samples);
+    return samples;
+}
 
 /* Frees the samples. */
 static sample_summary summary_of(double *samples, int count)
@@ -34,24 +39,35 @@ static sample_summary summary_of(double *samples, int count)
     return summary;
 }
 
-static double *less_floor(double *samples, int count, double floor_us)
+#define COLUMN(which, field) column(made, which, offsetof(call_reading, field))
+#define SUMMARY(which, field) summary_of(COLUMN(which, field), made->counts[which])
+
+double *reading_less_floor(double *times_us, int count, double floor_us)
 {
     for (int i = 0; i < count; i++)
-        samples[i] = fmax(samples[i] - floor_us, least_us);
-    return samples;
+        times_us[i] = fmax(times_us[i] - floor_us, least_us);
+    return times_us;
+}
+
+static double *above_floor(const case_calls *made, timed_program which, double floor_us)
+{
+    return reading_less_floor(COLUMN(which, outside_us), made->counts[which], floor_us);
 }
 
 /* The median, since preemption makes outliers. */
-static void by_outside_clock(const round_reading *rounds, int count, case_reading *self)
+void reading_by_outside_clock(const case_calls *made, case_reading *self)
 {
-    AUTO_FREE double *floor = COLUMN(floor.outside_us);
-    double floor_us = self->floor_us = statistics_floor(floor, (size_t)count, &self->disturbed);
-    self->samples_us = less_floor(COLUMN(kernel.outside_us), count, floor_us);
-    self->kernel = summary_of(less_floor(COLUMN(kernel.outside_us), count, floor_us), count);
+    AUTO_FREE double *floor = COLUMN(TIMED_FLOOR, outside_us);
+    double floor_us = statistics_floor(floor, (size_t)made->counts[TIMED_FLOOR], &self->disturbed);
+    self->floor_us = floor_us;
+    self->calls = made->counts[TIMED_KERNEL];
+    self->samples_us = above_floor(made, TIMED_KERNEL, floor_us);
+    self->kernel = summary_of(above_floor(made, TIMED_KERNEL, floor_us), self->calls);
     self->kernel_us = self->kernel.median;
     memcpy(self->interval_us, self->kernel.median_interval, sizeof self->interval_us);
     self->baseline_us =
-        summary_of(less_floor(COLUMN(baseline.outside_us), count, floor_us), count).median;
+        summary_of(above_floor(made, TIMED_BASELINE, floor_us), made->counts[TIMED_BASELINE])
+            .median;
     /* The floor is off the time, but waking a kernel's threads and caches costs about as much. */
     self->overhead_us = fmin(floor_us, self->kernel_us);
 }
@@ -59,14 +75,12 @@ static void by_outside_clock(const round_reading *rounds, int count, case_readin
 /* Every call is checked, so even the quickest has done all the work: load on the host cannot raise
  * that one much, and a span that is forged only now and then still lowers the mean. The copies
  * vary by more than a call may take, so the call is also held against the span by itself. */
-static void cross_check(const round_reading *rounds, int count, case_reading *self)
+static void cross_check(const case_calls *made, case_reading *self)
 {
-    sample_summary empty_call = summary_of(COLUMN(floor.outside_us), count);
-    sample_summary empty_round = summary_of(COLUMN(floor.round_us), count);
-    double in_call =
-        summary_of(COLUMN(kernel.outside_us), count).least - empty_call.median - self->kernel_us;
-    double in_round =
-        summary_of(COLUMN(kernel.round_us), count).least - empty_round.median - self->kernel_us;
+    sample_summary empty_call = SUMMARY(TIMED_FLOOR, outside_us);
+    sample_summary empty_round = SUMMARY(TIMED_FLOOR, round_us);
+    double in_call = SUMMARY(TIMED_KERNEL, outside_us).least - empty_call.median - self->kernel_us;
+    double in_round = SUMMARY(TIMED_KERNEL, round_us).least - empty_round.median - self->kernel_us;
     double allowed_us = dispatch_us + wander * self->kernel_us;
     self->floor_us = empty_call.median;
     self->unexplained_us = fmax(0, fmax(in_call, in_round));
@@ -75,34 +89,30 @@ static void cross_check(const round_reading *rounds, int count, case_reading *se
 }
 
 /* Events record no launches, but do give the empty kernel a span. */
-static double overhead_on_card(const round_reading *rounds, int count, const case_reading *self)
+static double overhead_on_card(const case_calls *made, const case_reading *self)
 {
     double busy_us = 0, launches = 0;
     for (uint32_t i = 0; i < self->launches.launch_count; i++) {
         busy_us += self->launches.launches[i].time_us;
         launches += self->launches.launches[i].count;
     }
-    return launches > 0 ? bottleneck_launch_us(self->kernel_us, busy_us / count, launches / count)
-                        : summary_of(COLUMN(floor.span_us), count).median;
+    return launches > 0 ? bottleneck_launch_us(self->kernel_us, busy_us / self->calls,
+                                               launches / self->calls)
+                        : SUMMARY(TIMED_FLOOR, span_us).median;
 }
 
-static void by_device_clock(const round_reading *rounds, int count, case_reading *self)
+void reading_by_device_clock(const case_calls *made, case_reading *self)
 {
-    self->samples_us = COLUMN(kernel.span_us);
-    self->kernel = summary_of(COLUMN(kernel.span_us), count);
+    self->calls = made->counts[TIMED_KERNEL];
+    self->launches = made->launches;
+    self->samples_us = COLUMN(TIMED_KERNEL, span_us);
+    self->kernel = SUMMARY(TIMED_KERNEL, span_us);
     self->kernel_us = self->kernel.mean;
     self->interval_us[0] = fmax(self->kernel.mean_interval[0], self->kernel.least);
     self->interval_us[1] = self->kernel.mean_interval[1];
-    self->baseline_us = summary_of(COLUMN(baseline.span_us), count).mean;
-    self->overhead_us = overhead_on_card(rounds, count, self);
-    cross_check(rounds, count, self);
-}
-
-void reading_summarise(clock_kind clock, const round_reading *rounds, int count,
-                       case_reading *summary)
-{
-    summary->calls = count;
-    (clock == CLOCK_KIND_DEVICE ? by_device_clock : by_outside_clock)(rounds, count, summary);
+    self->baseline_us = SUMMARY(TIMED_BASELINE, span_us).mean;
+    self->overhead_us = overhead_on_card(made, self);
+    cross_check(made, self);
 }
 
 void reading_add_launches(runner_span *sums, const runner_span *call)
@@ -120,60 +130,4 @@ void reading_add_launches(runner_span *sums, const runner_span *call)
         launch.time_us += sums->launches[at].time_us;
         sums->launches[at] = launch;
     }
-}
-
-/* As a ranked job takes it: the mean on an accelerator, and the median on `cpu`. */
-static double centre_of(clock_kind clock, double *samples, int count)
-{
-    sample_summary summary = statistics_summarise(samples, (size_t)count);
-    return clock == CLOCK_KIND_DEVICE ? summary.mean : summary.median;
-}
-
-/* A comparison has too few calls for a median to outvote those that were preempted. Each is taken
- * to have been as long as the side's usual call. */
-static void mend_preempted(double *times_us, int count)
-{
-    AUTO_FREE double *sorted = memory_alloc((size_t)count, sizeof *sorted);
-    memcpy(sorted, times_us, (size_t)count * sizeof *sorted);
-    double most_us = preempted_from * statistics_summarise(sorted, (size_t)count).least;
-    size_t kept = 1;
-    while (kept < (size_t)count && sorted[kept] <= most_us)
-        kept++;
-    double usual_us = statistics_summarise(sorted, kept).median;
-    for (int i = 0; i < count; i++)
-        times_us[i] = times_us[i] > most_us ? usual_us : times_us[i];
-}
-
-/* The caller frees them. */
-static double *times_of_side(clock_kind clock, const paired_round *rounds, int count, int side)
-{
-    double *times_us = memory_alloc((size_t)count, sizeof *times_us);
-    AUTO_FREE double *floor = memory_alloc((size_t)count, sizeof *floor);
-    for (int i = 0; i < count; i++) {
-        const call_reading *call = &rounds[i].sides[side];
-        times_us[i] = clock == CLOCK_KIND_DEVICE ? call->span_us : call->outside_us;
-        floor[i] = rounds[i].floor.outside_us;
-    }
-    if (clock == CLOCK_KIND_DEVICE)
-        return times_us;
-    bool disturbed;
-    mend_preempted(times_us, count);
-    return less_floor(times_us, count, statistics_floor(floor, (size_t)count, &disturbed));
-}
-
-double reading_log_ratio(clock_kind clock, const paired_round *rounds, int count, double time_us[2])
-{
-    AUTO_FREE double *first = times_of_side(clock, rounds, count, 0);
-    AUTO_FREE double *second = times_of_side(clock, rounds, count, 1);
-    AUTO_FREE double *log_ratios = memory_alloc((size_t)count, sizeof *log_ratios);
-    /* Each order by itself, so that whatever going first is worth cancels. */
-    double sum = 0;
-    for (int order = 0; order < 2; order++) {
-        for (int i = order; i < count; i += 2)
-            log_ratios[i / 2] = log(second[i] / first[i]);
-        sum += centre_of(clock, log_ratios, count / 2);
-    }
-    time_us[0] = centre_of(clock, first, count);
-    time_us[1] = centre_of(clock, second, count);
-    return sum / 2;
 }

@@ -1,7 +1,6 @@
 /* From the calls of one case to the times that are scored. No I/O. */
 #pragma once
 
-#include "judged/device/device.h"
 #include "sandbox/runner/protocol.h"
 #include "scoring/statistics.h"
 
@@ -12,14 +11,17 @@ typedef struct {
     double span_us;    /* as the runner has it from an accelerator */
 } call_reading;
 
-typedef struct {
-    call_reading kernel, baseline, floor;
-} round_reading;
+/* What a timed case calls. The floor is an empty kernel. */
+typedef enum { TIMED_KERNEL, TIMED_BASELINE, TIMED_FLOOR, TIMED_COUNT } timed_program;
 
-/* Two kernels on the same inputs. */
+/* The calls of each that count, in order. Starts as {0}. */
 typedef struct {
-    call_reading sides[2], floor;
-} paired_round;
+    call_reading *calls[TIMED_COUNT];
+    int counts[TIMED_COUNT];
+    runner_span launches; /* the kernel's, summed */
+} case_calls;
+
+void reading_free_calls(case_calls *self);
 
 /* In microseconds. Owns `samples_us`. */
 typedef struct {
@@ -37,14 +39,12 @@ typedef struct {
     runner_span launches;
 } case_reading;
 
-/* `launches` must hold its sums already. */
-void reading_summarise(clock_kind clock, const round_reading *rounds, int count,
-                       case_reading *summary);
+/* Both require at least one call of each program. */
+void reading_by_outside_clock(const case_calls *made, case_reading *summary);
+void reading_by_device_clock(const case_calls *made, case_reading *summary);
+
+/* Takes the floor off each time, which stays positive. Returns `times_us`. */
+double *reading_less_floor(double *times_us, int count, double floor_us);
 
 /* Adds one call's launches, which come from the sandbox, to the sums. */
 void reading_add_launches(runner_span *sums, const runner_span *call);
-
-/* The logarithm of the second side's time over the first's, and each side's time. Side 0 went first
- * in the even rounds and side 1 in the odd ones, of which there are as many. */
-double reading_log_ratio(clock_kind clock, const paired_round *rounds, int count,
-                         double time_us[2]);

@@ -1,5 +1,6 @@
 #include "judged/measure/runner.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
@@ -21,7 +22,7 @@ enum {
     POLL_EVERY_NS = 1000000,
     /* What copying the snapshot may take. Any more is charged to the kernel, which could have been
      * working meanwhile, so that delaying the judge gains it nothing. */
-    WITNESS_ALLOWANCE_NS = 3000,
+    SNAPSHOT_ALLOWANCE_NS = 3000,
     /* The same for stopping, so that holding it off buys no free work. */
     STOP_ALLOWANCE_NS = 1000000,
 };
@@ -68,8 +69,7 @@ static char *explain_fault(const runner_handle *self)
 /* Not under a profiler, whose samples it would take. */
 static bool may_spin(const runner_handle *self)
 {
-    return self->host->kind->clock == CLOCK_KIND_OUTSIDE && !cores_plan()->shared &&
-           !self->is_profiled;
+    return self->host->cores && !cores_plan()->shared && !self->is_profiled;
 }
 
 /* The limits are for submissions: a baseline may take what the job has left. */
@@ -246,11 +246,11 @@ static bool start_runner(runner_handle *self, const runner_order *order, errmsg 
     bell_of(self)->may_sleep = true;
 
     text_list_add(&runner.view.environment, "OMP_NUM_THREADS=%d",
-                  self->host == device_cpu() ? cores_plan()->device_count : 1);
+                  self->host->cores ? CPU_COUNT(self->host->cores) : 1);
     card_use use = {.is_unconfined = self->rules->unconfined,
                     .keeps_records = order->method == SPAN_BY_ACTIVITY};
     if (self->host->card)
-        cards_expose(self->host->kind->maker, self->host->card, use, &runner.view);
+        cards_expose(self->host->kind, self->host->card, use, &runner.view);
     sandbox_view_merge(&runner.view, &order->built->view);
     confinement rules = order->trusted_as ? confinement_for_trusted(self->rules) : *self->rules;
     double memory_bytes = 2.0 * (double)order->tensor_bytes + rules.limits.memory_bytes;
@@ -259,8 +259,7 @@ static bool start_runner(runner_handle *self, const runner_order *order, errmsg 
                          .file_count = files.count,
                          .channel = their_end,
                          .view = &runner.view,
-                         .cores = self->host == device_cpu() ? &cores_plan()->device
-                                                             : &cores_plan()->all,
+                         .cores = self->host->cores ?: &cores_plan()->all,
                          .limits = confinement_limits(&rules, memory_bytes),
                          .unconfined = rules.unconfined};
     /* A driver and PyTorch take gigabytes before any submitted code is loaded, and several times as
@@ -308,6 +307,9 @@ bool runner_start(runner_handle **started, const runner_order *order, const conf
 bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
                       outcome *result)
 {
+    /* A right answer never lies in a page that the submission has mapped. */
+    assert(outputs == &memory->outputs || outputs == &memory->trusted_outputs);
+    assert(!self->memory && memory->expected.fd < 0);
     self->memory = memory;
     runner_case description = tensors_describe(memory);
     const int areas[] = {memory->inputs.fd, outputs->fd};
@@ -358,7 +360,7 @@ bool runner_call(runner_handle *self, output_snapshot *snapshot, call_reading *r
     int64_t stopping_ns = sandbox_last_awake_ns(self->box) - copied_ns;
     self->compiling = false;
     reading->outside_us =
-        (double)(rang_ns - started_ns + excess_ns(copied_ns - rang_ns, WITNESS_ALLOWANCE_NS) +
+        (double)(rang_ns - started_ns + excess_ns(copied_ns - rang_ns, SNAPSHOT_ALLOWANCE_NS) +
                  excess_ns(stopping_ns, STOP_ALLOWANCE_NS)) /
         1e3;
     return true;

@@ -5,7 +5,7 @@
 #include <uv.h>
 
 #include "common/parallel.h"
-#include "judged/measure/evict.h"
+#include "judged/device/evict.h"
 
 _Static_assert((int)PROBLEM_MAX_ARGUMENTS <= (int)RUNNER_MAX_ARGUMENTS,
                "the runner takes them all");

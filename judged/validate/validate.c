@@ -149,7 +149,7 @@ static void try_kernel(const audit *self, const char *claim, const char *path)
     path = path ? path : baseline;
     bool readable = file_read(path, (size_t)request.limits.source_bytes, &content, &error);
     sources_add(&request.sources, basename(path), content.data, content.size);
-    if (!readable || !request_plan(&request, self->target, &plan, &error)) {
+    if (!readable || !plan_job(&request, self->target, &plan, &error)) {
         require(self, claim, false, &error, "add it, or mend it");
         return;
     }
@@ -224,7 +224,7 @@ static bool validate_reference(audit *self, const problem_suite *suite)
     errmsg error;
     /* This work would disturb a timed job. */
     CLEANUP(lock_release) device_lock lock;
-    bool locked = lock_take(&lock, device_cpu(), false, NULL, NULL, &error);
+    bool locked = lock_take(&lock, device_cpu(), false, &error);
     confinement rules = {.limits = settings_default_limits()};
     rules.deadline_ns = clock_after_s(rules.limits.job_s);
     self->plugin = locked ? problem_code_plugin(self->target, &rules, &error) : NULL;

@@ -8,11 +8,9 @@
 #include "common/memory.h"
 #include "sandbox/runner/serve.h"
 
-static const backend *const backends[] = {
-    &backend_cuda,
-    &backend_maca,
-    &backend_ascend,
-};
+#define X(name) &backend_##name,
+static const backend *const backends[] = {VENDORS(X)};
+#undef X
 
 const backend *backend_named(const char *name)
 {

@@ -1,5 +1,5 @@
-/* One vendor's calls. A back end is a file that fills this table, and a line in backend.c. Whatever
- * fails ends the runner through runner_fail, with the vendor's name for the error. */
+/* One vendor's calls. A back end is a file that fills this table, and an entry in vendors.am.
+ * Whatever fails ends the runner through runner_fail, with the vendor's name for the error. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "sandbox/runner/card.h"
+#include "vendors.h"
 
 typedef struct {
     const char *name;
@@ -40,7 +41,9 @@ typedef struct {
     void (*start_profile)(void);
 } backend;
 
-extern const backend backend_cuda, backend_maca, backend_ascend;
+#define X(name) extern const backend backend_##name;
+VENDORS(X)
+#undef X
 
 const backend *backend_named(const char *name);
 

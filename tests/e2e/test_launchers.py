@@ -213,14 +213,13 @@ def ssh(tmp_path):
 
 
 def processes_of(program):
-    found = subprocess.run(["pgrep", "-f", f"^{program} job"], capture_output=True, text=True)
+    found = subprocess.run(["pgrep", "-f", f"^{program}-job"], capture_output=True, text=True)
     return found.stdout.split()
 
 
 def test_a_node_over_ssh_has_its_own_kjudge_and_its_job_ends_with_the_server(tmp_path, ssh):
     program = tmp_path / "node/bin/kjudge"
-    program.parent.mkdir(parents=True)
-    shutil.copy(KJUDGE, program)
+    shutil.copytree(KJUDGE.parent, program.parent)
     shutil.copytree(BUILD / "lib", tmp_path / "node/lib")
     settings = {"devices": [entry("far", ssh, program=str(program))]} | FOREVER
     with Server(tmp_path, settings) as server:

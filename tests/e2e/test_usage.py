@@ -120,7 +120,9 @@ def test_a_typo_gets_the_nearest_name(words, message):
     assert message in done.stderr
 
 
-def test_commands_that_need_no_server_do_not_load_libcurl():
-    loaded = kjudge("problems", env=os.environ | {"LD_DEBUG": "files"}).stderr
+def test_the_program_that_judges_has_no_http_or_sql_in_it():
+    program = KJUDGE.with_name("kjudge-job")
+    loaded = kjudge(program=program, input="", env=os.environ | {"LD_DEBUG": "files"}).stderr
     assert "libsodium" in loaded
-    assert "libcurl" not in loaded
+    for library in ("libcurl", "libmicrohttpd", "libsqlite3", "libarchive"):
+        assert library not in loaded

@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "judged/build/language.h"
+#include "judged/job/plan.h"
 
 static void plan(const job_request *request)
 {
@@ -9,7 +9,7 @@ static void plan(const job_request *request)
     static const problem target = {.name = "moe", .suites = &suite, .suite_count = 1};
     job_plan planned;
     errmsg error = {0};
-    if (!request_plan(request, &target, &planned, &error)) {
+    if (!plan_job(request, &target, &planned, &error)) {
         assert(errmsg_is_set(&error));
         return;
     }

@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/file.h"
-#include "judged/config/settings.h"
+#include "judged/device/device.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_CLOSE int fd = file_in_memory(data, size, &error);
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
     CLEANUP(settings_free) settings loaded;
-    if (!settings_load(path, &loaded, &error)) {
+    if (!settings_load(path, device_check_name, &loaded, &error)) {
         assert(text_starts_with(error.text, path));
         return 0;
     }

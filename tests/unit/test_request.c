@@ -96,7 +96,7 @@ static bool load(const char *quoted, settings *loaded)
     char path[] = P_tmpdir "/kjudge-settings-XXXXXX";
     AUTO_CLOSE int fd = mkstemp(path);
     assert_true(file_write_fd(fd, text, strlen(text)));
-    bool valid = settings_load(path, loaded, &error);
+    bool valid = settings_load(path, device_check_name, loaded, &error);
     unlink(path);
     return valid;
 }
@@ -104,13 +104,13 @@ static bool load(const char *quoted, settings *loaded)
 TEST(the_defaults_are_the_published_ones)
 {
     CLEANUP(settings_free) settings loaded;
-    assert_true(settings_load(NULL, &loaded, &error));
+    assert_true(settings_load(NULL, device_check_name, &loaded, &error));
     job_limits limits = loaded.limits;
     assert_true(limits.files == 64 && limits.source_bytes == 4 << 20);
     assert_true(limits.compile_s == 120 && limits.call_s == 10 && limits.job_s == 30 * 60);
     assert_true(limits.memory_bytes == 4294967296.0 && limits.output_bytes == 1 << 20);
     assert_string_equal(loaded.server.registration, "closed");
-    settings_list_own_devices(&loaded);
+    device_list_in_settings(&loaded);
     assert_non_null(settings_for_device(&loaded, "cpu"));
 }
 

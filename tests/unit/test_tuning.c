@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "judged/build/resources.h"
-#include "judged/measure/reading.h"
+#include "judged/compare/paired.h"
 #include "scoring/bottleneck.h"
 #include "scoring/ratio.h"
 
@@ -79,7 +79,7 @@ TEST(the_floor_the_hosts_drift_and_the_gain_from_going_second_cancel)
         rounds[i].sides[1].outside_us = 20 + 105 * pace * second;
     }
     double time_us[2];
-    assert_near(reading_log_ratio(CLOCK_KIND_OUTSIDE, rounds, 8, time_us), log(1.05), 1e-12);
+    assert_near(paired_log_ratio(CLOCK_KIND_OUTSIDE, rounds, 8, time_us), log(1.05), 1e-12);
 }
 
 TEST(preempted_calls_do_not_count_even_when_they_are_the_most)
@@ -91,7 +91,7 @@ TEST(preempted_calls_do_not_count_even_when_they_are_the_most)
         rounds[i].sides[1].outside_us = i == 6 ? 4000 : 125;
     }
     double time_us[2];
-    assert_near(reading_log_ratio(CLOCK_KIND_OUTSIDE, rounds, 8, time_us), log(1.05), 1e-12);
+    assert_near(paired_log_ratio(CLOCK_KIND_OUTSIDE, rounds, 8, time_us), log(1.05), 1e-12);
     assert_near(time_us[0], 100, 0);
 }
 

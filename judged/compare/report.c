@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "judged/job/compare.h"
+#include "judged/compare/compare.h"
 
 /* Five decimals, and the ends outwards, so that they hold 1 exactly when the words say so. */
 static void add_ratio(cJSON *object, const double *log_ratios, size_t count)

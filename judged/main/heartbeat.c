@@ -1,4 +1,4 @@
-#include "cli/commands/tether.h"
+#include "judged/main/heartbeat.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -27,7 +27,7 @@ static void *beat(void *unused)
     _exit(EXIT_JUDGE_FAILED);
 }
 
-bool tether_start(const char *seconds, errmsg *error)
+bool heartbeat_start(const char *seconds, errmsg *error)
 {
     char *end;
     double interval_s = strtod(seconds, &end);
@@ -42,7 +42,7 @@ bool tether_start(const char *seconds, errmsg *error)
     return true;
 }
 
-bool tether_read_line(size_t max_bytes, buffer *line, errmsg *error)
+bool heartbeat_read_line(size_t max_bytes, buffer *line, errmsg *error)
 {
     while (line->size <= max_bytes) {
         char piece[16384];

@@ -1,16 +1,18 @@
 /* Two processes of one kernel can differ steadily, through where their memory lies. So the unit of
  * evidence is not a call but a start of both runners, and those are started again and again. */
-#include "judged/job/compare.h"
+#include "judged/compare/compare.h"
 
 #include <math.h>
 
 #include "common/clock.h"
+#include "judged/compare/round.h"
 #include "judged/device/cores.h"
-#include "judged/job/compare_round.h"
-#include "judged/job/job_steps.h"
+#include "judged/job/kernel.h"
 
 typedef struct {
-    job sides[2];
+    job_context sides[2];
+    case_list cases[2];
+    program kernels[2];
     compare_report *report;
     runner_handle *floor;
 } comparison_job;
@@ -23,7 +25,7 @@ static bool is_compared(const job_request *request, const problem_case *spec)
 
 bool compare_check_plan(const job_request *request, const job_plan *plan, errmsg *error)
 {
-    if (plan->device->kind->clock == CLOCK_KIND_NONE)
+    if (!call_clock(plan->device)->summarise)
         return FAIL(error, "%s%s keeps no time, so it cannot compare; 'kjudge run' checks there",
                     request->device ? "" : "this host has no card for these files, and ",
                     plan->device->name);
@@ -44,39 +46,39 @@ static bool blame_unless(comparison_job *self, int side, bool passed)
     return passed;
 }
 
-static bool fail_in_case(comparison_job *self, int side, size_t index, const outcome *why)
-{
-    job *culprit = &self->sides[side];
-    culprit->report->cases[index].verdict = why->verdict;
-    return blame_unless(self, side,
-                        REJECT(culprit->result, why->verdict, "case %s, while being timed: %s",
-                               culprit->cases[index].spec->name, why->message.text));
-}
-
 static bool time_case(comparison_job *self, runner_handle *const runners[2], size_t index,
                       compare_case *entry)
 {
-    const job *first = &self->sides[0];
+    const job_context *first = &self->sides[0];
     size_t start = self->report->starts;
-    compare_round_order order = {.sides = {runners[0], runners[1]},
-                                 .floor = self->floor,
-                                 .clock = first->plan->device->kind->clock,
-                                 .evict = first->scoring->evict,
-                                 .swaps_outputs = start % 2,
-                                 .budget_s = first->rules.limits.timing_s / RATIO_MIN_COUNT};
-    /* In new memory, and so drawn from the beginning. */
-    instance subject = first->cases[index];
-    subject.key = random_subkey(&subject.key, "start", start);
-    subject.draws = 0;
-    compare_round_reading reading;
+    /* In new memory, where each side has outputs that the other never maps. */
+    instance subject = cases_again(&self->cases[0].items[index], "start", start);
+    CLEANUP(tensors_close) tensor_set memory = {0};
     outcome result = OUTCOME_UNDECIDED;
-    if (!compare_round_run(&order, &subject, &reading, &result))
-        return fail_in_case(self, reading.culprit, index, &result);
+    bool swapped = start % 2;
+    call_site site = context_site(first, &memory, true);
+    site.result = &result;
+    site.runners[swapped] = runners[0];
+    site.runners[!swapped] = runners[1];
+    site.runners[TIMED_FLOOR] = self->floor;
+    paired_round rounds[ROUND_MAX_COUNT] = {0};
+    int count = round_run_all(&site, &subject, swapped,
+                              first->rules.limits.timing_s / RATIO_MIN_COUNT, rounds);
+    if (count == 0) {
+        int side = site.runners[site.last] == runners[1];
+        self->sides[side].report->cases[index].verdict = result.verdict;
+        return blame_unless(self, side,
+                            REJECT(self->sides[side].result, result.verdict,
+                                   "case %s, while being timed: %s", subject.spec->name,
+                                   result.message.text));
+    }
+    double time_us[2];
     entry->name = subject.spec->name;
-    entry->log_ratios[start] = reading.log_ratio;
-    entry->calls += reading.calls;
+    entry->log_ratios[start] =
+        paired_log_ratio(first->plan->device->kind->clock, rounds, count, time_us);
+    entry->calls += count;
     for (int side = 0; side < 2; side++)
-        entry->times_us[side][start] = reading.time_us[side];
+        entry->times_us[side][start] = time_us[side];
     return true;
 }
 
@@ -89,22 +91,25 @@ static void free_runners(runner_handle *(*runners)[2])
 static bool start_and_time(comparison_job *self)
 {
     compare_report *report = self->report;
-    job *first = &self->sides[0];
+    const job_context *first = &self->sides[0];
+    const case_list *cases = &self->cases[0];
     CLEANUP(free_runners) runner_handle *runners[2] = {0};
     for (int turn = 0; turn < 2; turn++) {
         int side = (int)(report->starts % 2) ^ turn;
-        job *own = &self->sides[side];
+        const job_context *own = &self->sides[side];
+        runner_order order =
+            context_runner(own, &self->kernels[side], cases->tensor_bytes[false], true);
         if (!blame_unless(self, side,
                           confinement_in_time(&own->rules, own->result) &&
-                              job_start_runner(own, &runners[side], &own->built, NULL, false)))
+                              runner_start(&runners[side], &order, &own->rules, own->result)))
             return false;
     }
     report->case_count = 0;
-    for (size_t i = 0; i < first->public_count; i++) {
-        if (!is_compared(first->request, first->cases[i].spec))
+    for (size_t i = 0; i < cases->public_count; i++) {
+        if (!is_compared(first->request, cases->items[i].spec))
             continue;
-        first->case_name = first->cases[i].spec->name;
-        job_tell(first, "comparing", report->starts, RATIO_MAX_COUNT);
+        context_tell(first, "comparing", cases->items[i].spec->name, report->starts,
+                     RATIO_MAX_COUNT);
         if (!time_case(self, runners, i, &report->cases[report->case_count++]))
             return false;
     }
@@ -127,17 +132,16 @@ static bool wants_another_start(const comparison_job *self, int64_t began_ns)
 
 static void time_both(comparison_job *self)
 {
-    job *first = &self->sides[0];
-    compare_report *report = self->report;
-    report->cases = memory_alloc(first->public_count, sizeof *report->cases);
-    first->is_timed = self->sides[1].is_timed = true;
-    bool on_cpu = first->plan->device == device_cpu();
-    if (on_cpu)
+    const job_context *first = &self->sides[0];
+    self->report->cases = memory_alloc(self->cases[0].public_count, sizeof *self->report->cases);
+    if (first->plan->device->cores)
         cores_pin_judge();
+    runner_order floor = context_runner(first, &(program){.is_empty = true},
+                                        self->cases[0].tensor_bytes[false], true);
+    floor.trusted_as = "the empty kernel";
     bool going =
-        !on_cpu || blame_unless(self, 0,
-                                job_start_runner(first, &self->floor, &(program){.is_empty = true},
-                                                 "the empty kernel", false));
+        call_clock(first->plan->device)->has_span ||
+        blame_unless(self, 0, runner_start(&self->floor, &floor, &first->rules, first->result));
     int64_t began_ns = clock_now_ns();
     while (going && wants_another_start(self, began_ns))
         going = start_and_time(self);
@@ -145,18 +149,33 @@ static void time_both(comparison_job *self)
     cores_unpin_judge();
 }
 
-static void fight(comparison_job *self)
+static bool build(comparison_job *self, int side)
 {
-    job *sides = self->sides;
-    CLEANUP(lock_release) device_lock lock;
-    if (!blame_unless(self, 0, job_take_device(&sides[0], &lock, true)))
+    return blame_unless(self, side,
+                        cases_plan(&self->sides[side], &self->cases[side]) &&
+                            context_build(&self->sides[side], &self->kernels[side]));
+}
+
+static bool check(comparison_job *self, int side)
+{
+    return blame_unless(
+        self, side,
+        kernel_run_cases(&self->sides[side], &self->kernels[side], &self->cases[side], NULL));
+}
+
+/* Both builds come first, since a mistake there is heard of soonest. */
+static void check_and_time(comparison_job *self)
+{
+    job_context *sides = self->sides;
+    CLEANUP(lock_release) device_lock lock = LOCK_NONE;
+    if (!blame_unless(self, 0, context_take_cores(&sides[0], &lock, true)))
         return;
     sides[1].rules.deadline_ns = sides[0].rules.deadline_ns;
-    /* Both builds come first, since a mistake there is heard of soonest. */
-    if (blame_unless(self, 0, job_build(&sides[0], false)) &&
-        blame_unless(self, 1, job_build(&sides[1], false)) &&
-        blame_unless(self, 0, job_run_cases(&sides[0])) &&
-        blame_unless(self, 1, job_run_cases(&sides[1])))
+    if (!build(self, 0) || !build(self, 1) ||
+        !blame_unless(self, 0, context_take_card(&sides[0], &lock)))
+        return;
+    sides[1].rules.deadline_ns = sides[0].rules.deadline_ns;
+    if (check(self, 0) && check(self, 1))
         time_both(self);
 }
 
@@ -165,21 +184,20 @@ void compare_run(const job_request requests[2], const problem *target, const job
 {
     *report = (compare_report){.culprit = -1};
     comparison_job self = {.report = report};
-    for (int side = 0; side < 2; side++) {
-        job_begin(&self.sides[side], &requests[side], target, &plans[side], listener,
-                  &report->sides[side]);
-        self.sides[side].is_timed = false;
-    }
+    for (int side = 0; side < 2; side++)
+        self.sides[side] =
+            context_begin(&requests[side], target, &plans[side], listener, &report->sides[side]);
     report->sides[1].seed = report->sides[0].seed;
     report->sides[1].hidden_seed = report->sides[0].hidden_seed;
-    fight(&self);
+    check_and_time(&self);
     for (int side = 0; side < 2; side++) {
-        job *own = &self.sides[side];
-        if (side != report->culprit && own->cases && own->report->case_count == own->case_count)
-            *own->result = (outcome){.verdict = VERDICT_ACCEPTED};
+        job_report *own = &report->sides[side];
+        if (side != report->culprit && own->cases && own->case_count == self.cases[side].count)
+            own->result = (outcome){.verdict = VERDICT_ACCEPTED};
         else if (side != report->culprit)
-            *own->result = (outcome){VERDICT_CANCELLED, {"the other file failed first"}};
-        job_end(own);
+            own->result = (outcome){VERDICT_CANCELLED, {"the other file failed first"}};
+        cases_free(&self.cases[side]);
+        program_free(&self.kernels[side]);
     }
 }
 

@@ -6,7 +6,7 @@
 
 /* Writes {"event": "alive"} now and every `seconds` (given as text), and ends the process when
  * stdin or stdout is closed. */
-bool tether_start(const char *seconds, errmsg *error);
+bool heartbeat_start(const char *seconds, errmsg *error);
 
 /* The first line of stdin, which stays open. */
-bool tether_read_line(size_t max_bytes, buffer *line, errmsg *error);
+bool heartbeat_read_line(size_t max_bytes, buffer *line, errmsg *error);

@@ -1,14 +1,14 @@
-/* The profiler of each kind of device: a row of the table in profiler.c. */
+/* Finds a device's profiler, and puts it around a runner. */
 #pragma once
 
-#include "judged/build/recipe.h"
+#include "common/errmsg.h"
+#include "sandbox/view.h"
 
 /* What a script leaves in the working folder. No source's name starts with a dot. */
 #define PROFILER_SUMMARY_FILE ".summary"
 #define PROFILER_RAW_FILE ".raw"
 
 typedef struct profiler {
-    const char *device_kind;
     const char *name, *program;
     /* Its folders, as patterns: below where that variable points, and below the root. */
     const char *variable, *below_variable, *below_root;
@@ -17,11 +17,10 @@ typedef struct profiler {
      * passed on. */
     const char *script;
     const char *raw_suffix;
+    double sampling_s; /* of calls, for one that samples; 0 for one that replays a single call */
 } profiler;
 
-/* NULL, with a message, for a kind that has none. */
-const profiler *profiler_for(const device_kind *kind, errmsg *error);
-
-/* Adds what a sandbox needs for it: `wrapper` and `view`. Fails, naming it, if it is not installed.
- */
-bool profiler_prepare(const profiler *self, program *built, errmsg *error);
+/* Adds the words that go before the runner's command, and what its sandbox must show. Fails, naming
+ * the profiler, if it is not installed. */
+bool profiler_prepare(const profiler *self, text_list *wrapper, sandbox_view *runner_view,
+                      errmsg *error);

@@ -1,4 +1,4 @@
-#include "judged/measure/evict.h"
+#include "judged/device/evict.h"
 
 #include "common/parallel.h"
 

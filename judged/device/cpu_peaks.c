@@ -1,33 +1,34 @@
-/* Measures the `cpu` device: the best of many short bursts on all its cores at once. */
+#include "judged/device/cpu_peaks.h"
+
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/memory.h"
+#include "judged/device/bursts.h"
 #include "judged/device/cores.h"
-#include "judged/measure/bursts.h"
-#include "judged/measure/evict.h"
-#include "judged/measure/peaks.h"
+#include "judged/device/evict.h"
 
 enum { KINDS = 4, REPEATS = 25, BURSTS = KINDS * REPEATS };
 
 typedef struct {
     atomic_int arrivals;
     atomic_int size; /* 0 until every thread has been started */
-} crew;
+} barrier;
 
 typedef struct {
-    crew *crew;
+    barrier *barrier;
     pthread_t thread;
     int64_t began_ns[BURSTS], ended_ns[BURSTS];
     double work[BURSTS];
 } member;
 
-static void meet(crew *all, int *meetings)
+static void barrier_wait(barrier *all, int *waits)
 {
     all->arrivals++;
-    ++*meetings;
-    while (all->size == 0 || all->arrivals < all->size * *meetings)
+    ++*waits;
+    while (all->size == 0 || all->arrivals < all->size * *waits)
         clock_relax();
 }
 
@@ -39,17 +40,17 @@ static void *run_bursts(void *context)
     AUTO_FREE float *arrays = memory_require(aligned_alloc(64, floats * sizeof(float)));
     for (size_t i = 0; i < floats; i++)
         arrays[i] = 0.5F;
-    for (int i = 0, meetings = 0; i < BURSTS; i++) {
+    for (int i = 0, waits = 0; i < BURSTS; i++) {
         int kind = i % KINDS;
         /* As cold as a kernel's tensors are. */
         if (kind > 0)
             evict_range(arrays, floats * sizeof(float));
-        meet(self->crew, &meetings);
+        barrier_wait(self->barrier, &waits);
         self->began_ns[i] = clock_now_ns();
         self->work[i] = (kind == 0 ? bursts->multiply_add : bursts->memory[kind - 1])(
             arrays, arrays + BURST_FLOATS, arrays + 2 * (size_t)BURST_FLOATS);
         self->ended_ns[i] = clock_now_ns();
-        meet(self->crew, &meetings);
+        barrier_wait(self->barrier, &waits);
     }
     return NULL;
 }
@@ -67,13 +68,13 @@ static double burst_rate(const member *members, int count, int index)
     return round(10 * work / (double)(ended_ns - began_ns)) / 10;
 }
 
-bool peaks_measure_cpu(device_peaks *peaks, errmsg *error)
+bool cpu_peaks_measure(device_peaks *peaks, errmsg *error)
 {
     int wanted = cores_plan()->device_count, count = 0;
     AUTO_FREE member *members = memory_alloc((size_t)wanted, sizeof *members);
-    crew all = {0};
+    barrier all = {0};
     for (; count < wanted; count++) {
-        members[count].crew = &all;
+        members[count].barrier = &all;
         if (!cores_start_thread(count, run_bursts, &members[count], &members[count].thread)) {
             errmsg_set(error, "cannot start a thread to measure the peaks: %m");
             break;

@@ -1,4 +1,4 @@
-#include "judged/measure/bursts.h"
+#include "judged/device/bursts.h"
 
 /* Twelve independent chains cover the latency of two FMA units and still fit in 16 registers. */
 enum { CHAINS = 12, ROUNDS = 100000 };

@@ -1,0 +1,31 @@
+/* What a language fills in: a row of the table in language.c. */
+#pragma once
+
+#include "common/sources.h"
+#include "judged/device/outcome.h"
+
+struct recipe_order;
+struct program;
+
+/* Makes sources ready to run. `built` is the caller's to free, even after a failure. */
+typedef bool recipe(const struct recipe_order *order, struct program *built, outcome *result);
+
+/* Lists of words are space-separated. */
+typedef struct language {
+    const char *name;
+    const char *extensions;
+    const char *targets; /* it runs on each kind of device that has one of these */
+    recipe *build;
+    /* The file names to try in a problem's starters folder; the first is the one to write. */
+    const char *starters;
+    const char *control;  /* a source that any sound toolchain builds; NULL for Python */
+    const char *compiler; /* NULL unless it is GCC */
+    const char *dialect;  /* for its -x */
+    /* Optional: the one of its targets that these sources are written for. */
+    const char *(*target_of)(const source_list *sources);
+} language;
+
+static inline bool language_is_python(const language *self)
+{
+    return !self->control;
+}

@@ -1,0 +1,7 @@
+/* CUDA for the emulator. Where nvcc is installed it builds the sources at the same time, and alone
+ * decides whether they compile. */
+#pragma once
+
+#include "judged/build/recipe.h"
+
+recipe recipe_emu;

@@ -1,0 +1,23 @@
+#include "judged/job/test.h"
+
+#include "judged/job/kernel.h"
+
+bool test_build_and_check(job_context *job, bool exclusive, device_lock *lock, case_list *cases,
+                          program *kernel)
+{
+    if (!context_take_cores(job, lock, exclusive) || !cases_plan(job, cases))
+        return false;
+    cases_prefetch(cases, false);
+    return context_build(job, kernel) && context_take_card(job, lock) &&
+           kernel_run_cases(job, kernel, cases, NULL);
+}
+
+bool test_run(job_context *job)
+{
+    CLEANUP(lock_release) device_lock lock = LOCK_NONE;
+    CLEANUP(cases_free) case_list cases = {0};
+    CLEANUP(program_free) program kernel = {0};
+    return test_build_and_check(job, false, &lock, &cases, &kernel);
+}
+
+const job_mode mode_test = {.name = "test", .run = test_run};
