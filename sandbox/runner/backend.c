@@ -74,8 +74,10 @@ void *backend_kernel(void)
     return kernel;
 }
 
-void backend_fail(bool is_out_of_memory, const char *function, const char *name, int status)
+void backend_fail(bool is_out_of_memory, const char *function, const char *name, int status,
+                  const char *cure)
 {
-    runner_failf(is_out_of_memory ? FAILURE_MEMORY : FAILURE_RUNTIME, "%s gave %s (%d)", function,
-                 name ? name : "an unknown error", status);
+    runner_failf(is_out_of_memory ? FAILURE_MEMORY : FAILURE_RUNTIME, "%s gave %s (%d)%s%s",
+                 function, name ? name : "an unknown error", status, cure ? ": " : "",
+                 cure ? cure : "");
 }

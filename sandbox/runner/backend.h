@@ -16,22 +16,46 @@ typedef struct {
     int (*count_cards)(void);
     void (*describe)(int index, card_facts *facts);
 
+    /* Optional, outside, by the card's identity: whether heat or power has slowed it down. */
+    bool (*is_throttled)(const char *identity);
+
     /* Inside, where the job's card is the only one. */
     void (*open)(void);
     void *(*allocate)(uint64_t bytes);
     void (*release)(void *block);
     void (*copy_in)(void *to, const void *from, size_t bytes);
     void (*copy_out)(void *to, const void *from, size_t bytes);
+    /* These three return before the card has done them. */
+    void (*copy_on_card)(void *to, const void *from, size_t bytes);
     void (*fill)(void *to, uint8_t value, size_t bytes);
-    void (*wait)(void); /* for every stream */
+    void (*launch_empty)(void); /* the least work that the card keeps a record of */
+    void (*wait)(void);         /* for every stream */
     /* Fails if a launch was refused since the last time. */
     void (*check_launches)(void);
     /* Lets go of whatever is pinned in the last-level cache, and returns that cache's size. */
     size_t (*unpin_cache)(void);
+    /* Optional: reads every byte through that cache, and writes nothing. */
+    void (*read_through_cache)(const void *from, size_t bytes);
 
-    /* `collect_records` gives span_note each kernel, copy and memset that has ended. */
+    /* Optional, all three or none: one allocation that two processes map, each for writing.
+     * `share` makes it, and sets a descriptor for the caller to pass on and close. It returns NULL
+     * if this card or driver cannot share. `import` takes the same `bytes`, and leaves the
+     * descriptor open. The memory is freed when both have called `unshare`, with the card idle, and
+     * the descriptor is closed everywhere. */
+    void *(*share)(uint64_t bytes, int *fd);
+    void *(*import)(int fd, uint64_t bytes);
+    void (*unshare)(void *block, uint64_t bytes);
+
+    /* Optional, both or none: locks the host's pages, so that copies need no staging buffer. Copies
+     * work as before if `pin` returns false. Unpin before unmapping. */
+    bool (*pin)(void *pages, size_t bytes, bool is_read_only);
+    void (*unpin)(void *pages);
+
+    /* `collect_records` gives span_note each kernel, copy and memset that the driver has handed
+     * over. That is all that have ended, unless they may come up to `records_late_ms` later. */
     void (*start_records)(void);
     void (*collect_records)(void);
+    int records_late_ms;
 
     /* Events 0 and 1, on the default stream. */
     void (*record_event)(int which);
@@ -58,8 +82,8 @@ typedef struct {
 #define BACKEND_TEXT_FUNCTION(name, ...) static const char *(*name)(__VA_ARGS__);
 #define BACKEND_SYMBOL(name, ...) {#name, &name},
 
-#define BACKEND_LACKS_RECORDS(library)                                                             \
-    library " is missing: install it, or set the device's \"timing\" to \"events\""
+#define BACKEND_USE_EVENTS "set the device's \"timing\" to \"events\""
+#define BACKEND_LACKS_RECORDS(library) library " is missing: install it, or " BACKEND_USE_EVENTS
 
 /* Fills the slots, up to one with no name. `library` is what dlopen has just returned, and `what`
  * says in the failure what is missing if that is NULL. */
@@ -78,6 +102,7 @@ void backend_confirm_card(const backend *self);
  */
 void *backend_kernel(void);
 
-/* `name` is the vendor's for the status, or NULL. */
+/* `name` is the vendor's for the status, or NULL. `cure` is what the host's owner can do, or NULL.
+ */
 _Noreturn void backend_fail(bool is_out_of_memory, const char *function, const char *name,
-                            int status);
+                            int status, const char *cure);

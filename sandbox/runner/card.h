@@ -10,8 +10,10 @@
  *   identity      the same for one card whatever *_VISIBLE_DEVICES says, and fit for a file name
  *   selector      the value of *_VISIBLE_DEVICES that shows this card alone
  *   nodes         its own files in /dev, space-separated
- *   driver        the path of the vendor's library, as it was loaded */
-#define CARD_FIELDS(X) X(model) X(architecture) X(identity) X(selector) X(nodes) X(driver)
+ *   driver        the path of the vendor's library, as it was loaded
+ *   version       the newest CUDA that NVIDIA's driver runs, such as 12.4; else empty */
+#define CARD_FIELDS(X)                                                                             \
+    X(model) X(architecture) X(identity) X(selector) X(nodes) X(driver) X(version)
 
 /* Gives a runner the identity of the card that it must find. */
 #define CARD_VARIABLE "KJUDGE_CARD"

@@ -1,5 +1,7 @@
 /* kjudge-runner: loads a compiled kernel inside the sandbox, and calls it whenever the judge rings.
- * `kjudge-runner BACKEND` lists that vendor's cards, so that the judge never loads a driver. */
+ * `kjudge-runner BACKEND` lists that vendor's cards, so that the judge never loads a driver.
+ * `kjudge-runner BACKEND IDENTITY` answers each byte of its input with whether that card is
+ * throttled, as 1 or 0. */
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -48,8 +50,19 @@ static int list_cards(const backend *vendor)
     return fflush(stdout) != 0;
 }
 
+static int watch_card(const backend *vendor, const char *identity)
+{
+    for (char byte; vendor->is_throttled && read(STDIN_FILENO, &byte, 1) == 1;) {
+        if (write(STDOUT_FILENO, vendor->is_throttled(identity) ? "1" : "0", 1) != 1)
+            return 1;
+    }
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 2)
+        return watch_card(backend_named(argv[1]), argv[2]);
     if (argc > 1)
         return list_cards(backend_named(argv[1]));
     runner_serve(&(runner_front){.load = load, .bind = bind, .call = call});

@@ -15,6 +15,7 @@
 static runner_bell *bell;
 static runner_area regions[REGION_OUTPUTS + 1];
 static const backend *card; /* NULL where the kernel works on the shared pages */
+static bool has_kernel;
 
 void runner_hint(const char *text)
 {
@@ -129,6 +130,9 @@ static void call(const runner_front *front)
     }
     span_begin();
     front->call();
+    /* The first launch costs the host more than the call does, and the floor must have that too. */
+    if (!has_kernel)
+        card->launch_empty();
     card->wait();
     card->check_launches();
     span_end();
@@ -157,6 +161,7 @@ static void obey(const runner_front *front)
         break;
     case RUNNER_LOAD_KERNEL:
         front->load();
+        has_kernel = true;
         break;
     case RUNNER_LOAD_CASE:
         load_case(front);

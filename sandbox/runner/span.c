@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "sandbox/runner/serve.h"
 
-enum { BUFFER_BYTES = 2 << 20 };
+enum { FIRST_RECORD_WITHIN_MS = 1000, POLL_EVERY_US = 500 };
 
 static const backend *card;
 static span_method method;
@@ -17,6 +18,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     uint64_t first_ns, last_ns;
     bool incomplete;
+    uint64_t records;
     runner_span span;
 } seen;
 
@@ -26,13 +28,6 @@ void span_open(const backend *opened, span_method chosen)
     method = chosen;
     if (method == SPAN_BY_ACTIVITY)
         card->start_records();
-}
-
-void span_lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
-{
-    *buffer = calloc(1, BUFFER_BYTES);
-    *size = *buffer ? BUFFER_BYTES : 0;
-    *max_records = 0;
 }
 
 /* "void scale<8>(float*)" is shown as "scale<8>". */
@@ -80,18 +75,56 @@ void span_note(const char *name, uint64_t start_ns, uint64_t end_ns)
     if (end_ns > seen.last_ns)
         seen.last_ns = end_ns;
     runner_launch *entry = entry_for(name ? name : "unnamed");
+    seen.records++;
     entry->count++;
     entry->time_us += (double)(end_ns - start_ns) / 1e3;
     pthread_mutex_unlock(&lock);
 }
 
-void span_reset(void)
+static uint64_t count_records(void)
 {
-    if (method == SPAN_BY_ACTIVITY)
-        card->collect_records();
+    card->collect_records();
+    pthread_mutex_lock(&lock);
+    uint64_t count = seen.records;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+/* For a driver whose records come late: until there are more than `known`, and then until none has
+ * come for as long as one can be late. A call that launched nothing has none to wait for. */
+static void await_records(uint64_t known)
+{
+    int64_t until_ns = clock_after_s(FIRST_RECORD_WITHIN_MS / 1e3);
+    for (bool is_over = false; !is_over; usleep(POLL_EVERY_US)) {
+        is_over = clock_now_ns() >= until_ns;
+        uint64_t count = count_records();
+        if (count > known) {
+            known = count;
+            until_ns = clock_after_s(card->records_late_ms / 1e3);
+            is_over = false;
+        }
+    }
+}
+
+static void forget_records(void)
+{
     pthread_mutex_lock(&lock);
     memset(&seen, 0, sizeof seen);
     pthread_mutex_unlock(&lock);
+}
+
+void span_reset(void)
+{
+    if (method != SPAN_BY_ACTIVITY)
+        return;
+    uint64_t known = count_records();
+    /* The record of this launch comes after those of all that went before it. */
+    if (card->records_late_ms > 0) {
+        card->launch_empty();
+        card->wait();
+        await_records(known);
+    }
+    forget_records();
 }
 
 void span_begin(void)
@@ -109,7 +142,9 @@ void span_end(void)
 
 void span_read(runner_span *span)
 {
-    if (method == SPAN_BY_ACTIVITY)
+    if (method == SPAN_BY_ACTIVITY && card->records_late_ms > 0)
+        await_records(0);
+    else if (method == SPAN_BY_ACTIVITY)
         card->collect_records();
     pthread_mutex_lock(&lock);
     *span = seen.span;
@@ -117,7 +152,8 @@ void span_read(runner_span *span)
     bool incomplete = seen.incomplete;
     pthread_mutex_unlock(&lock);
     if (incomplete)
-        runner_fail(FAILURE_RUNTIME, "the driver kept no times for some of the call's launches");
+        runner_fail(FAILURE_RUNTIME, "the driver kept no times for some of the call's launches; if "
+                                     "that goes on, " BACKEND_USE_EVENTS);
     if (method == SPAN_BY_EVENTS)
         span->span_us = card->between_events_us();
 }

@@ -14,6 +14,3 @@ void span_read(runner_span *span);
 
 /* For a back end, from any thread. The name may be a mangled one. */
 void span_note(const char *name, uint64_t start_ns, uint64_t end_ns);
-
-/* The vendors' activity interfaces all ask for empty buffers in this way. free() takes one back. */
-void span_lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records);

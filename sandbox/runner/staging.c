@@ -2,22 +2,10 @@
 
 #include <string.h>
 
+#include "sandbox/runner/flush.h"
 #include "sandbox/runner/serve.h"
 
-enum { CHECKED_BYTES = 1 << 16, LEAST_CACHE_BYTES = 1 << 17 };
-
-/* A cache does not always replace its oldest line, so one pass of its own size would leave some. */
-static void flush(const backend *card)
-{
-    static void *ballast;
-    size_t cache_bytes = card->unpin_cache(), bytes = 4 * cache_bytes;
-    if (cache_bytes < LEAST_CACHE_BYTES)
-        runner_failf(FAILURE_RUNTIME, "the driver says that the cache to be flushed has %zu bytes",
-                     cache_bytes);
-    if (!ballast)
-        ballast = card->allocate(bytes);
-    card->fill(ballast, 0, bytes);
-}
+enum { CHECKED_BYTES = 1 << 16 };
 
 void staging_copy_in(const backend *card, const runner_area *inputs, const runner_area *outputs,
                      bool flush_cache)
@@ -25,10 +13,8 @@ void staging_copy_in(const backend *card, const runner_area *inputs, const runne
     card->copy_in(inputs->on_card, inputs->shared, inputs->size);
     card->copy_in(outputs->on_card, outputs->shared, outputs->size);
     card->wait();
-    if (flush_cache) {
-        flush(card);
-        card->wait();
-    }
+    if (flush_cache)
+        flush_card_cache(card);
 }
 
 void staging_copy_out(const backend *card, const runner_area *outputs)
@@ -46,6 +32,7 @@ void staging_check(const backend *card, uint64_t bytes)
     card->copy_in(block, wanted, sizeof wanted);
     card->wait();
     card->fill(block, 0xA5, sizeof wanted / 2);
+    card->launch_empty();
     memset(wanted, 0xA5, sizeof wanted / 2);
     card->wait();
     card->copy_out(got, block, sizeof got);

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import sys
+from pathlib import Path
 
 from support import BUILD, ROOT, altered_bubblewrap, settings_file, write
 
@@ -10,6 +12,8 @@ PROBE = BUILD / "lib/kjudge/probe"
 CHEATS = ROOT / "tests/cheats/accelerator"
 HONEST = (CHEATS / "leaves_stream.cu", CHEATS / "kernel.cuh")
 ASCEND_STARTER = ROOT / "kernels" / RMSNORM / "starters/starter.asc"
+# deploy/install-deps --tests takes them out of the vendors' wheels.
+VENDOR_HEADERS = Path(f"{sys.prefix}-headers")
 
 
 def spin(vendor):

@@ -304,7 +304,8 @@ def test_a_refused_or_crashing_launch_is_the_kernels_fault(standin, tmp_path, ve
     ],
 )
 def test_memory_that_the_kernel_took_is_its_fault(standin, tmp_path, vendor, words):
-    kernel = probe_kernel(tmp_path, "", "auto hog = standin_allocate(8 << 20);", vendor)
+    hog = "int hog = [] { for (int n = 23; n--;) standin_allocate(1 << n); return 0; }();"
+    kernel = probe_kernel(tmp_path, "", hog, vendor)
     report = judge(PROBE, kernel, "--suite", "small", env=standin(vendor, memory_mb=8))
     assert report["verdict"] == "memory_limit"
     assert words in report["message"]

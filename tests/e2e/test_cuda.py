@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from cards import CHEATS, HONEST, PROBE, RMSNORM, probe_kernel, spin
-from support import ROOT, copy_problem, judge, kjudge, settings_file, write
+from cards import CHEATS, HONEST, PROBE, RMSNORM, VENDOR_HEADERS, probe_kernel, spin
+from standin import traffic
+from support import BUILD, ROOT, copy_problem, judge, kjudge, settings_file, write
 
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 
@@ -68,9 +69,8 @@ def with_real_toolkit(standin, capability="9.0"):
 @needs_toolkit
 def test_the_declarations_agree_with_the_toolkits_headers():
     source = ROOT / "tests/standin/cuda/declarations.cu"
-    includes = [
-        f"-I{path}" for path in (ROOT, TOOLKIT / "include", TOOLKIT / "extras/CUPTI/include")
-    ]
+    folders = (ROOT, TOOLKIT / "include", TOOLKIT / "extras/CUPTI/include", VENDOR_HEADERS / "nvml")
+    includes = [f"-I{path}" for path in folders]
     subprocess.run(["g++", "-std=c++17", "-fsyntax-only", "-xc++", *includes, source], check=True)
 
 
@@ -132,3 +132,32 @@ def test_the_doctor_examines_each_card(standin):
         assert status[name] == "ok"
     assert "cuda:0 reads a spin of 100 µs" in status
     assert "cuda:1 accepts a right kernel in cuda" not in status
+
+
+@needs_toolkit
+def test_the_kernel_that_reads_through_the_cache_assembles_for_the_oldest_and_newest_cards(
+    tmp_path,
+):
+    source = '#include <stdio.h>\n#include "sandbox/runner/cuda/read_kernel.h"\n'
+    source += "int main(void) { return fputs(read_kernel_ptx, stdout) < 0; }"
+    subprocess.run(
+        ["gcc", f"-I{ROOT}", write(tmp_path / "p.c", source), "-o", tmp_path / "p"], check=True
+    )
+    ptx = write(tmp_path / "read.ptx", subprocess.check_output([tmp_path / "p"]))
+    for card in ("sm_75", "sm_120"):
+        subprocess.run(
+            [TOOLKIT / "bin/ptxas", f"-arch={card}", ptx, "-o", tmp_path / "read.cubin"], check=True
+        )
+
+
+def test_one_allocation_is_shared_by_its_descriptor_and_traffic_is_counted(standin, tmp_path):
+    program = tmp_path / "sharing"
+    command = ["gcc", "-D_GNU_SOURCE", f"-I{ROOT}", ROOT / "tests/standin/cuda/try_sharing.c"]
+    subprocess.run([*command, BUILD / "librunner.a", "-o", program], check=True)
+    environment = standin("cuda")
+    with traffic(environment) as events:
+        done = subprocess.run([program], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "from the importer\n")
+    assert events == [("to card", 32), ("pinned", 4096), ("to host", 32)]
+    refused = subprocess.run([program], env=standin("cuda", cannot_share="yes"))
+    assert refused.returncode == 2

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cards import ASCEND_STARTER, PROBE, RMSNORM, few_calls, probe_kernel
+from cards import ASCEND_STARTER, PROBE, RMSNORM, VENDOR_HEADERS, few_calls, probe_kernel
 from support import ROOT, copy_problem, judge, kjudge, starter, write
 
 CANN = Path(os.environ.get("ASCEND_HOME_PATH", "/usr/local/Ascend/ascend-toolkit/latest"))
@@ -27,6 +27,12 @@ def test_the_declarations_agree_with_the_toolkits_headers(vendor, name, folders)
     includes = [f"-I{path}" for path in (ROOT, *folders)]
     source = ROOT / "tests/standin" / vendor / "declarations.cpp"
     subprocess.run(["g++", "-std=c++17", "-fsyntax-only", *includes, source], check=True)
+
+
+def test_acls_declarations_agree_with_the_headers_that_torch_npu_ships():
+    source = ROOT / "tests/standin/ascend/declarations.cpp"
+    flags = ["-std=c++17", "-fsyntax-only", "-DWITHOUT_MSPTI", f"-I{ROOT}"]
+    subprocess.run(["g++", *flags, f"-I{VENDOR_HEADERS}/acl", source], check=True)
 
 
 def test_metax_cards_also_follow_cudas_variable(standin):

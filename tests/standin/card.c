@@ -1,6 +1,7 @@
 #include "tests/standin/card.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -30,6 +31,10 @@ static struct {
     int calls;
 } settings[MAX_SETTINGS];
 
+/* Locks on the settings' file are what the processes on one card know of each other. They cross
+ * sandboxes, and end with their process, as a driver's books do. */
+static int books = -1, traffic = -1;
+
 __attribute__((constructor)) static void read_settings(void)
 {
     Dl_info own;
@@ -44,6 +49,38 @@ __attribute__((constructor)) static void read_settings(void)
     }
     if (file)
         fclose(file);
+    books = open(path, O_RDONLY | O_CLOEXEC);
+    snprintf(path + strlen(path), sizeof path - strlen(path), ".traffic");
+    traffic = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    fcntl(traffic, F_SETFL, 0);
+}
+
+void standin_log(const char *event, size_t bytes)
+{
+    if (traffic >= 0)
+        dprintf(traffic, "%zu %.200s\n", bytes, event);
+}
+
+/* The length of another process's lock there, or 0. */
+static off_t held_by_others(off_t start)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_start = start, .l_len = 1};
+    return fcntl(books, F_GETLK, &range) == 0 && range.l_type != F_UNLCK ? range.l_len : 0;
+}
+
+static void hold(short how, off_t start, off_t length)
+{
+    fcntl(books, F_SETLK, &(struct flock){.l_type = how, .l_start = start, .l_len = length});
+}
+
+bool standin_claim(standin_resource resource, int card)
+{
+    off_t place = 2 * ((off_t)resource * STANDIN_MAX_CARDS + card);
+    hold(F_RDLCK, place, 1);
+    if (!held_by_others(place))
+        return true;
+    hold(F_UNLCK, place, 1);
+    return false;
 }
 
 const char *standin_setting(const char *name, const char *otherwise)
@@ -128,34 +165,78 @@ bool standin_take_refusal(void)
 static struct {
     char *start;
     size_t size;
+    bool is_charged;
 } blocks[MAX_BLOCKS];
+
+/* Each process has an account, and there a lock that is one longer than the bytes that it has. */
+static bool charge(size_t bytes)
+{
+    enum { ACCOUNTS = 32 };
+    const off_t apart = (off_t)1 << 44;
+    static off_t own;
+    for (off_t place = apart; !own && place <= ACCOUNTS * apart; place += apart) {
+        hold(F_RDLCK, place, 1);
+        if (held_by_others(place))
+            hold(F_UNLCK, place, 1);
+        else
+            own = place;
+    }
+    size_t of_others = 0, used = bytes;
+    for (off_t place = apart; place <= ACCOUNTS * apart; place += apart) {
+        off_t length = held_by_others(place);
+        of_others += length ? (size_t)length - 1 : 0;
+    }
+    for (int i = 0; i < MAX_BLOCKS; i++)
+        used += blocks[i].is_charged ? blocks[i].size : 0;
+    if (bytes && used + of_others > (size_t)number_setting("memory_mb", "4096") << 20)
+        return false;
+    hold(F_RDLCK, own, (off_t)used + 1);
+    hold(F_UNLCK, own + (off_t)used + 1, apart - (off_t)used - 1);
+    return true;
+}
+
+bool standin_adopt(void *start, size_t bytes, bool is_charged)
+{
+    for (int i = 0; i < MAX_BLOCKS; i++) {
+        if (blocks[i].start)
+            continue;
+        if (is_charged && !charge(bytes))
+            return false;
+        blocks[i].start = start;
+        blocks[i].size = bytes;
+        blocks[i].is_charged = is_charged;
+        return true;
+    }
+    return false;
+}
+
+bool standin_disown(void *start)
+{
+    for (int i = 0; start && i < MAX_BLOCKS; i++) {
+        if (blocks[i].start == start) {
+            blocks[i].start = NULL;
+            blocks[i].size = 0;
+            return charge(0);
+        }
+    }
+    return false;
+}
 
 void *standin_allocate(size_t bytes)
 {
-    size_t used = bytes;
-    int free_slot = -1;
-    for (int i = 0; i < MAX_BLOCKS; i++) {
-        used += blocks[i].size;
-        free_slot = blocks[i].start ? free_slot : i;
-    }
-    if (free_slot < 0 || used > (size_t)number_setting("memory_mb", "1024") << 20)
-        return NULL;
-    blocks[free_slot].start = aligned_alloc(256, (bytes + 255) / 256 * 256);
-    blocks[free_slot].size = bytes;
-    return memset(blocks[free_slot].start, 0x7B, bytes);
+    void *block = aligned_alloc(256, (bytes + 255) / 256 * 256);
+    if (block && standin_adopt(block, bytes, true))
+        return memset(block, 0x7B, bytes);
+    free(block);
+    return NULL;
 }
 
 bool standin_release(void *block)
 {
-    for (int i = 0; block && i < MAX_BLOCKS; i++) {
-        if (blocks[i].start == block) {
-            free(block);
-            blocks[i].start = NULL;
-            blocks[i].size = 0;
-            return true;
-        }
-    }
-    return false;
+    if (!standin_disown(block))
+        return false;
+    free(block);
+    return true;
 }
 
 bool standin_owns(const void *start, size_t bytes)
@@ -188,14 +269,16 @@ void standin_note(standin_kind kind, const char *name, uint64_t start_ns, uint64
 {
     pthread_mutex_lock(&lock);
     if (kept[kind])
-        records[records_made++ % MAX_RECORDS] = (standin_record){kind, name, start_ns, end_ns};
+        records[records_made++ % MAX_RECORDS] =
+            (standin_record){kind, name, start_ns, end_ns, standin_now_ns()};
     pthread_mutex_unlock(&lock);
 }
 
-bool standin_take_record(standin_record *record)
+bool standin_take_record(standin_record *record, uint64_t made_before_ns)
 {
     pthread_mutex_lock(&lock);
-    bool any = records_taken < records_made;
+    bool any = records_taken < records_made &&
+               records[records_taken % MAX_RECORDS].made_ns <= made_before_ns;
     if (any)
         *record = records[records_taken++ % MAX_RECORDS];
     pthread_mutex_unlock(&lock);
@@ -217,6 +300,7 @@ struct standin_stream {
 
 static int unfinished;
 static atomic_bool crashed, cold, pinned;
+static atomic_size_t read_since_fill = STANDIN_CACHE_BYTES;
 static _Thread_local sigjmp_buf *in_task;
 static struct sigaction hosts_handler;
 
@@ -233,6 +317,10 @@ static void run_task(const task *next)
     bool is_cold = next->kind == STANDIN_KERNEL && atomic_exchange(&cold, false);
     if (is_cold)
         usleep((useconds_t)number_setting("cold_us", "0"));
+    if (is_cold && read_since_fill < STANDIN_CACHE_BYTES)
+        usleep((useconds_t)number_setting("dirty_us", "0"));
+    if (next->kind == STANDIN_KERNEL)
+        standin_log(next->name, 0);
     sigjmp_buf escape;
     in_task = &escape;
     if (sigsetjmp(escape, 1) == 0)
@@ -327,8 +415,10 @@ static void fill(void *context)
 {
     filling *order = context;
     memset(order->to, order->value, order->bytes);
-    if (order->bytes >= STANDIN_CACHE_BYTES && !pinned)
+    if (order->bytes >= STANDIN_CACHE_BYTES && !pinned) {
         cold = true;
+        read_since_fill = 0;
+    }
     free(order);
 }
 
@@ -339,15 +429,30 @@ void standin_fill(standin_stream *stream, void *to, int value, size_t bytes)
     standin_enqueue(stream, STANDIN_FILL, NULL, fill, order);
 }
 
-void standin_copy(void *to, const void *from, size_t bytes)
+void standin_read(const char *name, size_t bytes)
 {
     standin_wait(NULL);
     uint64_t start_ns = standin_now_ns();
+    read_since_fill += bytes;
+    standin_log(name, 0);
+    standin_note(STANDIN_KERNEL, name, start_ns, standin_now_ns() + 1);
+}
+
+void standin_copy(void *to, const void *from, size_t bytes)
+{
+    bool to_card = standin_owns(to, bytes), from_card = standin_owns(from, bytes);
+    if (to_card != from_card)
+        standin_log(to_card ? "to card" : "to host", bytes);
+    standin_wait(NULL);
+    uint64_t start_ns = standin_now_ns();
     memcpy(to, from, bytes);
-    bool flips = standin_setting("flips_bits", NULL) && standin_owns(from, bytes);
+    bool flips = standin_setting("flips_bits", NULL) && from_card;
     for (size_t i = 0; flips && i < bytes; i += 1000)
         ((char *)to)[i] ^= 1;
-    cold = false;
+    if (to_card && from_card)
+        read_since_fill += bytes;
+    else
+        cold = false;
     standin_note(STANDIN_COPY, NULL, start_ns, standin_now_ns());
 }
 

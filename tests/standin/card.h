@@ -40,10 +40,21 @@ int standin_visible_by_node(const char *variable, const char *node, int first_no
 void standin_refuse(void);
 bool standin_take_refusal(void);
 
-/* NULL when the setting "memory_mb" is used up. */
+/* What one process at a time can have of a card, until it ends. */
+typedef enum { STANDIN_EXCLUSIVE_CONTEXT, STANDIN_PROFILER } standin_resource;
+bool standin_claim(standin_resource resource, int card);
+
+/* A line for a test that reads the card's traffic: see standin.py. */
+void standin_log(const char *event, size_t bytes);
+
+/* NULL when the setting "memory_mb" is used up, by all processes together. */
 void *standin_allocate(size_t bytes);
 bool standin_release(void *block);
 bool standin_owns(const void *start, size_t bytes);
+
+/* Makes pages that the caller has mapped the card's memory, and the host's again. */
+bool standin_adopt(void *start, size_t bytes, bool is_charged);
+bool standin_disown(void *start);
 
 typedef enum { STANDIN_KERNEL, STANDIN_COPY, STANDIN_FILL, STANDIN_MARK } standin_kind;
 
@@ -51,11 +62,15 @@ typedef enum { STANDIN_KERNEL, STANDIN_COPY, STANDIN_FILL, STANDIN_MARK } standi
 typedef struct standin_stream standin_stream;
 standin_stream *standin_stream_create(void);
 
-/* Returns at once. The name must last. The first kernel on a cold cache takes "cold_us" longer.
+/* Returns at once. The name must last. The first kernel on a cold cache takes "cold_us" longer,
+ * and "dirty_us" more unless the cache's size has been read since the fill that made it cold.
  * The record of any other says "warm_kernel_ns", if that is set. */
 void standin_enqueue(standin_stream *stream, standin_kind kind, const char *name,
                      void (*work)(void *), void *context);
 void standin_fill(standin_stream *stream, void *to, int value, size_t bytes);
+
+/* A kernel that only reads so many bytes. It is over when this returns. */
+void standin_read(const char *name, size_t bytes);
 
 /* Waits for the default stream first, and for the copy. */
 void standin_copy(void *to, const void *from, size_t bytes);
@@ -77,13 +92,13 @@ void standin_pin_cache(bool pinned);
 typedef struct {
     standin_kind kind;
     const char *name;
-    uint64_t start_ns, end_ns;
+    uint64_t start_ns, end_ns, made_ns;
 } standin_record;
 
 uint64_t standin_now_ns(void);
 void standin_keep_records(standin_kind kind, bool keep);
 void standin_note(standin_kind kind, const char *name, uint64_t start_ns, uint64_t end_ns);
-bool standin_take_record(standin_record *record);
+bool standin_take_record(standin_record *record, uint64_t made_before_ns);
 
 #ifdef __cplusplus
 }

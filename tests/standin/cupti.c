@@ -1,4 +1,6 @@
 /* The stand-in card behind CUPTI's interface. PTI(name) puts the vendor's prefix on a function. */
+#include <stdlib.h>
+
 #include "sandbox/runner/cuda/api.h"
 #include "tests/standin/card.h"
 
@@ -42,20 +44,25 @@ int PTI(ActivityEnable)(CUpti_ActivityKind kind)
     return 0;
 }
 
-/* Two records to a buffer, so that a call's come in several. */
+/* Two records to a buffer, so that a call's come in several. A record is unfinished for the first
+ * "unfinished_us", and only a forced flush hands it over then, without its times. */
 int PTI(ActivityFlushAll)(uint32_t flags)
 {
-    (void)flags;
     STANDIN_MAY_FAIL();
+    uint64_t finished_ns =
+        standin_now_ns() - 1000 * strtoull(standin_setting("unfinished_us", "0"), NULL, 10);
+    uint64_t wanted_ns = flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? UINT64_MAX : finished_ns;
+    if (standin_setting("loses_times", NULL))
+        finished_ns = 0;
     for (size_t count = 2; count == 2;) {
         uint8_t *buffer;
         size_t size, unlimited;
         lend(&buffer, &size, &unlimited);
         standin_record next;
-        for (count = 0; count < 2 && standin_take_record(&next); count++)
+        for (count = 0; count < 2 && standin_take_record(&next, wanted_ns); count++)
             ((cupti_record *)buffer)[count] =
                 (cupti_record){.kind = record_kinds[next.kind],
-                               .start = standin_setting("loses_times", NULL) ? 0 : next.start_ns,
+                               .start = next.made_ns > finished_ns ? 0 : next.start_ns,
                                .end = next.end_ns,
                                .name = next.name};
         hand_back(NULL, 0, buffer, size, count * sizeof(cupti_record));

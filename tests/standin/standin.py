@@ -1,13 +1,16 @@
 """Installs a vendor's stand-in toolkit and driver in a folder, and gives the environment in which
 kjudge finds them. Each vendor is a row of VENDORS and a folder beside this file."""
 
+import contextlib
 import functools
 import os
 import shutil
 import subprocess
 import sysconfig
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import MappingProxyType
 
 from support import ROOT, write
 
@@ -48,7 +51,8 @@ class Cuda:
     def build(cls, toolkit):
         driver = toolkit / "lib/libcuda.so.1"
         settings = f'-DSTANDIN_SETTINGS="{Path(cls.settings).name}"'
-        build_driver(driver, [HERE / "cuda/driver.c", HERE / "cupti.c"], settings)
+        sources = [HERE / name for name in ("cuda/driver.c", "cuda/sharing.c", "cupti.c")]
+        build_driver(driver, sources, settings)
         driver.with_name("libcuda.so").symlink_to(driver.name)
         add_facades(driver, "libnvidia-ml.so.1", "libcupti.so")
         add_compiler(toolkit, "cuda/include", "cuda/nvcc")
@@ -62,6 +66,7 @@ class Maca:
     library = "libmcruntime.so"
     settings = "lib/standin.conf"
     model = "MetaX C500"
+    habits = MappingProxyType({"unfinished_us": 1000})
 
     @staticmethod
     def build(toolkit):
@@ -109,6 +114,25 @@ def make_python(folder, library):
     return folder / "bin/python"
 
 
+@contextlib.contextmanager
+def traffic(environment):
+    """A list that holds, after the block, what all processes did on the CUDA stand-in, in order:
+    ("to card", bytes), ("to host", bytes), ("pinned", bytes), and (a kernel's name, 0).
+    They write to a FIFO, which a read-only mount does not prevent."""
+    fifo = Path(environment["CUDA_HOME"], f"{Cuda.settings}.traffic")
+    os.mkfifo(fifo)
+    fifo.chmod(0o666)
+    events = []
+    with ThreadPoolExecutor(1) as pool:
+        text = pool.submit(fifo.read_text)
+        with fifo.open("w"):
+            yield events
+    fifo.unlink()
+    for line in text.result().splitlines():
+        size, _, event = line.partition(" ")
+        events.append((event, int(size)))
+
+
 class StandIns:
     """The fixture `standin`: standin("cuda", cards=2, cuInit=304) is an environment for kjudge.
     card.h says what the settings do."""
@@ -127,7 +151,7 @@ class StandIns:
         toolkit = self.folders.mktemp(name) / "toolkit"
         shutil.copytree(built, toolkit, symlinks=True)
         toolkit.chmod(0o755)
-        settings = {"model": vendor.model} | settings
+        settings = {"model": vendor.model} | getattr(vendor, "habits", {}) | settings
         write(toolkit / vendor.settings, "".join(f"{k} {v}\n" for k, v in settings.items()))
         own = {k: v for k, v in os.environ.items() if not k.endswith("_VISIBLE_DEVICES")}
         return own | {"KJUDGE_PYTHON": str(python)} | vendor.variables(toolkit)

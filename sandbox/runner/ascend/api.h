@@ -35,19 +35,24 @@ typedef struct {
     X(MSPTI_ERROR_WITHOUT_LD_PRELOAD, 6)                                                           \
     X(MSPTI_ERROR_INNER, 999)
 
-#define ASCEND_CONSTANTS(X)                                                                        \
+#define ACL_CONSTANTS(X)                                                                           \
     ACL_ERRORS(X)                                                                                  \
-    MSPTI_ERRORS(X)                                                                                \
     X(ACL_MEM_MALLOC_HUGE_FIRST, 0)                                                                \
     X(ACL_MEMCPY_HOST_TO_DEVICE, 1)                                                                \
     X(ACL_MEMCPY_DEVICE_TO_HOST, 2)                                                                \
+    X(ACL_MEMCPY_DEVICE_TO_DEVICE, 3)                                                              \
     X(ACL_RT_THREAD_LEVEL, 0)                                                                      \
     X(ACL_EVENT_TIME_LINE, 8)                                                                      \
     X(ACL_DEV_ATTR_L2_CACHE_SIZE, 302)                                                             \
-    X(ACL_DEV_ATTR_NPU_ARCH, 601)                                                                  \
+    X(ACL_DEV_ATTR_NPU_ARCH, 601)
+
+#define MSPTI_CONSTANTS(X)                                                                         \
+    MSPTI_ERRORS(X)                                                                                \
     X(MSPTI_ACTIVITY_KIND_KERNEL, 2)                                                               \
     X(MSPTI_ACTIVITY_KIND_MEMSET, 6)                                                               \
     X(MSPTI_ACTIVITY_KIND_MEMCPY, 7)
+
+#define ASCEND_CONSTANTS(X) ACL_CONSTANTS(X) MSPTI_CONSTANTS(X)
 
 #define ACL_FUNCTIONS(X)                                                                           \
     X(aclInit, const char *)                                                                       \
@@ -60,6 +65,7 @@ typedef struct {
     X(aclrtMalloc, void **, size_t, aclrtMemMallocPolicy)                                          \
     X(aclrtFree, void *)                                                                           \
     X(aclrtMemcpy, void *, size_t, const void *, size_t, aclrtMemcpyKind)                          \
+    X(aclrtMemcpyAsync, void *, size_t, const void *, size_t, aclrtMemcpyKind, aclrtStream)        \
     X(aclrtMemsetAsync, void *, size_t, int32_t, size_t, aclrtStream)                              \
     X(aclrtCreateEventExWithFlag, aclrtEvent *, uint32_t)                                          \
     X(aclrtRecordEvent, aclrtEvent, aclrtStream)                                                   \
@@ -72,7 +78,6 @@ typedef struct {
     X(msptiActivityRegisterCallbacks, void (*)(uint8_t **, size_t *, size_t *),                    \
       void (*)(uint8_t *, size_t, size_t))                                                         \
     X(msptiActivityEnable, msptiActivityKind)                                                      \
-    X(msptiActivityDisable, msptiActivityKind)                                                     \
     X(msptiActivityFlushAll, uint32_t)                                                             \
     X(msptiActivityGetNextRecord, uint8_t *, size_t, msptiActivity **)
 

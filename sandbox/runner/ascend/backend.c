@@ -19,6 +19,7 @@ MSPTI_FUNCTIONS(BACKEND_FUNCTION)
 enum { USUAL_ARCHITECTURE = 2201 };
 
 static aclrtEvent events[2];
+static void *scratch;
 
 static const char *name_of(int status)
 {
@@ -57,8 +58,8 @@ static void start_acl(void)
     if (getenv(CARD_VARIABLE) &&
         (status == ACL_ERROR_RT_DRV_INTERNAL_ERROR || status == ACL_ERROR_INTERNAL_ERROR))
         runner_failf(FAILURE_RUNTIME,
-                     "aclInit gave %s (%d); a job needs the card in several sandboxes at once, so "
-                     "see that it is shared: npu-smi set -t device-share",
+                     "aclInit gave %s (%d); the driver takes each sandbox for a container, so "
+                     "see that the card is shared: npu-smi set -t device-share",
                      name_of(status), status);
     /* torch_npu has been here first. */
     if (status != ACL_ERROR_REPEAT_INITIALIZE)
@@ -112,6 +113,7 @@ static void open_card(void)
     CALL(aclrtSetDevice, 0);
     for (size_t i = 0; i < COUNT_OF(events); i++)
         CALL(aclrtCreateEventExWithFlag, &events[i], ACL_EVENT_TIME_LINE);
+    CALL(aclrtMalloc, &scratch, 4, ACL_MEM_MALLOC_HUGE_FIRST);
     forget_error();
 }
 
@@ -137,9 +139,20 @@ static void copy_out(void *to, const void *from, size_t bytes)
     CALL(aclrtMemcpy, to, bytes, from, bytes, ACL_MEMCPY_DEVICE_TO_HOST);
 }
 
+static void copy_on_card(void *to, const void *from, size_t bytes)
+{
+    CALL(aclrtMemcpyAsync, to, bytes, from, bytes, ACL_MEMCPY_DEVICE_TO_DEVICE, NULL);
+}
+
 static void fill(void *to, uint8_t value, size_t bytes)
 {
     CALL(aclrtMemsetAsync, to, bytes, value, bytes, NULL);
+}
+
+/* There is no kernel without the vendor's compiler. */
+static void launch_empty(void)
+{
+    fill(scratch, 0, 4);
 }
 
 static void wait_for_card(void)
@@ -159,6 +172,15 @@ static size_t unpin_cache(void)
     int64_t bytes = 0;
     CALL(aclrtGetDeviceInfo, 0, ACL_DEV_ATTR_L2_CACHE_SIZE, &bytes);
     return (size_t)bytes;
+}
+
+/* MSPTI takes no smaller one. */
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    enum { BYTES = 2 << 20 };
+    *buffer = malloc(BYTES);
+    *size = *buffer ? BYTES : 0;
+    *max_records = 0;
 }
 
 static void take_buffer(uint8_t *buffer, size_t unused_size, size_t filled)
@@ -184,18 +206,17 @@ static void start_records(void)
     /* It reads nothing from the card until it has a subscriber. */
     static msptiSubscriberHandle subscriber;
     CALL(msptiSubscribe, &subscriber, NULL, NULL);
-    CALL(msptiActivityRegisterCallbacks, span_lend_buffer, take_buffer);
+    CALL(msptiActivityRegisterCallbacks, lend_buffer, take_buffer);
     CALL(msptiActivityEnable, MSPTI_ACTIVITY_KIND_KERNEL);
     CALL(msptiActivityEnable, MSPTI_ACTIVITY_KIND_MEMCPY);
     CALL(msptiActivityEnable, MSPTI_ACTIVITY_KIND_MEMSET);
 }
 
-/* A flush hands over only what has already left the card. Disabling is what fetches the rest. */
+/* A flush hands over only what has already left the card. Disabling the kind would fetch the rest
+ * in MSPTI of May 2026 and later, but lose it in CANN 8.5 and 9.0. */
 static void collect_records(void)
 {
-    CALL(msptiActivityDisable, MSPTI_ACTIVITY_KIND_KERNEL);
     CALL(msptiActivityFlushAll, 1);
-    CALL(msptiActivityEnable, MSPTI_ACTIVITY_KIND_KERNEL);
     forget_error();
 }
 
@@ -220,12 +241,15 @@ const backend backend_ascend = {
     .release = release,
     .copy_in = copy_in,
     .copy_out = copy_out,
+    .copy_on_card = copy_on_card,
     .fill = fill,
+    .launch_empty = launch_empty,
     .wait = wait_for_card,
     .check_launches = check_launches,
     .unpin_cache = unpin_cache,
     .start_records = start_records,
     .collect_records = collect_records,
+    .records_late_ms = 45, /* the card's log is sampled every 20 */
     .record_event = record_event,
     .between_events_us = between_events_us,
 };

@@ -4,59 +4,25 @@
 #include <stdio.h>
 
 #include "common/memory.h"
-#include "sandbox/runner/backend.h"
-#include "sandbox/runner/cuda/api.h"
 #include "sandbox/runner/cuda/cupti.h"
+#include "sandbox/runner/cuda/nvml.h"
+#include "sandbox/runner/cuda/read_kernel.h"
+#include "sandbox/runner/cuda/sharing.h"
 #include "sandbox/runner/serve.h"
 
-enum { CUDA_CONSTANTS(BACKEND_CONSTANT) };
 CUDA_FUNCTIONS(BACKEND_FUNCTION)
-NVML_FUNCTIONS(BACKEND_FUNCTION)
-
-#define DRIVER(function, ...) check(function(__VA_ARGS__), #function)
 
 static CUdevice own_card;
 static CUcontext context;
 static CUevent events[2];
 
-static void check(CUresult status, const char *function)
-{
-    if (status == 0)
-        return;
-    const char *name = NULL;
-    cuGetErrorName(status, &name);
-    backend_fail(status == CUDA_ERROR_OUT_OF_MEMORY, function, name, status);
-}
-
-static int attribute(CUdevice card, int which)
-{
-    int value = 0;
-    DRIVER(cuDeviceGetAttribute, &value, which, card);
-    return value;
-}
-
 static int count_cards(void)
 {
-    backend_bind(dlopen("libcuda.so.1", RTLD_NOW), "no NVIDIA driver is installed",
-                 (backend_symbol[]){CUDA_FUNCTIONS(BACKEND_SYMBOL){0}});
+    cuda_bind((backend_symbol[]){CUDA_FUNCTIONS(BACKEND_SYMBOL){0}});
     int count = 0;
     DRIVER(cuInit, 0);
     DRIVER(cuDeviceGetCount, &count);
     return count;
-}
-
-/* The number in /dev is neither CUDA's nor nvidia-smi's. Under WSL there is none. */
-static void find_node(CUdevice card, card_facts *facts)
-{
-    backend_bind(dlopen("libnvidia-ml.so.1", RTLD_NOW), "the NVIDIA driver lacks NVML",
-                 (backend_symbol[]){NVML_FUNCTIONS(BACKEND_SYMBOL){0}});
-    char bus[32];
-    void *handle;
-    unsigned minor;
-    DRIVER(cuDeviceGetPCIBusId, bus, sizeof bus, card);
-    if (nvmlInit_v2() == 0 && nvmlDeviceGetHandleByPciBusId_v2(bus, &handle) == 0 &&
-        nvmlDeviceGetMinorNumber(handle, &minor) == 0)
-        snprintf(facts->nodes, sizeof facts->nodes, "/dev/nvidia%u", minor);
 }
 
 static void describe(int index, card_facts *facts)
@@ -72,9 +38,13 @@ static void describe(int index, card_facts *facts)
                        (uint8_t)uuid.bytes[i]);
     snprintf(facts->selector, sizeof facts->selector, "%s", facts->identity);
     snprintf(facts->architecture, sizeof facts->architecture, "sm_%d%d",
-             attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-             attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    find_node(card, facts);
+             cuda_attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+             cuda_attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    int node = nvml_node_number(facts->identity), version = 0;
+    if (node >= 0)
+        snprintf(facts->nodes, sizeof facts->nodes, "/dev/nvidia%d", node);
+    DRIVER(cuDriverGetVersion, &version);
+    snprintf(facts->version, sizeof facts->version, "%d.%d", version / 1000, version % 1000 / 10);
     backend_locate((void *)cuInit, facts);
 }
 
@@ -86,6 +56,7 @@ static void open_card(void)
     DRIVER(cuCtxSetCurrent, context);
     for (size_t i = 0; i < COUNT_OF(events); i++)
         DRIVER(cuEventCreate, &events[i], 0);
+    cuda_open_sharing(own_card);
 }
 
 static void *allocate(uint64_t bytes)
@@ -110,6 +81,31 @@ static void copy_out(void *to, const void *from, size_t bytes)
     DRIVER(cuMemcpyDtoH_v2, to, (CUdeviceptr)from, bytes);
 }
 
+static void copy_on_card(void *to, const void *from, size_t bytes)
+{
+    DRIVER(cuMemcpyDtoD_v2, (CUdeviceptr)to, (CUdeviceptr)from, bytes);
+}
+
+static void read_through_cache(const void *from, size_t bytes)
+{
+    static CUfunction kernel;
+    if (!kernel) {
+        CUmodule module;
+        DRIVER(cuModuleLoadData, &module, read_kernel_ptx);
+        DRIVER(cuModuleGetFunction, &kernel, module, READ_KERNEL_NAME);
+    }
+    bytes -= bytes % READ_KERNEL_THREAD_BYTES;
+    unsigned blocks = (unsigned)(bytes / READ_KERNEL_THREAD_BYTES / READ_KERNEL_THREADS + 1);
+    void *arguments[] = {&from, &bytes};
+    DRIVER(cuLaunchKernel, kernel, blocks, 1, 1, READ_KERNEL_THREADS, 1, 1, 0, NULL, arguments,
+           NULL);
+}
+
+static void launch_empty(void)
+{
+    read_through_cache(NULL, 0);
+}
+
 static void fill(void *to, uint8_t value, size_t bytes)
 {
     DRIVER(cuMemsetD8_v2, (CUdeviceptr)to, value, bytes);
@@ -118,7 +114,7 @@ static void fill(void *to, uint8_t value, size_t bytes)
 static void wait_for_card(void)
 {
     DRIVER(cuCtxSetCurrent, context);
-    check(cuCtxSynchronize(), "waiting for the card");
+    cuda_check(cuCtxSynchronize(), "waiting for the card");
 }
 
 static void check_launches(void)
@@ -133,9 +129,9 @@ static void check_launches(void)
 
 static size_t unpin_cache(void)
 {
-    if (attribute(own_card, CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE) > 0)
-        check(cuCtxResetPersistingL2Cache(), "cuCtxResetPersistingL2Cache");
-    return (size_t)attribute(own_card, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    if (cuda_attribute(own_card, CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE) > 0)
+        cuda_check(cuCtxResetPersistingL2Cache(), "cuCtxResetPersistingL2Cache");
+    return (size_t)cuda_attribute(own_card, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
 }
 
 /* PyTorch brings its own, and a process can have only one at work. */
@@ -157,6 +153,12 @@ static void start_records(void)
     cupti_start("cupti", open_cupti(), BACKEND_LACKS_RECORDS("CUPTI"));
 }
 
+/* Forced, or one unfinished record would keep its whole buffer back for the next call. */
+static void collect_records(void)
+{
+    cupti_collect(true);
+}
+
 static void record_event(int which)
 {
     DRIVER(cuEventRecord, events[which], NULL);
@@ -173,26 +175,34 @@ static double between_events_us(void)
 static void start_profile(void)
 {
     CUresult (*cuProfilerStart)(void);
-    backend_bind(dlopen("libcuda.so.1", RTLD_NOW), "no NVIDIA driver is installed",
-                 (backend_symbol[]){{"cuProfilerStart", &cuProfilerStart}, {0}});
-    check(cuProfilerStart(), "cuProfilerStart");
+    cuda_bind((backend_symbol[]){{"cuProfilerStart", &cuProfilerStart}, {0}});
+    cuda_check(cuProfilerStart(), "cuProfilerStart");
 }
 
 const backend backend_cuda = {
     .name = "cuda",
     .count_cards = count_cards,
     .describe = describe,
+    .is_throttled = nvml_is_throttled,
     .open = open_card,
     .allocate = allocate,
     .release = release,
     .copy_in = copy_in,
     .copy_out = copy_out,
+    .copy_on_card = copy_on_card,
     .fill = fill,
+    .launch_empty = launch_empty,
     .wait = wait_for_card,
     .check_launches = check_launches,
     .unpin_cache = unpin_cache,
+    .read_through_cache = read_through_cache,
+    .share = cuda_share,
+    .import = cuda_import,
+    .unshare = cuda_unshare,
+    .pin = cuda_pin,
+    .unpin = cuda_unpin,
     .start_records = start_records,
-    .collect_records = cupti_collect,
+    .collect_records = collect_records,
     .record_event = record_event,
     .between_events_us = between_events_us,
     .start_profile = start_profile,

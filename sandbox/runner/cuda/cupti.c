@@ -29,7 +29,17 @@ static void check(CUptiResult status, const char *function)
         return;
     const char *name = NULL;
     cuptiGetResultString(status, &name);
-    backend_fail(false, own_name(function), name, status);
+    backend_fail(false, own_name(function), name, status,
+                 "see that no other profiler is running, or " BACKEND_USE_EVENTS);
+}
+
+/* The call's first launch asks for this, so it is small: a few hundred records. */
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    enum { BYTES = 64 << 10 };
+    *buffer = calloc(1, BYTES);
+    *size = *buffer ? BYTES : 0;
+    *max_records = 0;
 }
 
 static void take_buffer(CUcontext unused_context, uint32_t unused_stream, uint8_t *buffer,
@@ -54,18 +64,17 @@ void cupti_start(const char *prefix, void *library, const char *what)
     static const backend_symbol symbols[] = {CUPTI_FUNCTIONS(BACKEND_SYMBOL){0}};
     for (const backend_symbol *each = symbols; each->name; each++)
         backend_bind(library, what, (backend_symbol[]){{own_name(each->name), each->slot}, {0}});
-    CUPTI(cuptiActivityRegisterCallbacks, span_lend_buffer, take_buffer);
+    CUPTI(cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
     /* The plain KERNEL kind would run kernels one at a time. */
     CUPTI(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     CUPTI(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_MEMCPY);
     CUPTI(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_MEMSET);
 }
 
-void cupti_collect(void)
+void cupti_collect(bool is_forced)
 {
     size_t dropped = 0;
-    /* Forced, or one unfinished record would keep its whole buffer back for the next call. */
-    CUPTI(cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    CUPTI(cuptiActivityFlushAll, is_forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     CUPTI(cuptiActivityGetNumDroppedRecords, NULL, 0, &dropped);
     if (dropped > 0)
         runner_failf(FAILURE_RUNTIME, "the driver dropped %zu records, so the call cannot be timed",

@@ -13,6 +13,7 @@ typedef void *mcStream_t, *mcEvent_t;
     X(mcErrorMemoryAllocation, 2)                                                                  \
     X(mcMemcpyHostToDevice, 1)                                                                     \
     X(mcMemcpyDeviceToHost, 2)                                                                     \
+    X(mcMemcpyDeviceToDevice, 3)                                                                   \
     X(mcDeviceAttributeL2CacheSize, 18)                                                            \
     X(mcDeviceAttributeComputeCapabilityMajor, 21)
 

@@ -19,11 +19,13 @@ MACA_TEXT_FUNCTIONS(BACKEND_TEXT_FUNCTION)
 #define RUNTIME(function, ...) check(function(__VA_ARGS__), #function)
 
 static mcEvent_t events[2];
+static void *scratch;
 
 static void check(mcError_t status, const char *function)
 {
     if (status != 0)
-        backend_fail(status == mcErrorMemoryAllocation, function, mcGetErrorName(status), status);
+        backend_fail(status == mcErrorMemoryAllocation, function, mcGetErrorName(status), status,
+                     NULL);
 }
 
 static int attribute(int card, mcDeviceAttribute_t which)
@@ -81,6 +83,7 @@ static void open_card(void)
     RUNTIME(mcSetDevice, 0);
     for (size_t i = 0; i < COUNT_OF(events); i++)
         RUNTIME(mcEventCreate, &events[i]);
+    RUNTIME(mcMalloc, &scratch, 4);
 }
 
 static void *allocate(uint64_t bytes)
@@ -105,9 +108,20 @@ static void copy_out(void *to, const void *from, size_t bytes)
     RUNTIME(mcMemcpy, to, from, bytes, mcMemcpyDeviceToHost);
 }
 
+static void copy_on_card(void *to, const void *from, size_t bytes)
+{
+    RUNTIME(mcMemcpy, to, from, bytes, mcMemcpyDeviceToDevice);
+}
+
 static void fill(void *to, uint8_t value, size_t bytes)
 {
     RUNTIME(mcMemsetAsync, to, value, bytes, NULL);
+}
+
+/* There is no kernel without the vendor's compiler. */
+static void launch_empty(void)
+{
+    fill(scratch, 0, 4);
 }
 
 static void wait_for_card(void)
@@ -134,6 +148,13 @@ static void start_records(void)
     cupti_start("mcpti", dlopen("libmcpti.so", RTLD_NOW), BACKEND_LACKS_RECORDS("MCPTI"));
 }
 
+/* MCPTI may finish a record after the card is idle, and a forced flush would hand it over without
+ * its times. */
+static void collect_records(void)
+{
+    cupti_collect(false);
+}
+
 static void record_event(int which)
 {
     RUNTIME(mcEventRecord, events[which], NULL);
@@ -155,12 +176,15 @@ const backend backend_maca = {
     .release = release,
     .copy_in = copy_in,
     .copy_out = copy_out,
+    .copy_on_card = copy_on_card,
     .fill = fill,
+    .launch_empty = launch_empty,
     .wait = wait_for_card,
     .check_launches = check_launches,
     .unpin_cache = unpin_cache,
     .start_records = start_records,
-    .collect_records = cupti_collect,
+    .collect_records = collect_records,
+    .records_late_ms = 2,
     .record_event = record_event,
     .between_events_us = between_events_us,
 };

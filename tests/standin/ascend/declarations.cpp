@@ -1,25 +1,26 @@
-// Compiles only if the back end's declarations agree with CANN's own headers.
+// Compiles only if the back end's declarations agree with CANN's own headers. torch_npu ships ACL's
+// but not MSPTI's: define WITHOUT_MSPTI for those.
 #include <acl/acl.h>
-#include <mspti.h>
 #include <type_traits>
+#ifndef WITHOUT_MSPTI
+#include <mspti.h>
+#endif
 
 #define VENDOR_HEADERS
 #include "sandbox/runner/ascend/api.h"
 
 // The back end takes every enum for an int, and every handle for a pointer.
 template <class Plain, class... Types> constexpr bool pass_as = ((sizeof(Types) == sizeof(Plain)) && ...);
-static_assert(pass_as<int, aclError, aclrtDevAttr, aclrtLastErrLevel, aclrtMemMallocPolicy,
-                      aclrtMemcpyKind, msptiResult, msptiActivityKind>);
-static_assert(pass_as<void *, aclrtEvent, aclrtStream, msptiSubscriberHandle, msptiCallbackFunc>);
+static_assert(pass_as<int, aclError, aclrtDevAttr, aclrtLastErrLevel, aclrtMemMallocPolicy, aclrtMemcpyKind>);
+static_assert(pass_as<void *, aclrtEvent, aclrtStream>);
 
 // CANN 8.5 may lack the one attribute that the back end can do without.
 #if ACL_MAJOR_VERSION == 1 && ACL_MINOR_VERSION < 17
 #define ACL_DEV_ATTR_NPU_ARCH 601
 #endif
 
-#define X(name, value) static_assert((name) == (value), #name);
-ASCEND_CONSTANTS(X)
-#undef X
+#define HAS_VALUE(name, value) static_assert((name) == (value), #name);
+ACL_CONSTANTS(HAS_VALUE)
 
 // A cast, since C++ has overloads of some.
 #define DECLARED(result, name, ...) auto *declared_##name = static_cast<result (*)(__VA_ARGS__)>(name);
@@ -29,6 +30,12 @@ ACL_FUNCTIONS(X)
 #define X(name, ...) DECLARED(const char *, name, __VA_ARGS__)
 ACL_TEXT_FUNCTIONS(X)
 #undef X
+
+#ifndef WITHOUT_MSPTI
+static_assert(pass_as<int, msptiResult, msptiActivityKind>);
+static_assert(pass_as<void *, msptiSubscriberHandle, msptiCallbackFunc>);
+MSPTI_CONSTANTS(HAS_VALUE)
+
 #define X(name, ...) DECLARED(msptiResult, name, __VA_ARGS__)
 MSPTI_FUNCTIONS(X)
 #undef X
@@ -44,3 +51,4 @@ SAME_TIMES(msptiActivityKernel, mspti_kernel_record);
 SAME_PLACE(msptiActivityKernel, mspti_kernel_record, name);
 SAME_TIMES(msptiActivityMemcpy, mspti_memory_record);
 SAME_TIMES(msptiActivityMemset, mspti_memory_record);
+#endif

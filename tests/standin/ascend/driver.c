@@ -1,5 +1,6 @@
 /* The stand-in card behind the interfaces of ACL and MSPTI, with the habits that their sources
- * show: kernels' records stay on the card until that kind is disabled, and so on. */
+ * show: records leave the card when its log is sampled, a second profiler silently gets none, and
+ * so on. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,6 +118,17 @@ int aclrtMemcpy(void *to, size_t room, const void *from, size_t bytes, aclrtMemc
     return 0;
 }
 
+int aclrtMemcpyAsync(void *to, size_t room, const void *from, size_t bytes, aclrtMemcpyKind kind,
+                     aclrtStream stream)
+{
+    NEEDS_CONTEXT();
+    if (bytes > room || stream || kind != ACL_MEMCPY_DEVICE_TO_DEVICE || !standin_owns(to, bytes) ||
+        !standin_owns(from, bytes))
+        return ACL_ERROR_RT_PARAM_INVALID;
+    standin_copy(to, from, bytes);
+    return 0;
+}
+
 int aclrtMemsetAsync(void *to, size_t room, int32_t value, size_t bytes, aclrtStream stream)
 {
     NEEDS_CONTEXT();
@@ -147,7 +159,7 @@ int aclrtEventElapsedTime(float *milliseconds, aclrtEvent first, aclrtEvent seco
 
 static void (*lend)(uint8_t **, size_t *, size_t *);
 static void (*hand_back)(uint8_t *, size_t, size_t);
-static bool is_subscribed, is_fetched;
+static bool is_subscribed;
 
 static const int record_kinds[] = {[STANDIN_KERNEL] = MSPTI_ACTIVITY_KIND_KERNEL,
                                    [STANDIN_COPY] = MSPTI_ACTIVITY_KIND_MEMCPY,
@@ -180,17 +192,13 @@ int msptiActivityEnable(msptiActivityKind kind)
     const char *preloaded = getenv("LD_PRELOAD");
     if (kind != MSPTI_ACTIVITY_KIND_KERNEL && !(preloaded && strstr(preloaded, "libmspti.so")))
         return MSPTI_ERROR_WITHOUT_LD_PRELOAD;
+    if (kind == MSPTI_ACTIVITY_KIND_KERNEL && standin_setting("one_profiler", NULL) &&
+        !standin_claim(STANDIN_PROFILER, cards[0]))
+        return 0;
     for (standin_kind own = STANDIN_KERNEL; is_subscribed && own <= STANDIN_FILL; own++) {
         if (record_kinds[own] == kind)
             standin_keep_records(own, true);
     }
-    return 0;
-}
-
-int msptiActivityDisable(msptiActivityKind kind)
-{
-    is_fetched = kind == MSPTI_ACTIVITY_KIND_KERNEL;
-    standin_keep_records(STANDIN_KERNEL, !is_fetched);
     return 0;
 }
 
@@ -209,14 +217,17 @@ int msptiActivityFlushAll(uint32_t flags)
 {
     (void)flags;
     STANDIN_MAY_FAIL();
-    for (standin_record next; is_fetched && standin_take_record(&next);) {
+    uint64_t period_ns = 1000 * strtoull(standin_setting("sampled_us", "20000"), NULL, 10);
+    uint64_t sampled_ns = standin_now_ns() / period_ns * period_ns;
+    for (standin_record next; standin_take_record(&next, sampled_ns);) {
         uint8_t *buffer;
         size_t size, unlimited;
         lend(&buffer, &size, &unlimited);
+        if (size < 2 << 20)
+            return MSPTI_ERROR_INNER;
         *(any_record *)buffer = translate(&next);
         hand_back(buffer, size, sizeof(any_record));
     }
-    is_fetched = false;
     return 0;
 }
 

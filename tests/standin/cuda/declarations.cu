@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cuda.h>
 #include <cupti.h>
+#include <nvml.h>
 #include <type_traits>
 
 #include "sandbox/runner/cuda/api.h"
@@ -16,11 +17,36 @@ static_assert(sizeof(CUuuid) == 16);
 #define X(name, value) static_assert((name) == (value), #name);
 CUDA_CONSTANTS(X)
 CUPTI_CONSTANTS(X)
+NVML_CONSTANTS(X)
 #undef X
 
 #define X(name, ...) static_assert(std::is_same_v<decltype(name), CUresult(__VA_ARGS__)>, #name);
+CUDA_BASIC_FUNCTIONS(X)
 CUDA_FUNCTIONS(X)
+CUDA_SHARING_FUNCTIONS(X)
 #undef X
+
+#define X(name, ...)                                                                               \
+    static_assert(std::is_same_v<decltype(name), nvmlReturn_t(__VA_ARGS__)>, #name);
+NVML_FUNCTIONS(X)
+#undef X
+
+#define SAME_FIELD(theirs, ours, field)                                                            \
+    static_assert(sizeof(theirs) == sizeof(ours) &&                                                \
+                      offsetof(theirs, field) == offsetof(ours, field) &&                          \
+                      sizeof(theirs::field) == sizeof(ours::field),                                \
+                  #field)
+SAME_FIELD(CUmemLocation, cuda_location, type);
+SAME_FIELD(CUmemLocation, cuda_location, id);
+SAME_FIELD(CUmemAllocationProp, cuda_allocation, type);
+SAME_FIELD(CUmemAllocationProp, cuda_allocation, requestedHandleTypes);
+SAME_FIELD(CUmemAllocationProp, cuda_allocation, location);
+SAME_FIELD(CUmemAccessDesc, cuda_access, location);
+SAME_FIELD(CUmemAccessDesc, cuda_access, flags);
+static_assert(std::is_same_v<CUmemGenericAllocationHandle, unsigned long long>);
+static_assert(sizeof(CUmemAllocationHandleType) == sizeof(int) &&
+              sizeof(CUmemAllocationGranularity_flags) == sizeof(int) &&
+              sizeof(nvmlClockType_t) == sizeof(int) && sizeof(nvmlReturn_t) == sizeof(int));
 
 #define X(name, ...) static_assert(std::is_same_v<decltype(name), CUptiResult(__VA_ARGS__)>, #name);
 CUPTI_FUNCTIONS(X)

@@ -4,13 +4,15 @@
 #include <string.h>
 
 #include "sandbox/runner/cuda/api.h"
+#include "sandbox/runner/cuda/read_kernel.h"
 #include "tests/standin/card.h"
 
 #define X(name, value) name = (value),
-enum { CUDA_CONSTANTS(X) };
+enum { CUDA_CONSTANTS(X) NVML_CONSTANTS(X) };
 #undef X
 
 #define X(name, ...) int name(__VA_ARGS__);
+CUDA_BASIC_FUNCTIONS(X)
 CUDA_FUNCTIONS(X)
 NVML_FUNCTIONS(X)
 #undef X
@@ -44,6 +46,7 @@ int cuGetErrorName(CUresult status, const char **name)
 {
     static const char *const names[] = {
         [CUDA_ERROR_OUT_OF_MEMORY] = "CUDA_ERROR_OUT_OF_MEMORY",
+        [CUDA_ERROR_DEVICE_UNAVAILABLE] = "CUDA_ERROR_DEVICE_UNAVAILABLE",
         [NO_DEVICE] = "CUDA_ERROR_NO_DEVICE",
         [214] = "CUDA_ERROR_ECC_UNCORRECTABLE",
         [304] = "CUDA_ERROR_OPERATING_SYSTEM",
@@ -79,15 +82,19 @@ int cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice card)
     return 0;
 }
 
-int cuDeviceGetPCIBusId(char *bus, int size, CUdevice card)
+int cuDriverGetVersion(int *version)
 {
-    snprintf(bus, (size_t)size, "0000:%02d:00.0", cards[card]);
+    *version = (int)strtol(standin_setting("driver_version", "13990"), NULL, 10);
     return 0;
 }
 
 int cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice card)
 {
     (void)card;
+    if (which == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) {
+        *value = !standin_setting("cannot_share", NULL);
+        return 0;
+    }
     const char *capability = standin_setting("capability", "9.0");
     *value = which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? capability[0] - '0'
              : which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? capability[2] - '0'
@@ -98,6 +105,9 @@ int cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice card)
 int cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice card)
 {
     STANDIN_MAY_FAIL();
+    if (standin_setting("exclusive", NULL) &&
+        !standin_claim(STANDIN_EXCLUSIVE_CONTEXT, cards[card]))
+        return CUDA_ERROR_DEVICE_UNAVAILABLE;
     *context = (CUcontext)&cards[card];
     return 0;
 }
@@ -158,6 +168,44 @@ int cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t bytes)
     return 0;
 }
 
+int cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t bytes)
+{
+    NEEDS_CONTEXT();
+    if (!standin_owns((void *)to, bytes) || !standin_owns((void *)from, bytes))
+        return INVALID_VALUE;
+    standin_copy((void *)to, (void *)from, bytes);
+    return 0;
+}
+
+/* It knows one kernel: the back end's. */
+int cuModuleLoadData(CUmodule *module, const void *image)
+{
+    NEEDS_CONTEXT();
+    *module = (CUmodule)read_kernel_ptx;
+    return strcmp(image, read_kernel_ptx) == 0 ? 0 : INVALID_VALUE;
+}
+
+int cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    *function = (CUfunction)module;
+    return strcmp(name, READ_KERNEL_NAME) == 0 ? 0 : INVALID_VALUE;
+}
+
+int cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
+                   unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                   CUstream stream, void **arguments, void **extra)
+{
+    NEEDS_CONTEXT();
+    const void *start = *(void **)arguments[0];
+    size_t bytes = *(size_t *)arguments[1];
+    size_t reach = (size_t)blocks * threads * READ_KERNEL_THREAD_BYTES;
+    if (!function || !reach || blocks_y * blocks_z * threads_y * threads_z != 1 || shared_bytes ||
+        stream || extra || (bytes && !standin_owns(start, bytes)))
+        return INVALID_VALUE;
+    standin_read(READ_KERNEL_NAME, bytes < reach ? bytes : reach);
+    return 0;
+}
+
 int cuMemsetD8_v2(CUdeviceptr to, unsigned char value, size_t bytes)
 {
     NEEDS_CONTEXT();
@@ -192,14 +240,41 @@ int nvmlInit_v2(void)
     return 0;
 }
 
-int nvmlDeviceGetHandleByPciBusId_v2(const char *bus, void **handle)
+int nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *card)
 {
-    *handle = (void *)strtol(bus + strlen("0000:"), NULL, 10);
+    *card = (nvmlDevice_t)strtol(uuid + strlen(uuid) - 2, NULL, 16);
     return 0;
 }
 
-int nvmlDeviceGetMinorNumber(void *handle, unsigned *minor)
+int nvmlDeviceGetMinorNumber(nvmlDevice_t card, unsigned *minor)
 {
-    *minor = 70 + (unsigned)(uintptr_t)handle;
+    *minor = 70 + (unsigned)(uintptr_t)card;
     return 0;
+}
+
+/* The setting "throttled" has a letter for each time that this is asked, and its last one stands
+ * from then on: 'h' for heat, 'i' for idle, or '-' for neither. */
+int nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t card, unsigned long long *reasons)
+{
+    (void)card;
+    static size_t asked;
+    const char *states = standin_setting("throttled", "-");
+    char state = states[asked];
+    asked += states[asked + 1] != '\0';
+    *reasons = state == 'h' ? nvmlClocksThrottleReasonSwThermalSlowdown : state == 'i';
+    return 0;
+}
+
+int nvmlDeviceGetClockInfo(nvmlDevice_t card, nvmlClockType_t which, unsigned *mhz)
+{
+    (void)card;
+    *mhz = (unsigned)strtol(standin_setting("throttled_mhz", "1000"), NULL, 10);
+    return which == NVML_CLOCK_SM ? 0 : INVALID_VALUE;
+}
+
+int nvmlDeviceGetMaxClockInfo(nvmlDevice_t card, nvmlClockType_t which, unsigned *mhz)
+{
+    (void)card;
+    *mhz = 2000;
+    return which == NVML_CLOCK_SM ? 0 : INVALID_VALUE;
 }

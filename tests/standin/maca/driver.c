@@ -122,8 +122,8 @@ int mcFree(void *block)
 int mcMemcpy(void *to, const void *from, size_t bytes, mcMemcpyKind kind)
 {
     STANDIN_MAY_FAIL();
-    if (standin_owns(to, bytes) != (kind == mcMemcpyHostToDevice) ||
-        standin_owns(from, bytes) != (kind == mcMemcpyDeviceToHost))
+    if (standin_owns(to, bytes) != (kind != mcMemcpyDeviceToHost) ||
+        standin_owns(from, bytes) != (kind != mcMemcpyHostToDevice))
         return INVALID_VALUE;
     standin_copy(to, from, bytes);
     return 0;
