@@ -152,7 +152,13 @@ def test_the_kernel_that_reads_through_the_cache_assembles_for_the_oldest_and_ne
 
 def test_one_allocation_is_shared_by_its_descriptor_and_traffic_is_counted(standin, tmp_path):
     program = tmp_path / "sharing"
-    command = ["gcc", "-D_GNU_SOURCE", f"-I{ROOT}", ROOT / "tests/standin/cuda/try_sharing.c"]
+    command = [
+        "gcc",
+        "-D_GNU_SOURCE",
+        f"-I{ROOT}",
+        f"-I{BUILD}",
+        ROOT / "tests/standin/cuda/try_sharing.c",
+    ]
     subprocess.run([*command, BUILD / "librunner.a", "-o", program], check=True)
     environment = standin("cuda")
     with traffic(environment) as events:
