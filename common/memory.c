@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/verdict.h"
+#include "common/exit_status.h"
 
 void *memory_require(void *block)
 {

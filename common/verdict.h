@@ -3,13 +3,7 @@
 
 #include <stdbool.h>
 
-enum {
-    EXIT_ACCEPTED = 0,
-    EXIT_REJECTED = 1,
-    EXIT_USAGE = 2,
-    EXIT_JUDGE_FAILED = 3,
-    EXIT_NOT_RUN = 4,
-};
+#include "common/exit_status.h"
 
 #define VERDICTS(X)                                                                                \
     X(ACCEPTED, "accepted", EXIT_ACCEPTED)                                                         \

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/output/terminal.h"
+#include "cli/output/colour.h"
+#include "common/memory.h"
+#include "common/text.h"
 #include "scoring/statistics.h"
 
 enum { ROWS = 9, COLUMNS = 48, BINS = 32, BAR_WIDTH = 12 };

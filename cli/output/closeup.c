@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "cli/output/chart.h"
-#include "cli/output/terminal.h"
+#include "cli/output/colour.h"
+#include "common/memory.h"
+#include "common/text.h"
 
 enum { MAX_ROWS = 12 };
 

@@ -8,25 +8,9 @@
 
 enum { MAX_LOG_LINES = 40, MAX_PROFILE_LINES = 400 };
 
-static bool is_terminal(int fd)
-{
-    return isatty(fd) && !text_equal(getenv("TERM"), "dumb");
-}
-
-const char *terminal_colour(terminal_style style)
-{
-    static const char *const codes[] = {[STYLE_GOOD] = "\033[1;32m",
-                                        [STYLE_BAD] = "\033[1;31m",
-                                        [STYLE_WARNING] = "\033[1;33m",
-                                        [STYLE_DIM] = "\033[2m",
-                                        [STYLE_PLAIN] = "\033[0m"};
-    const char *no_colour = getenv("NO_COLOR");
-    return is_terminal(STDOUT_FILENO) && !(no_colour && *no_colour) ? codes[style] : "";
-}
-
 void terminal_clear_progress(void)
 {
-    if (is_terminal(STDERR_FILENO))
+    if (terminal_is_interactive(STDERR_FILENO))
         fputs("\r\033[K", stderr);
 }
 
@@ -40,12 +24,12 @@ static const char *unit_of(const char *stage)
 void terminal_show_progress(const job_progress *progress)
 {
     bool waiting = text_equal(progress->stage, "waiting");
-    if (!waiting && !is_terminal(STDERR_FILENO))
+    if (!waiting && !terminal_is_interactive(STDERR_FILENO))
         return;
     terminal_clear_progress();
     if (waiting)
         fprintf(stderr, "waiting for another job to leave the device; lslocks shows which%s",
-                is_terminal(STDERR_FILENO) ? "" : "\n");
+                terminal_is_interactive(STDERR_FILENO) ? "" : "\n");
     else if (progress->total == 0)
         fprintf(stderr, "%s", progress->stage);
     else

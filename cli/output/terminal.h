@@ -1,6 +1,7 @@
 /* What a person sees of a job: one live line, and then the report. */
 #pragma once
 
+#include "cli/output/colour.h"
 #include "judged/job/job.h"
 
 /* Rewrites one line of stderr if that is a terminal. Otherwise it only says when it must wait. */
@@ -10,8 +11,3 @@ void terminal_clear_progress(void);
 /* From the JSON form, so that a local report and a server's look the same. */
 void terminal_print_report(const cJSON *report);
 void terminal_print_notes(const cJSON *report);
-
-typedef enum { STYLE_GOOD, STYLE_BAD, STYLE_WARNING, STYLE_DIM, STYLE_PLAIN } terminal_style;
-
-/* The escape sequence; empty if stdout is no terminal or NO_COLOR is set. */
-const char *terminal_colour(terminal_style style);
