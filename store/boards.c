@@ -96,13 +96,14 @@ bool boards_list_entries(store *db, board_view view, bool with_cases, store_page
     /* One look-up for each user, however many submissions they have made. */
     AUTO_ROWS sql_rows rows = sql_query(
         db,
-        "SELECT c.submission_id, low, high, u.id, u.name AS user, u.team, score,"
+        "SELECT c.submission_id, low, high, u.id, iif(?3, u.name, u.display_name) AS user,"
+        "  u.team, score,"
         "  c.submission_id AS 'submission:id', s.language, c.submitted_at"
         " FROM users u CROSS JOIN scores c ON c.submission_id = (SELECT submission_id FROM scores"
         "  WHERE " IN_VIEW " AND user_id = u.id ORDER BY score DESC, submission_id LIMIT 1)"
         " CROSS JOIN submissions s ON s.id = c.submission_id"
         " WHERE u.disqualified IS NULL ORDER BY score DESC, c.submission_id",
-        SQL_VALUES(SQL_INT(view.id), SQL_TEXT(view.before)));
+        SQL_VALUES(SQL_INT(view.id), SQL_TEXT(view.before), SQL_INT(view.account_names)));
     double low_above = NAN;
     for (*total = 0; sql_next(&rows);) {
         double interval[] = {sql_real_or_nan(&rows, 1), sql_real_or_nan(&rows, 2)};
@@ -134,10 +135,11 @@ bool boards_list_records(store *db, board_view view, store_page *page, errmsg *e
         "   SELECT submission_id FROM scores INDEXED BY scores_in_order WHERE " IN_VIEW
         "    AND submission_id > record.id AND score > best AND ?3 IN (0, user_id)"
         "    AND user_id NOT IN out ORDER BY submission_id LIMIT 1))"
-        " SELECT record.id, u.name AS user, score, record.id AS 'submission:id', submitted_at"
+        " SELECT record.id, iif(?5, u.name, u.display_name) AS user, score,"
+        "   record.id AS 'submission:id', submitted_at"
         " FROM record JOIN scores ON submission_id = record.id JOIN users u ON u.id = user_id"
         " WHERE record.id > ?4 ORDER BY 1",
         SQL_VALUES(SQL_INT(view.id), SQL_TEXT(view.before), SQL_INT(view.user_id),
-                   SQL_INT(page->cursor)),
+                   SQL_INT(page->cursor), SQL_INT(view.account_names)),
         page, error);
 }

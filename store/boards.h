@@ -28,6 +28,7 @@ typedef struct {
     int64_t id;
     int64_t user_id;    /* lists only this user, unless it is 0 */
     const char *before; /* leaves out submissions from this time on, unless it is NULL */
+    bool account_names; /* in place of display names: for organisers only */
 } board_view;
 
 /* The fields of its key, which the caller frees; or NULL unless boards_list() would give it. */

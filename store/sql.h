@@ -16,7 +16,8 @@ typedef struct store {
     size_t idle_count;
     char *folder;
     int lock_fd;
-    bool in_batch; /* between store_begin() and store_end() */
+    bool in_batch;         /* between store_begin() and store_end() */
+    bool log_holds_erased; /* so store_end() empties the write-ahead log */
     uint64_t rankings_version;
     errmsg failure;
 } store;

@@ -19,7 +19,8 @@ static void read_competitors(store *db, const contest *event, standings *table)
     AUTO_ROWS sql_rows rows =
         sql_query(db,
                   "SELECT id, name, full_name, email, team, disqualified, dense_rank()"
-                  "  OVER (ORDER BY iif(? AND team_key IS NOT NULL, team_key, id)) - 1"
+                  "  OVER (ORDER BY iif(? AND team_key IS NOT NULL, team_key, id)) - 1,"
+                  "  display_name, login, student_number, canvas_id, origin"
                   " FROM users WHERE role = 'contestant' ORDER BY id",
                   SQL_VALUES(SQL_INT(event->by_team)));
     while (table->user_count < most && sql_next(&rows)) {
@@ -29,11 +30,17 @@ static void read_competitors(store *db, const contest *event, standings *table)
                              .full_name = sql_text(&rows, 2),
                              .email = sql_text(&rows, 3),
                              .team = sql_text(&rows, 4),
-                             .disqualified = sql_text(&rows, 5)};
+                             .disqualified = sql_text(&rows, 5),
+                             .display_name = sql_text(&rows, 7),
+                             .login = sql_text(&rows, 8),
+                             .student_number = sql_text(&rows, 9),
+                             .canvas_id = sql_text(&rows, 10),
+                             .origin = sql_text(&rows, 11)};
         size_t place = (size_t)sql_int(&rows, 6);
         standing *row = &table->rows[place];
         row->is_team = event->by_team && user->team;
         row->name = row->is_team ? user->team : user->name;
+        row->display_name = row->is_team ? user->team : user->display_name;
         row->cells = table->cells + place * event->task_count;
         user->row = user->disqualified ? NULL : row;
     }
@@ -105,7 +112,8 @@ static void read_task(store *db, const contest *event, size_t task, board_view v
                                 .low = sql_real(&rows, 3),
                                 .high = sql_real(&rows, 4),
                                 .partial = sql_int(&rows, 5),
-                                .user = user->name};
+                                .user = user->name,
+                                .display_name = user->display_name};
         snprintf(cell->submitted_at.text, sizeof cell->submitted_at.text, "%s", sql_peek(&rows, 6));
     }
 }
@@ -197,8 +205,10 @@ void standings_free(standings *table)
 {
     for (size_t i = 0; i < table->user_count; i++) {
         const competitor *user = &table->users[i];
-        char *strings[] = {user->name, user->full_name, user->email, user->team,
-                           user->disqualified};
+        char *strings[] = {user->name,  user->full_name,      user->email,
+                           user->team,  user->disqualified,   user->display_name,
+                           user->login, user->student_number, user->canvas_id,
+                           user->origin};
         for (size_t k = 0; k < COUNT_OF(strings); k++)
             free(strings[k]);
     }

@@ -8,13 +8,13 @@ typedef struct {
     int64_t submission_id; /* 0 if there is no score */
     double score, low, high;
     bool partial;
-    const char *user; /* who sent it */
+    const char *user, *display_name; /* who sent it */
     store_time submitted_at;
 } standing_cell;
 
 /* A team, or a user who stands alone. */
 typedef struct {
-    const char *name;
+    const char *name, *display_name;
     bool is_team;
     int64_t rank; /* 0 without a score */
     bool tied;    /* its interval overlaps that of the row above */
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     int64_t id;
     char *name, *full_name, *email, *team, *disqualified;
+    char *display_name, *login, *student_number, *canvas_id, *origin;
     const standing *row; /* NULL if disqualified */
     int64_t unsettled;   /* from standings_count_unsettled() */
 } competitor;

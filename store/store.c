@@ -39,10 +39,21 @@ static void on_row_changed(void *context, int change, const char *database, cons
     self->rankings_version += text_among(table, "scores boards users contests tasks extensions");
 }
 
+static void blake2b(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    unsigned char hash[crypto_generichash_BYTES];
+    const unsigned char *bytes = sqlite3_value_blob(values[0]);
+    crypto_generichash(hash, sizeof hash, bytes, (size_t)sqlite3_value_bytes(values[0]), NULL, 0);
+    sqlite3_result_blob(context, hash, sizeof hash, SQLITE_TRANSIENT);
+}
+
 bool store_connect(store *self, const char *path, errmsg *error)
 {
     if (sqlite3_open_v2(path, &self->connection, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
         return FAIL(error, "%s", sqlite3_errmsg(self->connection));
+    sqlite3_create_function(self->connection, "blake2b", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                            NULL, blake2b, NULL, NULL);
     sql_script(self, "PRAGMA busy_timeout = 1000;"
                      "PRAGMA synchronous = FULL;"
                      "PRAGMA temp_store = MEMORY;");
@@ -99,7 +110,13 @@ bool store_end(store *self, bool keep, errmsg *error)
     self->in_batch = false;
     if (!keep && !sqlite3_get_autocommit(self->connection))
         sql_script(self, "ROLLBACK");
-    return sql_finish(self, error);
+    if (!sql_finish(self, error))
+        return false;
+    if (self->log_holds_erased)
+        self->log_holds_erased =
+            sqlite3_wal_checkpoint_v2(self->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
+                                      NULL) == SQLITE_BUSY;
+    return true;
 }
 
 uint64_t store_rankings_version(const store *self)

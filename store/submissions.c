@@ -6,6 +6,9 @@
 #include "store/queue.h"
 #include "store/sql.h"
 
+/* A submission's own rows, generously, so that the quota also bounds a flood of identical ones. */
+enum { ROW_BYTES = 4096 };
+
 /* A rejudge's job leaves its submission done. */
 #define WITH_STATE                                                                                 \
     " FROM submissions s CROSS JOIN users u ON u.id = s.user_id"                                   \
@@ -54,6 +57,22 @@ static draft_digest digest_of(const submission_draft *draft)
     return digest;
 }
 
+/* Returns about how many bytes that added to the database. */
+static int64_t add_file(store *db, int64_t submission_id, const source_file *file)
+{
+    const sql_value bytes = SQL_BLOB(file->bytes, file->size);
+    int64_t known =
+        sql_run(db, "SELECT id FROM contents WHERE hash = blake2b(?)", SQL_VALUES(bytes));
+    int64_t content_id =
+        known
+            ?: sql_run(db,
+                       "INSERT INTO contents (hash, bytes) VALUES (blake2b(?1), ?1) RETURNING id",
+                       SQL_VALUES(bytes));
+    sql_run(db, "INSERT INTO file_names (submission_id, name, content_id) VALUES (?, ?, ?)",
+            SQL_VALUES(SQL_INT(submission_id), SQL_TEXT(file->name), SQL_INT(content_id)));
+    return (int64_t)(2 * strlen(file->name) + (known ? 0 : file->size));
+}
+
 bool submissions_add(store *db, const submission_draft *draft, int64_t *id, errmsg *error)
 {
     draft_digest digest = digest_of(draft);
@@ -66,11 +85,11 @@ bool submissions_add(store *db, const submission_draft *draft, int64_t *id, errm
         SQL_VALUES(SQL_INT(draft->user_id), SQL_TEXT(draft->problem), SQL_TEXT(draft->device),
                    SQL_TEXT(draft->language), SQL_TEXT(draft->mode), SQL_TEXT(draft->only_case),
                    SQL_BLOB(digest.bytes, sizeof digest.bytes), SQL_TEXT(draft->idempotency_key)));
-    for (size_t i = 0; i < draft->sources.count; i++) {
-        const source_file *file = &draft->sources.files[i];
-        sql_run(db, "INSERT INTO files (submission_id, name, bytes) VALUES (?, ?, ?)",
-                SQL_VALUES(SQL_INT(*id), SQL_TEXT(file->name), SQL_BLOB(file->bytes, file->size)));
-    }
+    int64_t stored_bytes = ROW_BYTES;
+    for (size_t i = 0; i < draft->sources.count; i++)
+        stored_bytes += add_file(db, *id, &draft->sources.files[i]);
+    sql_run(db, "UPDATE submissions SET stored_bytes = ? WHERE id = ?",
+            SQL_VALUES(SQL_INT(stored_bytes), SQL_INT(*id)));
     queue_add(db, *id, draft->user_id, draft->device);
     return sql_finish(db, error);
 }
@@ -168,8 +187,9 @@ bool submissions_read_files(store *db, int64_t id, const char *name, source_list
 
 bool submissions_list_files(store *db, int64_t id, cJSON *names, errmsg *error)
 {
-    AUTO_ROWS sql_rows rows = sql_query(
-        db, "SELECT name FROM files WHERE submission_id = ? ORDER BY id", SQL_VALUES(SQL_INT(id)));
+    AUTO_ROWS sql_rows rows =
+        sql_query(db, "SELECT name FROM file_names WHERE submission_id = ? ORDER BY id",
+                  SQL_VALUES(SQL_INT(id)));
     while (sql_next(&rows))
         cJSON_AddItemToArray(names, cJSON_CreateString(sql_peek(&rows, 0)));
     return sql_finish(db, error);

@@ -100,10 +100,12 @@ static bool read_admin(store *db, buffer *token, user_identity *holder, errmsg *
 
 static int64_t provide_admin_user(store *db)
 {
-    sql_run(db,
-            "INSERT INTO users (name, name_key, role, created_at)"
-            " VALUES (?1, ?1, 'organiser', " SQL_NOW ") ON CONFLICT DO NOTHING",
-            SQL_VALUES(SQL_TEXT(USERS_ADMIN)));
+    sql_run(
+        db,
+        "INSERT INTO users (name, name_key, display_name, display_key, role, origin, created_at)"
+        " VALUES (?1, ?1, ?1, ?1, 'organiser', '" USER_FROM_ORGANISER "', " SQL_NOW
+        ") ON CONFLICT DO NOTHING",
+        SQL_VALUES(SQL_TEXT(USERS_ADMIN)));
     return sql_run(db, "SELECT id FROM users WHERE name_key = '" USERS_ADMIN "'", NULL);
 }
 

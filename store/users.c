@@ -1,5 +1,7 @@
 #include "store/users.h"
 
+#include <fnmatch.h>
+#include <sodium.h>
 #include <string.h>
 #include <unicase.h>
 #include <unictype.h>
@@ -10,7 +12,8 @@
 #include "store/sql.h"
 
 #define USER_RECORD                                                                                \
-    "name, role, full_name, email, team, disabled AS 'disabled:bool', disqualified, created_at"
+    "name, display_name, role, full_name, email, team, student_number, origin,"                    \
+    " disabled AS 'disabled:bool', disqualified, created_at"
 
 char *users_name_key(const char *name)
 {
@@ -66,13 +69,83 @@ bool users_is_admin(const char *name)
     return text_equal(key, USERS_ADMIN);
 }
 
-bool users_add(store *db, const char *name, int64_t *id, errmsg *error)
+static int64_t find_displayed(store *db, const char *key)
+{
+    return sql_run(db, "SELECT id FROM users WHERE display_key = ?", SQL_VALUES(SQL_TEXT(key)));
+}
+
+/* False if another user has it. */
+static bool set_display_name(store *db, int64_t id, const char *name)
 {
     AUTO_FREE char *key = users_name_key(name);
+    int64_t holder = find_displayed(db, key);
+    if (holder && holder != id)
+        return false;
+    sql_run(db, "UPDATE users SET display_name = ?, display_key = ? WHERE id = ?",
+            SQL_VALUES(SQL_TEXT(name), SQL_TEXT(key), SQL_INT(id)));
+    return true;
+}
+
+/* Random, since accounts are numbered in the order of their roster. */
+static void set_anonymous_name(store *db, int64_t id)
+{
+    for (bool done = false; !done;) {
+        AUTO_FREE char *name = text_format("user-%06x", randombytes_uniform(1 << 24));
+        done = set_display_name(db, id, name);
+    }
+}
+
+static void set_default_display_name(store *db, int64_t id, const char *name, bool from_roster)
+{
+    AUTO_FREE char *key = users_name_key(name);
+    bool is_number_or_email =
+        fnmatch("*[0-9][0-9][0-9][0-9][0-9]*", key, 0) == 0 || fnmatch("*?@?*", key, 0) == 0;
+    if (from_roster || is_number_or_email || !set_display_name(db, id, name))
+        set_anonymous_name(db, id);
+}
+
+bool users_add(store *db, const char *name, const char *origin, int64_t *id, errmsg *error)
+{
+    AUTO_FREE char *key = users_name_key(name);
+    sql_begin(db);
     *id = sql_run(db,
-                  "INSERT INTO users (name, name_key, role, created_at) VALUES (?, ?, 'contestant',"
-                  " " SQL_NOW ") ON CONFLICT (name_key) DO NOTHING RETURNING id",
-                  SQL_VALUES(SQL_TEXT(name), SQL_TEXT(key)));
+                  "INSERT INTO users (name, name_key, origin, role, created_at)"
+                  " VALUES (?, ?, ?, 'contestant', " SQL_NOW ")"
+                  " ON CONFLICT (name_key) DO NOTHING RETURNING id",
+                  SQL_VALUES(SQL_TEXT(name), SQL_TEXT(key), SQL_TEXT(origin)));
+    if (*id)
+        set_default_display_name(db, *id, name, text_equal(origin, USER_FROM_ROSTER));
+    return sql_finish(db, error);
+}
+
+bool users_rename(store *db, int64_t id, const char *name, bool *taken, errmsg *error)
+{
+    AUTO_FREE char *key = users_name_key(name);
+    sql_begin(db);
+    bool shown =
+        sql_run(db, "SELECT display_name = name FROM users WHERE id = ?", SQL_VALUES(SQL_INT(id)));
+    *taken =
+        !sql_run(db, "UPDATE OR IGNORE users SET name = ?, name_key = ? WHERE id = ? RETURNING 1",
+                 SQL_VALUES(SQL_TEXT(name), SQL_TEXT(key), SQL_INT(id)));
+    if (shown && !*taken)
+        set_default_display_name(db, id, name, false);
+    return sql_finish(db, error);
+}
+
+bool users_set_display_name(store *db, int64_t id, const char *name, bool *taken, errmsg *error)
+{
+    sql_begin(db);
+    *taken = *name && !set_display_name(db, id, name);
+    if (!*name)
+        set_anonymous_name(db, id);
+    return sql_finish(db, error);
+}
+
+bool users_find_displayed(store *db, const char *name, int64_t *id, errmsg *error)
+{
+    AUTO_FREE char *key =
+        u8_check((const uint8_t *)name, strlen(name)) ? NULL : users_name_key(name);
+    *id = find_displayed(db, key);
     return sql_finish(db, error);
 }
 
@@ -98,6 +171,10 @@ bool users_change(store *db, int64_t id, const user_change *change, errmsg *erro
     set_column(db, id, "role", change->role);
     set_column(db, id, "full_name", change->full_name);
     set_column(db, id, "email", change->email);
+    set_column(db, id, "login", change->login);
+    set_column(db, id, "student_number", change->student_number);
+    set_column(db, id, "canvas_id", change->canvas_id);
+    set_column(db, id, "origin", change->origin);
     set_column(db, id, "disqualified", change->disqualified);
     if (change->disabled)
         set_column(db, id, "disabled", *change->disabled ? "1" : "0");
@@ -125,7 +202,8 @@ bool users_list(store *db, const char *search, const char *team, store_page *pag
     return sql_list(db,
                     "SELECT id, " USER_RECORD " FROM users WHERE id > ?1"
                     " AND (?2 IS NULL OR instr(lower(name), lower(?2))"
-                    "   OR instr(lower(full_name), lower(?2)) OR instr(lower(email), lower(?2)))"
+                    "   OR instr(lower(full_name), lower(?2)) OR instr(lower(email), lower(?2))"
+                    "   OR instr(lower(display_name), lower(?2)) OR instr(student_number, ?2))"
                     " AND (?3 IS NULL OR team_key = ?3) ORDER BY id",
                     SQL_VALUES(SQL_INT(page->cursor), SQL_TEXT(search), SQL_TEXT(team_key)), page,
                     error);

@@ -7,6 +7,11 @@
 /* The first organiser, who can be neither demoted nor disabled. */
 #define USERS_ADMIN "admin"
 
+/* Who made an account. Anyone may be behind one that its user registered. */
+#define USER_FROM_ORGANISER "organiser"
+#define USER_FROM_ROSTER "roster"
+#define USER_FROM_SELF "self"
+
 enum { USERS_MAX_NAME_CHARACTERS = 64, USERS_MAX_DETAIL_CHARACTERS = 200 };
 
 /* Refuses a name, in valid UTF-8, that is too long, shows nothing, has a space at either end, or
@@ -22,15 +27,24 @@ bool users_is_admin(const char *name);
 
 /* Adds a contestant whose name has been checked. Gives 0 if the name is taken: two that differ only
  * in case, width, composition or invisible characters are the same. */
-bool users_add(store *db, const char *name, int64_t *id, errmsg *error);
+bool users_add(store *db, const char *name, const char *origin, int64_t *id, errmsg *error);
+bool users_rename(store *db, int64_t id, const char *name, bool *taken, errmsg *error);
 
-/* Gives 0 if there is none. The name may be any bytes. */
+/* The display name is all that other contestants see of a user. It starts as the user's name,
+ * unless that came from a roster or looks like a student number or an email; then, as for "", it is
+ * random. */
+bool users_set_display_name(store *db, int64_t id, const char *name, bool *taken, errmsg *error);
+
+/* Each gives 0 if there is none. The name may be any bytes. */
 bool users_find(store *db, const char *name, int64_t *id, errmsg *error);
+bool users_find_displayed(store *db, const char *name, int64_t *id, errmsg *error);
 
 /* NULL leaves a field as it is, and "" clears it. */
 typedef struct {
     const char *role; /* "contestant" or "organiser" */
     const char *full_name, *email, *team;
+    const char *login, *student_number, *canvas_id; /* as a gradebook knows the user */
+    const char *origin;
     const char *disqualified; /* the reason */
     const bool *disabled;
 } user_change;

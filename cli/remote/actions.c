@@ -31,7 +31,7 @@
     {"--by-team yes|no", "by_team", AS_YES_NO, "rank teams"}, \
     {"--secret yes|no", "secret", AS_YES_NO, "hide its problems until the start"}
 
-#define USER_FIELDS "name role full_name email team disabled disqualified"
+#define USER_FIELDS "name display_name role full_name email team disabled disqualified"
 #define SUBMISSION_FIELDS \
     "id user problem device language mode status verdict score submitted=submitted_at"
 #define RULING_FIELDS SUBMISSION_FIELDS " held disqualified"
@@ -64,6 +64,8 @@ const action actions[] = {
     {"standings", "rank a contest across its problems", GET("/contests/{}/standings"),
      TAKES(IN_PATH("CONTEST"), RANKING_OPTIONS), .list = "standings", .show = view_standings},
     {"whoami", "show whose token is in use", GET("/me"), .columns = USER_FIELDS},
+    {"display-name", "choose the name that others see on boards", PATCH("/me", "{}"),
+     TAKES({"NAME", "display_name", AS_TEXT_OR_NULL, NULL}), .columns = "name display_name"},
 
     {.name = "admin", .summary = "run a course or contest on a server"},
 
@@ -77,8 +79,13 @@ const action actions[] = {
      TAKES(IN_PATH("USER")), .columns = USER_FIELDS " created_at"},
     {"admin users set", "change a user", PATCH("/users/{}", "{}"),
      TAKES(IN_PATH("USER"), USER_OPTIONS,
+           {"--display-name NAME", "display_name", AS_TEXT_OR_NULL, "'' for a random one"},
            {"--disabled yes|no", "disabled", AS_YES_NO, "refuse their tokens"}),
      .columns = USER_FIELDS},
+    {"admin users rename", "give a user another name", PATCH("/users/{}", "{}"),
+     TAKES(IN_PATH("USER"), {"NAME", "name", AS_TEXT, NULL}), .columns = USER_FIELDS},
+    {"admin users erase", "remove a user for good, with their sources and results",
+     DELETE("/users/{}"), TAKES(IN_PATH("USER")), .columns = "erased=name submissions"},
     {"admin users disqualify", "take all of a user's results off the boards",
      PATCH("/users/{}", "{}"), TAKES(IN_PATH("USER"), {"REASON", "disqualified", AS_TEXT, NULL}),
      .columns = USER_FIELDS},

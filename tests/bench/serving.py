@@ -42,8 +42,8 @@ def fill(course: Course, submissions: int, users: int) -> None:
         database.execute("PRAGMA synchronous = OFF")
         for user in range(3, users + 3):
             database.execute(
-                "INSERT INTO users (id, name, name_key, role, created_at)"
-                " SELECT :id, 'user' || :id, 'user' || :id, role, created_at"
+                "INSERT INTO users (id, name, name_key, display_name, role, created_at)"
+                " SELECT :id, 'user' || :id, 'user' || :id, 'user' || :id, role, created_at"
                 " FROM users WHERE id = 2",
                 {"id": user},
             )
@@ -65,7 +65,8 @@ def fill(course: Course, submissions: int, users: int) -> None:
             "INSERT INTO submissions (id, user_id, problem, device, language, mode, submitted_at)"
             " SELECT :id, :user, problem, device, language, mode, submitted_at"
             " FROM submissions WHERE id = 1",
-            "INSERT INTO files (submission_id, name, bytes) VALUES (:id, 'kernel.c', :source)",
+            "INSERT INTO contents VALUES (:id, randomblob(32), :source)",
+            "INSERT INTO file_names VALUES (:id, :id, 'kernel.c', :id)",
             "INSERT INTO results (id, submission_id, score, low, high, verdict, held, board_id,"
             "  started_at, finished_at, report, full_report, device)"
             " SELECT :id, :id, :score, :score - 0.1, :score + 0.1, verdict, held, board_id,"

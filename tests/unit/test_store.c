@@ -42,7 +42,7 @@ static void reopen(void)
 static int64_t add_user(const char *name)
 {
     int64_t id;
-    assert_true(users_add(db, name, &id, &error));
+    assert_true(users_add(db, name, USER_FROM_ORGANISER, &id, &error));
     return id;
 }
 

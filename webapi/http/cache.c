@@ -26,6 +26,7 @@ static void free_reply(void *text)
 typedef struct {
     char *target;
     bool for_organiser;
+    int64_t for_user;
     struct MHD_Response *response;
     size_t size;
     /* Of the bytes alone: one that followed the version would tick through a freeze. */
@@ -59,10 +60,17 @@ void cache_free(reply_cache *self)
     free(self);
 }
 
+/* A user's name selects their row for themself alone. */
+static int64_t only_reader(const exchange *call)
+{
+    return exchange_query(call, "user") ? call->user.id : 0;
+}
+
 static const entry *find(const reply_cache *self, const exchange *call)
 {
     for (const entry *each = self->entries; each < self->entries + self->count; each++) {
-        if (each->for_organiser == call->user.organiser && text_equal(each->target, call->target))
+        if (each->for_organiser == call->user.organiser && each->for_user == only_reader(call) &&
+            text_equal(each->target, call->target))
             return each;
     }
     return NULL;
@@ -76,6 +84,7 @@ static const entry *keep(reply_cache *self, exchange *call)
     entry *kept = &self->entries[self->count++];
     *kept = (entry){.target = text_copy(call->target),
                     .for_organiser = call->user.organiser,
+                    .for_user = only_reader(call),
                     .size = call->reply.size,
                     .tag = "\""};
     self->bytes += kept->size;

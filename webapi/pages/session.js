@@ -50,8 +50,14 @@ export async function signIn(token) {
 export const isOrganiser = (user) => user?.role === 'organiser';
 
 /**
- * Whether the server would show `me` a submission of `owner`.
+ * What boards and standings call `me`, as `me` sees them.
+ * @param {User | null} me
+ */
+export const listedName = (me) => (isOrganiser(me) ? me?.name : me?.display_name);
+
+/**
+ * Whether the server would show `me` the submission that a board lists under `owner`.
  * @param {User | null} me
  * @param {string} owner
  */
-export const mayOpen = (me, owner) => isOrganiser(me) || me?.name === owner;
+export const mayOpen = (me, owner) => isOrganiser(me) || listedName(me) === owner;

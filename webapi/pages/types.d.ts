@@ -160,6 +160,7 @@ interface HistoryPoint {
 
 interface User {
   name: string;
+  display_name: string;
   role: string;
   full_name: string | null;
   email: string | null;

@@ -137,6 +137,7 @@ export const zh = {
     '这不是有效的令牌。请完整粘贴，前后不要带其他内容。',
   'Your organiser gives you a token. The organiser’s own is in admin.token, in the server’s data folder.':
     '令牌由管理员发放。管理员自己的令牌在服务器数据目录的 admin.token 中。',
+  'Name that others see': '他人看到的名称',
   'New here?': '还没有账号？',
   'Invitation code': '邀请码',
   'Register': '注册',

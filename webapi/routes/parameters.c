@@ -176,7 +176,10 @@ bool parameter_listed_user(exchange *call, int64_t *id)
     const char *name = exchange_query(call, "user");
     errmsg error;
     *id = 0;
-    if (name && !users_find(call->config->db, name, id, &error))
+    store *db = call->config->db;
+    if (name && (!users_find(db, name, id, &error) ||
+                 (!(*id && (call->user.organiser || *id == call->user.id)) &&
+                  !users_find_displayed(db, name, id, &error))))
         reply_failure(call, &error);
     if (name && !*id)
         *id = -1;

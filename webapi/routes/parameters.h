@@ -50,8 +50,9 @@ store_time parameter_time(json_at at);
 int64_t parameter_user(exchange *call, const char *name, unsigned status_if_unknown);
 int64_t parameter_own_user(exchange *call, const char *name);
 
-/* The parameter `user` of a public list: 0 if it is absent. An unknown name gives an id that nobody
- * has, and so reads like a user who has not scored, which keeps the roster private. */
+/* The parameter `user` of a public list: 0 if it is absent. It is a display name, or the caller's
+ * own name, or any user's for an organiser. Any other gives an id that nobody has, and so reads
+ * like a user who has not scored, which keeps the roster private. */
 bool parameter_listed_user(exchange *call, int64_t *id);
 
 /* Whether the caller may know of the problem. False also after a failure, having replied. */

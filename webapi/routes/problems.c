@@ -81,6 +81,7 @@ static bool choose_board(exchange *call, chosen_board *self)
     if (!target || !parameter_live(call, &live) ||
         !parameter_listed_user(call, &self->view.user_id))
         return false;
+    self->view.account_names = call->user.organiser;
     self->view.before = live ? NULL : store_time_or_null(&self->rules.frozen_at);
     const char *id = exchange_query(call, "board");
     if (!(id ? choose_by_id(call, target, id, self) : choose_by_device(call, target, self)))

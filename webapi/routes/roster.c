@@ -7,7 +7,7 @@
 static bool import_entry(store *db, const roster_entry *entry, user_token *token, errmsg *error)
 {
     int64_t id;
-    if (!users_add(db, entry->name, &id, error))
+    if (!users_add(db, entry->name, USER_FROM_ROSTER, &id, error))
         return false;
     bool known = id ? tokens_issue(db, id, NULL, false, token, error)
                     : users_find(db, entry->name, &id, error);

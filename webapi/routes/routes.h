@@ -44,10 +44,12 @@ struct route {
     X(GET,    API_ROOT "/problems/{problem}/history",           show_history,      ANYONE,    RANKING) \
     X(GET,    API_ROOT "/problems/{problem}/boards",            list_boards,       ANYONE,    PLAIN) \
     X(GET,    API_ROOT "/me",                                   show_me,           USER,      PLAIN) \
+    X(PATCH,  API_ROOT "/me",                                   change_me,         USER,      JSON) \
     X(GET,    API_ROOT "/users",                                list_users,        ORGANISER, PLAIN) \
     X(POST,   API_ROOT "/users",                                add_user,          REGISTRAR, JSON) \
     X(GET,    API_ROOT "/users/{user}",                         show_user,         USER,      PLAIN) \
     X(PATCH,  API_ROOT "/users/{user}",                         change_user,       ORGANISER, JSON) \
+    X(DELETE, API_ROOT "/users/{user}",                         erase_user,        ORGANISER, PLAIN) \
     X(GET,    API_ROOT "/users/{user}/tokens",                  list_tokens,       USER,      PLAIN) \
     X(POST,   API_ROOT "/users/{user}/tokens",                  add_token,         USER,      JSON) \
     X(DELETE, API_ROOT "/users/{user}/tokens/{id}",             revoke_token,      USER,      PLAIN) \

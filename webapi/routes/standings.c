@@ -6,30 +6,30 @@
 #include "webapi/routes/parameters.h"
 #include "webapi/routes/routes.h"
 
-static cJSON *describe_cell(const standing_cell *cell)
+static cJSON *describe_cell(const standing_cell *cell, bool account_names)
 {
     if (!cell->submission_id)
         return cJSON_CreateNull();
     cJSON *item = cJSON_CreateObject();
     json_add_number(item, "score", cell->score);
     cJSON_AddBoolToObject(item, "partial", cell->partial);
-    json_add_text(item, "user", cell->user);
+    json_add_text(item, "user", account_names ? cell->user : cell->display_name);
     reply_add_id(item, "submission", cell->submission_id);
     json_add_text(item, "submitted_at", cell->submitted_at.text);
     return item;
 }
 
-static cJSON *describe_row(const contest *event, const standing *row)
+static cJSON *describe_row(const contest *event, const standing *row, bool account_names)
 {
     cJSON *item = cJSON_CreateObject();
     json_add_number(item, "rank", (double)row->rank);
-    json_add_text(item, "name", row->name);
+    json_add_text(item, "name", account_names ? row->name : row->display_name);
     cJSON_AddBoolToObject(item, "is_team", row->is_team);
     json_add_number(item, "total", row->total);
     cJSON_AddBoolToObject(item, "tied", row->tied);
     cJSON *scores = cJSON_AddArrayToObject(item, "scores");
     for (size_t i = 0; i < event->task_count; i++)
-        cJSON_AddItemToArray(scores, describe_cell(&row->cells[i]));
+        cJSON_AddItemToArray(scores, describe_cell(&row->cells[i], account_names));
     return item;
 }
 
@@ -55,7 +55,8 @@ void route_show_standings(exchange *call)
     const competitor *wanted = standings_find(&table, user_id);
     for (size_t i = (size_t)page.cursor; i < table.ranked_count && !page.next; i++) {
         if (!user_id || (wanted && wanted->row == table.ranked[i]))
-            page_add(&page, table.ranked[i]->rank, describe_row(&event, table.ranked[i]));
+            page_add(&page, table.ranked[i]->rank,
+                     describe_row(&event, table.ranked[i], call->user.organiser));
     }
     cJSON *document = describe_heading(&event);
     json_add_text(document, "frozen_at", store_time_or_null(&table.frozen_at));

@@ -1,7 +1,8 @@
-/* Accounts: registering, reading and changing them. */
+/* Accounts: registering, reading, changing and erasing them. */
 #include <string.h>
 #include <unistr.h>
 
+#include "store/accounts/erasure.h"
 #include "store/invitations.h"
 #include "store/users.h"
 #include "webapi/routes/parameters.h"
@@ -97,7 +98,8 @@ void route_add_user(exchange *call)
     store *db = call->config->db;
     int64_t id;
     user_token token;
-    if (!users_add(db, name, &id, &error))
+    if (!users_add(db, name, call->user.organiser ? USER_FROM_ORGANISER : USER_FROM_SELF, &id,
+                   &error))
         return reply_failure(call, &error);
     if (!id)
         return reply_error(call, 409, "the name '%s' is taken", name);
@@ -111,6 +113,44 @@ void route_add_user(exchange *call)
     reply_json(call, 201, created);
 }
 
+/* Each does nothing for NULL, and is false once it has replied. */
+static bool set_display_name(exchange *call, int64_t id, const char *name)
+{
+    errmsg error;
+    bool taken = false;
+    if (name && !users_set_display_name(call->config->db, id, name, &taken, &error))
+        reply_failure(call, &error);
+    else if (taken)
+        reply_error(call, 409, "the display name '%s' is taken", name);
+    return !call->status;
+}
+
+static bool set_name(exchange *call, int64_t id, const char *name)
+{
+    errmsg error;
+    bool taken = false;
+    if (name && !users_rename(call->config->db, id, name, &taken, &error))
+        reply_failure(call, &error);
+    else if (taken)
+        reply_error(call, 409, "the name '%s' is taken", name);
+    return !call->status;
+}
+
+void route_change_me(exchange *call)
+{
+    AUTO_JSON cJSON *body = parameter_body(call, "{\"display_name\": \"tensor tamer\"}");
+    if (!body)
+        return;
+    errmsg error;
+    json_at root = json_root(body, &error);
+    json_object(root, "display_name", 1);
+    const char *display_name = parameter_name(json_field(root, "display_name"));
+    if (errmsg_is_set(&error))
+        return reply_error(call, 400, "%s", error.text);
+    if (set_display_name(call, call->user.id, display_name))
+        reply_user(call, call->user.id);
+}
+
 void route_change_user(exchange *call)
 {
     int64_t id = parameter_user(call, call->operands.items[0], 404);
@@ -119,7 +159,11 @@ void route_change_user(exchange *call)
         return;
     errmsg error;
     json_at root = json_root(body, &error), disabled_at = json_field(root, "disabled");
-    json_object(root, "role full_name email team disabled disqualified", 6);
+    json_object(root, "name display_name role full_name email team disabled disqualified", 8);
+    const char *name = parameter_name(json_field(root, "name"));
+    const char *display_name = parameter_name(json_field(root, "display_name"));
+    if (text_equal(name, ""))
+        json_mistake(json_field(root, "name"), "expected a string");
     user_change change = read_details(root);
     change.disqualified = parameter_reason(json_field(root, "disqualified"));
     bool disabled = disabled_at.node && json_bool(disabled_at);
@@ -127,10 +171,30 @@ void route_change_user(exchange *call)
     if (errmsg_is_set(&error))
         return reply_error(call, 400, "%s", error.text);
     if (users_is_admin(call->operands.items[0]) &&
-        (disabled || text_equal(change.role, "contestant")))
+        (disabled || text_equal(change.role, "contestant") || (name && !users_is_admin(name))))
         return reply_error(call, 409,
-                           USERS_ADMIN " stays an organiser, so that there is always one");
+                           USERS_ADMIN
+                           " keeps its name and stays an organiser, so that there is always one");
     if (!users_change(call->config->db, id, &change, &error))
         return reply_failure(call, &error);
-    reply_user(call, id);
+    if (set_name(call, id, name) && set_display_name(call, id, display_name))
+        reply_user(call, id);
+}
+
+void route_erase_user(exchange *call)
+{
+    const char *name = call->operands.items[0];
+    int64_t id = parameter_user(call, name, 404), submissions;
+    if (!id)
+        return;
+    if (users_is_admin(name) || id == call->user.id)
+        return reply_error(call, 409, "neither " USERS_ADMIN " nor your own account can be erased");
+    errmsg error;
+    if (!erasure_remove_user(call->config->db, id, &submissions, &error))
+        return reply_failure(call, &error);
+    call->config->judge.wake(call->config->judge.context);
+    cJSON *document = cJSON_CreateObject();
+    json_add_text(document, "name", name);
+    json_add_number(document, "submissions", (double)submissions);
+    reply_json(call, 200, document);
 }

@@ -4,6 +4,7 @@ import { h } from '../dom.js';
 import { action, ask, field, form, showToken } from '../forms.js';
 import { t } from '../i18n.js';
 import { currentAddress, go, reload } from '../navigation.js';
+import { remember } from '../preferences.js';
 import { isOrganiser, signIn, signOut } from '../session.js';
 import { badge, copyable, facts, notice, section, table, userName, when } from '../widgets.js';
 
@@ -17,6 +18,8 @@ async function enter(token) {
 /** @param {Record<string, string>} values */
 async function register(values) {
   const credential = await send('POST', '/users', values);
+  // The account exists now, so a reload must find this browser signed in to it.
+  remember('token', credential.token);
   await showToken(credential);
   await enter(credential.token);
 }
@@ -100,6 +103,11 @@ export async function accountView() {
     await showToken(await send('POST', route, { label }));
     reload();
   }
+  /** @param {Record<string, string>} values */
+  async function rename({ display_name }) {
+    await send('PATCH', '/me', { display_name: display_name.trim() || null });
+    location.reload();
+  }
   function leave() {
     signOut();
     go('#/');
@@ -117,6 +125,15 @@ export async function accountView() {
         [t('Email'), me.email],
         [t('Team'), me.team],
       ]),
+      form(
+        'row',
+        rename,
+        field(
+          t('Name that others see'),
+          h('input', { name: 'display_name', value: me.display_name, maxLength: 64 }),
+        ),
+        h('button', t('Save changes')),
+      ),
       section(
         t('Tokens'),
         h(

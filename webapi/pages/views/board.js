@@ -6,7 +6,7 @@ import { select } from '../forms.js';
 import { t } from '../i18n.js';
 import { polled } from '../live.js';
 import { go, pager, problemHref, varied } from '../navigation.js';
-import { isOrganiser, mayOpen } from '../session.js';
+import { isOrganiser, listedName, mayOpen } from '../session.js';
 import { empty, facts, notice, section, table, userName, when } from '../widgets.js';
 import { scoreHistory } from './history.js';
 import { deviceSwitch, poolName, timedPools } from './pools.js';
@@ -103,7 +103,7 @@ const entryTable = (entries, me) =>
       { head: t('Submitted'), kind: 'num.dim', cell: (entry) => when(entry.submitted_at) },
     ],
     entries,
-    (entry) => entry.user === me?.name,
+    (entry) => entry.user === listedName(me),
   );
 
 /** @param {string} name @param {Query} which @param {Visit} visit */

@@ -6,7 +6,7 @@ import { action, ask } from '../forms.js';
 import { named, t } from '../i18n.js';
 import { polled } from '../live.js';
 import { pager, problemHref, reload } from '../navigation.js';
-import { isOrganiser } from '../session.js';
+import { isOrganiser, listedName } from '../session.js';
 import { badge, empty, facts, section, table, userName, when } from '../widgets.js';
 import { freezeNotice, rankCell, scoreLink, tieNote } from './board.js';
 
@@ -70,7 +70,7 @@ function standingsTable({ problems, standings }, me) {
       ...scores,
     ],
     standings,
-    (row) => row.name === (row.is_team ? me?.team : me?.name),
+    (row) => row.name === (row.is_team ? me?.team : listedName(me)),
   );
 }
 
