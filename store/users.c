@@ -157,6 +157,16 @@ bool users_find(store *db, const char *name, int64_t *id, errmsg *error)
     return sql_finish(db, error);
 }
 
+bool users_find_person(store *db, const user_change *facts, int64_t *id, errmsg *error)
+{
+    *id = sql_run(db,
+                  "SELECT id FROM users WHERE full_name = ?1 AND origin = '" USER_FROM_ROSTER "'"
+                  " AND coalesce(student_number = ?2, login = ?3, email = ?4)",
+                  SQL_VALUES(SQL_TEXT(facts->full_name), SQL_TEXT(facts->student_number),
+                             SQL_TEXT(facts->login), SQL_TEXT(facts->email)));
+    return sql_finish(db, error);
+}
+
 static void set_column(store *db, int64_t id, const char *column, const char *value)
 {
     if (!value)

@@ -51,6 +51,10 @@ typedef struct {
 
 bool users_change(store *db, int64_t id, const user_change *change, errmsg *error);
 
+/* Finds a roster's user who has been renamed, or whom another export names by another column: one
+ * with this full name, and this student number, login or email, whichever both have first. */
+bool users_find_person(store *db, const user_change *facts, int64_t *id, errmsg *error);
+
 /* The caller frees the record, even after a failure. */
 bool users_describe(store *db, int64_t id, cJSON **record, errmsg *error);
 

@@ -14,11 +14,14 @@ char *sheet_decode(const buffer *bytes, const char *encoding, errmsg *error);
 
 /* Cells lose the spaces around them, and rows their empty cells at the end. After a failure the
  * sheet has the rows before it. */
-bool sheet_parse(const char *text, char separator, sheet *self, errmsg *error);
+bool sheet_parse(const char *saved, char separator, sheet *self, errmsg *error);
 void sheet_free(sheet *self);
 
+/* Starts a file with the byte-order mark, without which Excel reads it in the computer's code page. */
+void sheet_begin_for_excel(buffer *file);
+
 /* Each adds a cell to a file that is being written. Text stays text in a spreadsheet, whatever it
- * starts with. NULL and NaN give an empty cell. */
+ * starts with and whichever separator that expects. NULL and NaN give an empty cell. */
 void sheet_add_text(buffer *file, const char *text);
 void sheet_add_number(buffer *file, double number);
 void sheet_end_row(buffer *file);
