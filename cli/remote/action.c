@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "cli/output/table.h"
+#include "common/file.h"
 
 enum { MAX_PARAMETERS = 16, OPTION_WIDTH = 13 };
 
@@ -185,7 +186,6 @@ static bool add_parameter(call *self, const parameter *wanted, const char *text,
     }
     if (wanted->kind == AS_OUTPUT) {
         self->output = text;
-        add_to_query(self, wanted->field);
         return true;
     }
     if (!self->body) {
@@ -211,9 +211,9 @@ static bool prepare(const action *self, const arguments *given, call *prepared, 
         if (text && !add_parameter(prepared, each, text, server))
             return false;
     }
-    if (!given->as_json)
+    if (!given->as_json && !strstr(buffer_text(&prepared->query), "format="))
         add_to_query(prepared, self->raw);
-    else if (prepared->output && !self->raw)
+    else if (given->as_json && prepared->output && !self->raw)
         return client_refuse(server, "give --json or --output, not both");
     return !text_equal(self->method, "PATCH") || cJSON_GetArraySize(prepared->body) > 0 ||
            client_refuse(server, "nothing to change; see 'kjudge %s --help'", self->name);
@@ -241,6 +241,28 @@ static void show(const action *self, const cJSON *answer)
         fputs("(there are more; --limit 0 shows all)\n", stderr);
 }
 
+/* The answer holds tokens that are shown only once. So the file is tried before the request, and
+ * if it still cannot be saved, they are printed. */
+static bool call_and_save(const action *self, const char *path, const http_request *request,
+                          const char *output, client *server)
+{
+    if (file_exists(output))
+        return client_refuse(server, "%s exists already, and is left as it is", output);
+    if (!file_replace(output, "\n", 1, 0600, &server->error))
+        return false;
+    unlink(output);
+    AUTO_JSON cJSON *answer = client_call(server, path, request);
+    if (!answer)
+        return false;
+    CLEANUP(buffer_free) buffer file = {0};
+    self->to_file(answer, &file);
+    bool saved = file_replace(output, file.data, file.size, 0600, &server->error);
+    (saved ? self->show_saved : self->show)(answer);
+    return saved ||
+           FAIL(&server->error, "%s. The change is made, and what the file would hold is above",
+                server->error.text);
+}
+
 static bool perform(const action *self, const arguments *given, client *server)
 {
     CLEANUP(call_free) call prepared = {0};
@@ -253,6 +275,8 @@ static bool perform(const action *self, const arguments *given, client *server)
                             .json = body,
                             .upload = prepared.upload,
                             .upload_type = prepared.upload_type};
+    if (prepared.output && self->to_file)
+        return call_and_save(self, path, &request, prepared.output, server);
     if (prepared.output || (self->raw && !given->as_json))
         return client_download(server, path, request, prepared.output);
 

@@ -14,7 +14,7 @@ typedef enum {
     AS_SWITCH,   /* true if given */
     AS_PATH,     /* fills the path's next "{}" */
     AS_UPLOAD,   /* a file, sent as the body; `field` is its type */
-    AS_OUTPUT,   /* a new file for the answer; `field`, if any, is added to the query */
+    AS_OUTPUT,   /* a new file for the answer */
 } parameter_kind;
 
 /* Goes to the JSON body, or to the query of a GET or an upload. A list ends with {0}. */
@@ -39,6 +39,9 @@ typedef struct {
 
     /* In place of `columns`. */
     void (*show)(const cJSON *answer);
+    /* If set, makes the output file from the answer; once that is saved, `show_saved` shows it. */
+    void (*to_file)(const cJSON *answer, buffer *file);
+    void (*show_saved)(const cJSON *answer);
     /* Waits on the answer, and gives the one to show in its place, or NULL after a failure. */
     cJSON *(*then)(client *server, const cJSON *answer);
 } action;

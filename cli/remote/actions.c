@@ -1,6 +1,7 @@
 /* The table of actions. webapi/openapi.json defines the routes and fields that it names. */
 #include "cli/remote/action.h"
 #include "cli/remote/views.h"
+#include "webapi/formats/roster.h"
 
 /* clang-format off */
 #define TAKES(...) .parameters = (const parameter[]){__VA_ARGS__, {0}}
@@ -94,10 +95,14 @@ const action actions[] = {
     {"admin teams", "list the teams", GET("/teams"), .list = "teams", .columns = "name members"},
     {"admin roster", "add and update users from a CSV file, all or nothing", POST("/roster", NULL),
      TAKES({"FILE", "text/csv", AS_UPLOAD, NULL},
-           {"--encoding E", "encoding", AS_TEXT, "GBK or UTF-16, say (default: UTF-8)"},
+           {"--encoding E", "encoding", AS_TEXT, "CP1252, GBK or UTF-16, say (default: UTF-8)"},
            {"--dry-run", "dry_run", AS_SWITCH, "check the file, and change nothing"},
-           {"--output FILE", "format=csv", AS_OUTPUT, "save the new users' tokens as CSV"}),
-     .show = view_roster},
+           {"--overwrite", "overwrite", AS_SWITCH, "change known users' full names, emails and numbers"},
+           {"--adopt", "adopt", AS_SWITCH, "take those who registered themselves for the listed people"},
+           {"--new-tokens", "new_tokens", AS_SWITCH, "give the known users a new token too"},
+           {"--rotate", "rotate", AS_SWITCH, "the same, and revoke their others"},
+           {"--output FILE", NULL, AS_OUTPUT, "save the tokens as CSV"}),
+     .show = view_roster, .to_file = roster_write_tokens, .show_saved = view_roster_summary},
 
     {"admin tokens", "list a user's tokens", GET("/users/{}/tokens"),
      TAKES(IN_PATH("USER")), .list = "tokens", .columns = "id label created_at current"},
@@ -140,7 +145,10 @@ const action actions[] = {
     {"admin extensions remove", "take an extension back", DELETE("/contests/{}/extensions/{}"),
      TAKES(IN_PATH("CONTEST"), IN_PATH("USER"))},
     {"admin grades", "export a contest's grades as CSV", GET("/contests/{}/grades"),
-     TAKES(IN_PATH("CONTEST"), {"--output FILE", NULL, AS_OUTPUT, "default: stdout"}),
+     TAKES(IN_PATH("CONTEST"),
+           {"--format F", "format", AS_TEXT, "csv (the default), json, canvas, moodle or blackboard"},
+           {"--unsettled", "unsettled", AS_SWITCH, "write a gradebook's file though grades may change"},
+           {"--output FILE", NULL, AS_OUTPUT, "default: stdout"}),
      .raw = "format=csv"},
     {"admin sources", "export sources as a .tar.gz", GET("/sources"),
      TAKES({"FILE", NULL, AS_OUTPUT, NULL},

@@ -222,11 +222,23 @@ static bool download_to(client *self, const char *path, http_request request, in
     return done;
 }
 
+/* The bytes may be another user's, and a terminal would obey their escape codes. */
+static bool download_to_terminal(client *self, const char *path, const http_request *request)
+{
+    CLEANUP(http_reply_free) http_reply reply;
+    if (client_send(self, path, request, &reply) != CLIENT_OK)
+        return false;
+    AUTO_FREE char *text = text_printable(buffer_text(&reply.body), reply.body.size);
+    fputs(text, stdout);
+    return true;
+}
+
 bool client_download(client *self, const char *path, http_request request, const char *file)
 {
+    if (!file && isatty(STDOUT_FILENO))
+        return download_to_terminal(self, path, &request);
     if (!file)
         return download_to(self, path, request, STDOUT_FILENO);
-    /* Before the request, whose answer may hold tokens that are shown only once. */
     if (file_exists(file))
         return client_refuse(self, "%s exists already, and is left as it is", file);
     AUTO_FREE char *partial = text_format("%s.partial-XXXXXX", file);

@@ -65,7 +65,7 @@ cJSON *client_list(client *self, const char *path, const char *key, size_t limit
 cJSON *client_parse(client *self, const char *bytes, size_t size);
 
 /* Saves the answer's body as a new file that only the user can read, which appears whole or not at
- * all; or, for a NULL `file`, writes it to stdout. */
+ * all; or, for a NULL `file`, writes it to stdout, made printable if that is a terminal. */
 bool client_download(client *self, const char *path, http_request request, const char *file);
 
 /* `pattern` with its "{}" replaced by `part`, escaped. The caller frees it. */

@@ -79,14 +79,24 @@ void view_contest(const cJSON *contest)
     table_print_list(json_get(contest, "problems"), "problem device weight");
 }
 
+void view_roster_summary(const cJSON *imported)
+{
+    AUTO_FREE char *ignored = table_text("", json_get(imported, "ignored_columns"));
+    printf("%d new, %g updated%s%s\nusers are named by the column '%s'\n",
+           cJSON_GetArraySize(json_get(imported, "created")), json_get_number(imported, "updated"),
+           *ignored ? "; ignored columns: " : "", ignored, text_of(imported, "name_column"));
+    if (json_get_number(imported, "test_students") > 0)
+        printf("test students left out: %g\n", json_get_number(imported, "test_students"));
+}
+
 void view_roster(const cJSON *imported)
 {
-    const cJSON *created = json_get(imported, "created");
-    AUTO_FREE char *ignored = table_text("", json_get(imported, "ignored_columns"));
-    printf("%d new, %g updated%s%s\n", cJSON_GetArraySize(created),
-           json_get_number(imported, "updated"), *ignored ? "; ignored columns: " : "", ignored);
-    if (cJSON_GetArraySize(created) > 0)
-        table_print_list(created, "name token");
+    static const char *const lists[] = {"created", "reissued"};
+    view_roster_summary(imported);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (cJSON_GetArraySize(json_get(imported, lists[i])) > 0)
+            table_print_list(json_get(imported, lists[i]), "name token full_name");
+    }
 }
 
 void view_token(const cJSON *credential)

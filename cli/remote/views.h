@@ -9,6 +9,7 @@ void view_contest(const cJSON *contest);
 void view_roster(const cJSON *imported);
 
 /* The secret alone, so that it can be piped. */
+void view_roster_summary(const cJSON *imported);
 void view_token(const cJSON *credential);
 void view_invitation(const cJSON *invitation);
 

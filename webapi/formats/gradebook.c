@@ -56,7 +56,8 @@ static void add_row(buffer *file, const char *const *texts, size_t count, double
  * name, whichever it knows first. */
 static void write_canvas(const contest *event, const standings *table, buffer *file)
 {
-    const char *headings[] = {"Student", "ID", "SIS User ID", "SIS Login ID", "Section", event->name};
+    const char *headings[] = {"Student",      "ID",      "SIS User ID",
+                              "SIS Login ID", "Section", event->name};
     const char *second[COUNT_OF(headings) - 1] = {"    Points Possible"};
     add_row(file, headings, COUNT_OF(headings), NAN);
     add_row(file, second, COUNT_OF(second), points_possible(event));
@@ -79,7 +80,8 @@ static void write_moodle(const contest *event, const standings *table, buffer *f
         AUTO_FREE char *unknown = text_format("unknown for %s", user->name);
         const char *cells[] = {login_of(user), user->student_number ?: unknown,
                                is_vouched_for(user) && user->email ? user->email : unknown};
-        add_row(file, cells, COUNT_OF(cells), possible > 0 ? fmin(100, 100 * total_of(user) / possible) : 0);
+        add_row(file, cells, COUNT_OF(cells),
+                possible > 0 ? fmin(100, 100 * total_of(user) / possible) : 0);
     }
 }
 

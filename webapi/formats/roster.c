@@ -98,8 +98,8 @@ static void add_to_pattern(name_pattern *all, name_pattern one)
 
 static bool reads_as_footer(const char *name)
 {
-    static const char words[] =
-        "total totals subtotal sum count average generated exported printed 合计 总计 小计 总人数 人数 备注";
+    static const char words[] = "total totals subtotal sum count average generated exported "
+                                "printed 合计 总计 小计 总人数 人数 备注";
     AUTO_FREE char *key = users_name_key(name);
     bool has_letter = false;
     ucs4_t character;
@@ -124,7 +124,8 @@ static bool stands_out(const roster_reader *self, name_pattern row)
                         (row.any_non_ascii && !above->any_non_ascii) ||
                         (row.any_digit && row.any_space && !above->any_digit);
     bool apart = row.any_after_blank && !above->any_after_blank && above->count > 1;
-    bool is_personal = self->head.name_from == COLUMN_NAME || self->head.name_from == COLUMN_FULL_NAME;
+    bool is_personal =
+        self->head.name_from == COLUMN_NAME || self->head.name_from == COLUMN_FULL_NAME;
     return (new_space && !is_personal) ||
            (row.any_bare && !above->any_bare + spelt_unlike + apart >= 2);
 }
@@ -163,7 +164,8 @@ static const char *read_full_name(roster_reader *self, const text_list *row)
     ucs4_t initial;
     u8_next(&initial, (const uint8_t *)last);
     /* As Canvas writes it, so that one class's rosters from either agree. */
-    return keep(self->into, text_format(uc_is_property_ideographic(initial) ? "%s%s" : "%s, %s", last, first));
+    return keep(self->into,
+                text_format(uc_is_property_ideographic(initial) ? "%s%s" : "%s, %s", last, first));
 }
 
 static bool read_role(const char *cell, const char **role, errmsg *error)
@@ -181,7 +183,8 @@ static bool read_role(const char *cell, const char **role, errmsg *error)
 static bool check_text(const char *what, const char *text, errmsg *error)
 {
     if (text && (strstr(text, "\uFFFD") || strstr(text, "??")))
-        return FAIL(error, "the %s '%.70s' has lost letters; export it again, as 'CSV UTF-8'", what, text);
+        return FAIL(error, "the %s '%.70s' has lost letters; export it again, as 'CSV UTF-8'", what,
+                    text);
     return !text || users_check_line(text, USERS_MAX_DETAIL_CHARACTERS, error) ||
            FAIL(error, "the %s: %s", what, error->text);
 }
@@ -206,7 +209,8 @@ static bool read_name(roster_reader *self, const text_list *row, const char **na
     return true;
 }
 
-static bool read_entry(roster_reader *self, const text_list *row, roster_entry *entry, errmsg *error)
+static bool read_entry(roster_reader *self, const text_list *row, roster_entry *entry,
+                       errmsg *error)
 {
     user_change *details = &entry->details;
     const char *number, *id;
@@ -278,7 +282,8 @@ bool roster_read(const buffer *bytes, const char *encoding, roster *self, errmsg
 {
     AUTO_FREE char *text = sheet_decode(bytes, encoding, error);
     roster_reader reader = {.into = self};
-    if (!text || !roster_header_find(text, &self->cells, &reader.head, &self->ignored_columns, error))
+    if (!text ||
+        !roster_header_find(text, &self->cells, &reader.head, &self->ignored_columns, error))
         return false;
     size_t top = reader.head.row;
     self->name_column = cell_of(&reader, &self->cells.rows[top], reader.head.name_from);

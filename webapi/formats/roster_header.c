@@ -103,10 +103,12 @@ static bool find_best(const char *text, sheet *cells, roster_header *best, errms
 static bool lacks_numbers(const roster_header *self, const sheet *cells)
 {
     const char *heading = roster_header_cell(self, &cells->rows[self->row], COLUMN_NUMBER);
-    if (strcasecmp(heading, "ID number") != 0 || !has(self, COLUMN_FIRST_NAME) || !has(self, COLUMN_EMAIL))
+    if (strcasecmp(heading, "ID number") != 0 || !has(self, COLUMN_FIRST_NAME) ||
+        !has(self, COLUMN_EMAIL))
         return false;
     for (const text_list *row = cells->rows + self->row; row < cells->rows + cells->count; row++) {
-        if (*roster_header_cell(self, row, COLUMN_EMAIL) && !*roster_header_cell(self, row, COLUMN_NUMBER))
+        if (*roster_header_cell(self, row, COLUMN_EMAIL) &&
+            !*roster_header_cell(self, row, COLUMN_NUMBER))
             return true;
     }
     return false;

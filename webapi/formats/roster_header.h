@@ -33,4 +33,5 @@ bool roster_header_find(const char *text, sheet *cells, roster_header *found, te
                         errmsg *error);
 
 /* NULL if there is no such column. */
-const char *roster_header_cell(const roster_header *self, const text_list *row, roster_column which);
+const char *roster_header_cell(const roster_header *self, const text_list *row,
+                               roster_column which);

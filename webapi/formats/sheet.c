@@ -179,7 +179,8 @@ void sheet_begin_for_excel(buffer *file)
 
 static void begin_cell(buffer *file)
 {
-    if (file->size && file->data[file->size - 1] != '\n' && !text_equal(file->data, BYTE_ORDER_MARK))
+    if (file->size && file->data[file->size - 1] != '\n' &&
+        !text_equal(file->data, BYTE_ORDER_MARK))
         buffer_printf(file, ",");
 }
 

@@ -17,7 +17,8 @@ char *sheet_decode(const buffer *bytes, const char *encoding, errmsg *error);
 bool sheet_parse(const char *saved, char separator, sheet *self, errmsg *error);
 void sheet_free(sheet *self);
 
-/* Starts a file with the byte-order mark, without which Excel reads it in the computer's code page. */
+/* Starts a file with the byte-order mark, without which Excel reads it in the computer's code page.
+ */
 void sheet_begin_for_excel(buffer *file);
 
 /* Each adds a cell to a file that is being written. Text stays text in a spreadsheet, whatever it

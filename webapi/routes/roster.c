@@ -38,7 +38,8 @@ static void note_doubts(import *self, const roster_entry *entry, const cJSON *ac
     for (size_t i = 0; i < COUNT_OF(facts) && !self->overwrite; i++) {
         const char *stored = json_get_text(account, facts[i][0]);
         if (differs(stored, facts[i][1]))
-            return text_list_add(&self->changes, "row %zu: '%s' is '%.80s' here, and '%.80s' in the file",
+            return text_list_add(&self->changes,
+                                 "row %zu: '%s' is '%.80s' here, and '%.80s' in the file",
                                  entry->row, entry->name, stored, facts[i][1]);
     }
 }
@@ -91,11 +92,12 @@ static void refuse_doubts(exchange *call, const import *self)
     errmsg rows;
     roster_list_mistakes(self->strangers.count ? &self->strangers : &self->changes, &rows);
     if (self->strangers.count)
-        return reply_error(call, 409,
-                           "nothing was imported: whoever registered these names themselves may not "
-                           "be the person listed: %s. Rename or erase a stranger's account; if all "
-                           "are the right people, import with --adopt (adopt=true)",
-                           rows.text);
+        return reply_error(
+            call, 409,
+            "nothing was imported: whoever registered these names themselves may not "
+            "be the person listed: %s. Rename or erase a stranger's account; if all "
+            "are the right people, import with --adopt (adopt=true)",
+            rows.text);
     reply_error(call, 409,
                 "nothing was imported: these names belong to someone else already: %s. For other "
                 "people, give the file a 'username' column that no other class shares; to correct "

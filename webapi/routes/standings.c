@@ -1,6 +1,7 @@
 /* A contest's outcome: standings for all to see, and grades for its organisers. */
 #include <math.h>
 
+#include "webapi/formats/gradebook.h"
 #include "webapi/formats/sheet.h"
 #include "webapi/routes/contest_view.h"
 #include "webapi/routes/parameters.h"
@@ -103,6 +104,7 @@ static void reply_grades_csv(exchange *call, const contest *event, const standin
 {
     static const char *const headings[] = {"name", "full_name", "email", "team", "rank", "total"};
     CLEANUP(buffer_free) buffer file = {0};
+    sheet_begin_for_excel(&file);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         sheet_add_text(&file, headings[i]);
     for (const contest_task *task = event->tasks; task < event->tasks + event->task_count; task++) {
@@ -129,17 +131,42 @@ static void reply_grades_csv(exchange *call, const contest *event, const standin
     reply_add_file_name(call, name);
 }
 
+/* These files have no column for what is unsettled, so that must be said before they are made. */
+static void reply_gradebook(exchange *call, const char *format, const contest *event,
+                            const standings *table)
+{
+    bool anyway;
+    if (!parameter_flag(call, "unsettled", &anyway))
+        return;
+    for (const competitor *user = table->users; user < table->users + table->user_count; user++) {
+        if (user->unsettled && user->row && !anyway)
+            return reply_error(
+                call, 409,
+                "the grade of '%s' may yet change: a submission is waiting, is held, "
+                "or needs a rejudge. The column 'unsettled' of the csv format shows "
+                "all such users; --unsettled (unsettled=true) exports anyway",
+                user->name);
+    }
+    CLEANUP(buffer_free) buffer file = {0};
+    gradebook_write(format, event, table, &file);
+    reply_bytes(call, 200, "text/csv; charset=utf-8", file.data, file.size);
+    AUTO_FREE char *name = text_format("%s-%s.csv", event->name, format);
+    reply_add_file_name(call, name);
+}
+
 void route_export_grades(exchange *call)
 {
     CLEANUP(contest_free) contest event = {0};
     CLEANUP(standings_free) standings table = {0};
     const char *format;
     if (!parameter_contest(call, call->operands.items[0], &event) ||
-        !parameter_choice(call, "format", "json csv", &format) ||
+        !parameter_choice(call, "format", "json csv " GRADEBOOK_FORMATS, &format) ||
         !contest_view_standings(call, &event, true, &table))
         return;
     errmsg error;
     if (!standings_count_unsettled(call->config->db, &event, &table, &error))
         return reply_failure(call, &error);
+    if (format && text_among(format, GRADEBOOK_FORMATS))
+        return reply_gradebook(call, format, &event, &table);
     (text_equal(format, "csv") ? reply_grades_csv : reply_grades_json)(call, &event, &table);
 }
