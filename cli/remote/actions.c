@@ -65,7 +65,7 @@ const action actions[] = {
     {"standings", "rank a contest across its problems", GET("/contests/{}/standings"),
      TAKES(IN_PATH("CONTEST"), RANKING_OPTIONS), .list = "standings", .show = view_standings},
     {"whoami", "show whose token is in use", GET("/me"), .columns = USER_FIELDS},
-    {"display-name", "choose the name that others see on boards", PATCH("/me", "{}"),
+    {"nickname", "choose the name that others see on boards", PATCH("/me", "{}"),
      TAKES({"NAME", "display_name", AS_TEXT_OR_NULL, NULL}), .columns = "name display_name"},
 
     {.name = "admin", .summary = "run a course or contest on a server"},

@@ -48,8 +48,8 @@ def test_a_user_chooses_a_display_name_that_nobody_else_has(course, tmp_path):
     course.enter("20231001", 61)
     student = TerminalUser.of(course, tmp_path / "home", course.token("20231001"))
     assert course.ranking()[0][0].startswith("user-")
-    assert "is taken" in student.is_refused("display-name", "ADMIN")
-    student.sees("display-name", "张三")
+    assert "is taken" in student.is_refused("nickname", "ADMIN")
+    student.sees("nickname", "张三")
     assert course.standings() == course.ranking("?user=%E5%BC%A0%E4%B8%89") == [("张三", 61)]
 
 
