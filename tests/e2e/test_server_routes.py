@@ -90,7 +90,7 @@ def prepare(course, operation, submission):
 # Said here a second time, so that opening a route takes two edits. Any other is for organisers.
 OPEN = """show_health show_openapi list_devices list_problems show_problem show_board show_history
     list_boards list_contests show_contest show_standings"""
-FOR_USERS = "show_me change_me list_submissions add_submission"
+FOR_USERS = "show_me list_submissions add_submission"
 FOR_OWNERS = """show_user list_tokens add_token revoke_token show_submission cancel_submission
     follow_submission show_file show_profile"""
 
@@ -105,7 +105,7 @@ def test_every_route_admits_whom_it_should_and_replies_as_described(course):
         access, refusals = operation["x-access"].replace("registrar", "organiser"), []
         if name in OPEN.split():
             assert access == "anyone"
-        elif name in FOR_USERS.split():
+        elif name in (*FOR_USERS.split(), "change_me"):
             assert access == "user"
             refusals = [401, 401]
         elif name in FOR_OWNERS.split():
