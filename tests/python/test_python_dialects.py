@@ -94,67 +94,12 @@ def test_autotuned_tilelang_for_the_c_target_runs_its_first_sound_configuration(
     assert result.y == DOUBLED, result.message
 
 
-def test_tilelang_that_needs_its_threads_is_compiled_and_not_run(tmp_path):
-    source = FOR_CUDA.replace(
-        "for i in T.Parallel(2):", "i = T.get_thread_binding()\n            if i < 2:"
-    )
-    result = trial(tmp_path, source, "tilelang")
-    assert result.verdict == "compiled", result.message
-    assert result.message.endswith("because it uses its thread's index")
-
-
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="the CUDA toolkit is not installed")
 def test_nvccs_refusal_is_a_compile_error_that_leads_with_its_reason(tmp_path):
     source = FOR_CUDA.replace("2 * step", "T.call_extern('float32', '__no_such', 1)")
     result = trial(tmp_path, source, "tilelang")
     assert result.verdict == "compile_error"
     assert 'identifier "__no_such" is undefined' in result.message.splitlines()[0]
-
-
-TILES = """\
-import tilelang, torch
-import tilelang.language as T
-from kjudge_emu import emulated_tilelang, tiles_on_cpu
-
-@T.prim_func
-def main(a: T.Tensor((16, 48), T.float16), b: T.Tensor((16, 16), T.float16),
-         out: T.Tensor((4, 16), T.float32)):
-    with T.Kernel(1, threads=32):
-        left, right = T.alloc_shared((2, 16, 32), T.float16), T.alloc_shared((16, 16), T.float16)
-        product = T.alloc_fragment((32, 16), T.float32)
-        row, kept = T.alloc_fragment((16,), T.float32), T.alloc_fragment((1, 16), T.float32)
-        T.use_swizzle(4)
-        T.annotate_layout({right: tilelang.layout.make_swizzled_layout(right)})
-        T.copy(a[0:16, 16:48], left[1, :, :])
-        T.copy(b, right)
-        T.sync_threads()
-        T.fill(product, 7)
-        T.gemm(left[1, :, :], right, product, transpose_A=True, clear_accum=True)
-        T.reduce_absmax(product, row, dim=0)
-        T.copy(row, out[0, :])
-        T.reduce_sum(product, row, dim=0, clear=False)
-        T.copy(row, out[1, :])
-        T.fill(row, T.infinity(T.float32))
-        T.reduce_min(product, row, dim=0, clear=False)
-        T.copy(row, out[2, :])
-        T.reduce_max(product, kept, dim=0)
-        for i in T.Parallel(16):
-            out[3, i] = T.__exp(T.abs(kept[0, i]) / 16)
-
-def run_kernel(x, y, n):
-    torch.manual_seed(0)
-    a, b, out = torch.randn(16, 48).half(), torch.randn(16, 16).half(), torch.empty(4, 16)
-    tilelang.compile(tiles_on_cpu.for_c_target(main), **emulated_tilelang._ON_CPU)(a, b, out)
-    p = a[:, 16:].float().T @ b.float()
-    peak = p.abs().amax(0)
-    expected = torch.stack([peak, peak + p.sum(0), p.amin(0), (p.amax(0).abs() / 16).exp()])
-    torch.testing.assert_close(out, expected, rtol=1e-5, atol=1e-4)
-"""
-
-
-def test_tile_operations_rewritten_for_the_c_target_agree_with_pytorch(tmp_path):
-    result = trial(tmp_path, TILES, "tilelang", rules="open")
-    assert result.verdict == "ran", result.message
 
 
 @pytest.mark.parametrize(

@@ -49,10 +49,7 @@ def run(folder, problem, source, *options, **more):
 
 
 def judge_starter(path):
-    """Each of TileLang's cases takes seconds to compile, so it gets one."""
-    problem = problem_of(path)
-    options = ("--case", first_case(problem, "tiny")) if "tilelang" in path.name else ()
-    return judge(problem, path, "--device", "emu", *options)
+    return judge(problem_of(path), path, "--device", "emu")
 
 
 @pytest.fixture(scope="module")

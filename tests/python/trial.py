@@ -1,7 +1,7 @@
 """Loads and calls a Python submission as the runner does, without a job around it.
 
 The runner changes torch for good, so each trial is a process of its own, forked from one that has
-imported torch already."""
+imported the libraries already."""
 
 import multiprocessing
 import textwrap
@@ -12,7 +12,7 @@ from kjudge_runner.order import Entry, Order
 from support import write
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["torch", "numpy"])
+FORKS.set_forkserver_preload(["torch", "numpy", "tilelang"])
 
 ENTRIES = [Entry("run_kernel", ["x", "y", "n"], False), Entry("double", ["x"], True)]
 
@@ -24,7 +24,7 @@ class Result:
     y: list = field(default_factory=list)
 
 
-def _run(order, cases, pipe):
+def _run(order, cases, nvcc, pipe):
     import os
 
     import torch
@@ -32,7 +32,11 @@ def _run(order, cases, pipe):
     from kjudge_runner.kernel import Kernel
 
     os.environ["TRITON_CACHE_DIR"] = os.environ["TILELANG_CACHE_DIR"] = f"{order.folder}.cache"
-    kernel = Kernel(order, dialects.prepare(order))
+    dialect = dialects.prepare(order)
+    if not nvcc:
+        # As after a first call, to save seconds.
+        dialect.after_call()
+    kernel = Kernel(order, dialect)
     try:
         kernel.load()
         for x in (torch.ones(1, 2), torch.tensor([[1.0, 2.0], [3.0, 4.0]]))[-cases:]:
@@ -55,6 +59,7 @@ def trial(
     allowed=(),
     arch="sm_90",
     cases=1,
+    nvcc=True,
 ):
     """`files` is one file's text, or a dict of them. x is [[1, 2], [3, 4]] and n is 4. With
     two cases, a smaller one comes first."""
@@ -64,7 +69,7 @@ def trial(
     order = Order(language, device, rules, list(allowed), ["*rms_norm*", "*rmsnorm*"],
                   ["x", "y", "n"], ["y"], ENTRIES, folder, arch)  # fmt: skip
     ours, theirs = FORKS.Pipe()
-    process = FORKS.Process(target=_run, args=(order, cases, theirs))
+    process = FORKS.Process(target=_run, args=(order, cases, nvcc, theirs))
     process.start()
     theirs.close()
     try:

@@ -120,7 +120,7 @@ def poison_new_tensors() -> None:
             setattr(owner, name, poisoning(getattr(owner, name)))
 
 
-def _properties(card: Card) -> SimpleNamespace:
+def properties_of(card: Card) -> SimpleNamespace:
     return SimpleNamespace(
         name=card.name,
         major=card.capability[0],
@@ -148,7 +148,7 @@ def _new_module(name: str, **attributes: object) -> ModuleType:
 
 def pretend(folder: Path, card: Card = CARDS["sm_90"]) -> None:
     """Only the code in `folder` is told that there is a card. The libraries see none."""
-    prefix, device, properties = f"{folder}/", Device(card), _properties(card)
+    prefix, device, properties = f"{folder}/", Device(card), properties_of(card)
 
     def for_submission(answer: object, otherwise: object) -> Callable[..., object]:
         return lambda *_: (

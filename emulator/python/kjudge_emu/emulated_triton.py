@@ -92,9 +92,7 @@ class EmulatedTriton(Triton):
 
     def reconsider(self, error: BaseException, failure: Failure, values: Values) -> Failure:
         failure = super().reconsider(error, failure, values)
-        # It may come of outputs that a skipped launch left unwritten.
-        is_later = failure.verdict == "runtime_error"
-        return (is_later and self._driver.launches.verdict(self._checked)) or failure
+        return self._driver.launches.reconsider(failure, self._checked)
 
     def after_call(self) -> None:
         if failure := self._driver.launches.verdict(self._checked):

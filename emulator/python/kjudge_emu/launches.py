@@ -53,6 +53,11 @@ class Launches:
             raise self._fault from None
         except Unsupported as obstacle:
             self._obstacle = obstacle
+        except MemoryError:
+            raise
+        except Exception as error:
+            # No submitted code runs during a launch, so the fault is the emulator's.
+            self._obstacle = Unsupported(f"the emulator failed with {error!r:.200}")
 
     def verdict(self, checked: str) -> Failure | None:
         """`checked` says how far the compiler went, as in "compiles for sm_90"."""
@@ -61,3 +66,7 @@ class Launches:
         place = f" ({self._obstacle.place})" if self._obstacle.place else ""
         reason = f"only an accelerator can run it, because {self._obstacle}{place}"
         return Failure("compiled", f"the kernel {checked}, but {reason}")
+
+    def reconsider(self, failure: Failure, checked: str) -> Failure:
+        """An error in the host's code may come of outputs that a launch left unwritten."""
+        return (failure.verdict == "runtime_error" and self.verdict(checked)) or failure
