@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/file.h"
+#include "store/accounts/revocations.h"
 #include "store/queue.h"
 #include "store/sql.h"
 #include "store/tokens.h"
@@ -71,11 +72,12 @@ bool backup_each_source(const store *db, const source_filter *filter, source_vis
     return sql_finish(&reader, error);
 }
 
-bool backup_check(const char *path, errmsg *error)
+bool backup_check(const char *path, int *schema, errmsg *error)
 {
     CLEANUP(sql_disconnect) store copy = {0};
     if (!store_connect(&copy, path, error))
         return false;
+    *schema = copy.schema_found;
     bool sound = sql_run(&copy, "SELECT integrity_check = 'ok' FROM pragma_integrity_check", NULL);
     /* An empty file would pass for a new database. */
     bool used = sql_run(&copy, "SELECT count(*) FROM users", NULL);
@@ -83,10 +85,12 @@ bool backup_check(const char *path, errmsg *error)
            (used || FAIL(error, "it is empty")) && queue_recover(&copy, error);
 }
 
-static bool carry_over(store *db, const char *path, errmsg *error)
+static bool carry_over(store *db, const char *path, int schema, errmsg *error)
 {
     CLEANUP(sql_disconnect) store copy = {0};
     if (!store_connect(&copy, path, error))
+        return false;
+    if (!revocations_carry(&copy, schema, sqlite3_db_filename(db->connection, "main"), error))
         return false;
     AUTO_ROWS sql_rows rows = sql_query(db, "SELECT name, seq FROM sqlite_sequence", NULL);
     sql_begin(&copy);
@@ -119,9 +123,9 @@ static bool swap_files(const char *folder, const char *live, const char *path, c
     return true;
 }
 
-bool backup_restore(store *db, const char *path, char **previous, errmsg *error)
+bool backup_restore(store *db, const char *path, int schema, char **previous, errmsg *error)
 {
-    if (!carry_over(db, path, error))
+    if (!carry_over(db, path, schema, error))
         return false;
     *previous = text_format("before-restore-%s.db", store_now().text);
     AUTO_FREE char *live = text_format("%s/" SQL_FILE, db->folder);

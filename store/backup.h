@@ -34,10 +34,10 @@ typedef bool source_visitor(void *context, const stored_file *file, errmsg *erro
 bool backup_each_source(const store *db, const source_filter *filter, source_visitor *visit,
                         void *context, errmsg *error);
 
-/* Checks that the file is a sound kjudge database, and brings it up to date. Any thread. */
-bool backup_check(const char *path, errmsg *error);
+/* Checks that the file is a sound kjudge database, and brings it up from `*schema`. Any thread. */
+bool backup_check(const char *path, int *schema, errmsg *error);
 
 /* Puts a checked file in the database's place. The old one stays in the data folder as `*previous`,
- * which the caller frees. Ids that it gave out are not given again, and admin.token still works.
- * Requires that no other function of this file is running. */
-bool backup_restore(store *db, const char *path, char **previous, errmsg *error);
+ * which the caller frees. Ids that it gave out are not given again, what it revoked stays so, and
+ * admin.token still works. Requires that no other function of this file is running. */
+bool backup_restore(store *db, const char *path, int schema, char **previous, errmsg *error);

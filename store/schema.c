@@ -266,10 +266,15 @@ static const char *const migrations[] = {
 #include "store/schema_3/contests.inc"
 };
 
-bool schema_migrate(store *db, errmsg *error)
+int schema_latest(void)
 {
-    const int latest = COUNT_OF(migrations);
-    int version = (int)sql_run(db, "PRAGMA user_version", NULL);
+    return COUNT_OF(migrations);
+}
+
+bool schema_read_version(store *db, int *found, errmsg *error)
+{
+    const int latest = schema_latest();
+    int version = *found = (int)sql_run(db, "PRAGMA user_version", NULL);
     bool ours = sql_run(db, "PRAGMA application_id", NULL) == APPLICATION_ID;
     bool empty = sql_run(db, "SELECT count(*) FROM sqlite_schema", NULL) == 0;
     if (!sql_finish(db, error))
@@ -281,6 +286,15 @@ bool schema_migrate(store *db, errmsg *error)
                     "a newer kjudge wrote this database (schema %d; this one knows up to %d); "
                     "upgrade kjudge",
                     version, latest);
+    return true;
+}
+
+bool schema_migrate(store *db, errmsg *error)
+{
+    int version, latest = schema_latest();
+    if (!schema_read_version(db, &version, error))
+        return false;
+    db->schema_found = version;
     if (version == latest)
         return true;
 

@@ -14,6 +14,9 @@ static void check(store *db, int status)
 {
     if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE || has_failed(db))
         return;
+    db->damaged |= status == SQLITE_CORRUPT || status == SQLITE_NOTADB;
+    db->cannot_write |=
+        status == SQLITE_FULL || status == SQLITE_IOERR || status == SQLITE_READONLY;
     /* SQLite calls an exhausted quota a "disk I/O error", like any other. */
     int cause = status == SQLITE_IOERR ? sqlite3_system_errno(db->connection) : 0;
     errmsg_set(&db->failure, "the database failed: %s%s%s", sqlite3_errmsg(db->connection),

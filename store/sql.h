@@ -20,6 +20,9 @@ typedef struct store {
     bool log_holds_erased; /* so store_end() empties the write-ahead log */
     uint64_t rankings_version;
     errmsg failure;
+    int schema_found;  /* before any upgrade */
+    bool damaged;      /* SQLite has said so */
+    bool cannot_write; /* until store_fault() finds that it can again */
 } store;
 
 /* In the data folder. The second holds files that last for one request. */

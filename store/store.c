@@ -5,11 +5,15 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
 #include "common/file.h"
+#include "store/files/folder.h"
 #include "store/schema.h"
 #include "store/sql.h"
+
+enum { LEAST_FREE_BYTES = 1 << 20 };
 
 /* The kernel drops the lock however the server ends, so the file is never stale. */
 static bool lock_folder(store *self, const char *folder, errmsg *error)
@@ -22,13 +26,6 @@ static bool lock_folder(store *self, const char *folder, errmsg *error)
         return FAIL(error, "another kjudge server is using %s; stop it, or use another folder",
                     folder);
     return FAIL(error, "cannot lock %s: %m", path);
-}
-
-/* SQLite would create it readable by all, and gives its journal the same mode. */
-static bool create_private(const char *path, errmsg *error)
-{
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    return fd >= 0 || FAIL(error, "%m");
 }
 
 static void on_row_changed(void *context, int change, const char *database, const char *table,
@@ -57,11 +54,12 @@ bool store_connect(store *self, const char *path, errmsg *error)
     sql_script(self, "PRAGMA busy_timeout = 1000;"
                      "PRAGMA synchronous = FULL;"
                      "PRAGMA temp_store = MEMORY;");
-    if (!schema_migrate(self, error))
+    if (!(self->folder ? folder_check_and_upgrade : schema_migrate)(self, error))
         return false;
     sql_script(self, "PRAGMA foreign_keys = ON;"
                      "PRAGMA journal_mode = WAL;"
                      "PRAGMA journal_size_limit = 16777216;");
+    self->damaged = false;
     sqlite3_update_hook(self->connection, on_row_changed, self);
     self->rankings_version++;
     return sql_finish(self, error);
@@ -83,7 +81,7 @@ store *store_open(const char *folder, errmsg *error)
     AUTO_FREE char *scratch = text_format("%s/" SQL_SCRATCH, self->folder);
     file_remove_tree(scratch);
     AUTO_FREE char *path = text_format("%s/" SQL_FILE, self->folder);
-    if (create_private(path, error) && store_connect(self, path, error))
+    if (folder_provide_database(self->folder, path, error) && store_connect(self, path, error))
         return TAKE(self);
     errmsg_set(error, "%s: %s", path, error->text);
     return NULL;
@@ -117,6 +115,23 @@ bool store_end(store *self, bool keep, errmsg *error)
             sqlite3_wal_checkpoint_v2(self->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL,
                                       NULL) == SQLITE_BUSY;
     return true;
+}
+
+const char *store_fault(store *self)
+{
+    struct statvfs disk;
+    if (self->damaged)
+        return "the database is damaged";
+    if (statvfs(self->folder, &disk) == 0 && disk.f_blocks &&
+        disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES)
+        return "the disk is full";
+    if (self->cannot_write) {
+        /* A write that changes nothing. Only a try shows that a disk quota has been lifted. */
+        AUTO_FREE char *stamp = text_format("PRAGMA user_version = %d", schema_latest());
+        sql_script(self, stamp);
+        self->cannot_write = !sql_finish(self, &(errmsg){0});
+    }
+    return self->cannot_write ? "the database cannot be written" : NULL;
 }
 
 uint64_t store_rankings_version(const store *self)

@@ -10,8 +10,8 @@
 
 typedef struct store store;
 
-/* Creates the folder and the database if they are missing, and brings the schema up to date.
- * Refuses a folder that another server holds, and a database from a newer kjudge. */
+/* Creates the folder and the database if they are new, and brings the schema up to date. Refuses a
+ * folder that another server holds, and a database that is lost, damaged or from a newer kjudge. */
 store *store_open(const char *folder, errmsg *error);
 void store_close(store *self);
 
@@ -22,6 +22,9 @@ bool store_connect(store *self, const char *path, errmsg *error);
 /* A batch makes one transaction of all the calls between these two. Unless `keep`, it is undone. */
 void store_begin(store *self);
 bool store_end(store *self, bool keep, errmsg *error);
+
+/* Why changes cannot be stored now, as static text that anyone may see; or NULL. */
+const char *store_fault(store *self);
 
 /* Changes whenever a board or a contest's standings may have. */
 uint64_t store_rankings_version(const store *self);

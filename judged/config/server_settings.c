@@ -4,13 +4,24 @@ enum { MAX_QUOTA = 1000000, MAX_TRIES = 10 };
 
 server_settings server_settings_default(void)
 {
-    return (server_settings){.registration = "closed", .tries = 3, .confirm_leaders = true};
+    return (server_settings){
+        .registration = "closed",
+        .quotas = {.queued = 100, .per_hour = 600, .per_day = 3000, .mb_per_day = 64},
+        .tries = 3,
+        .confirm_leaders = true};
 }
 
 static void read_count(json_at at, int64_t max, int64_t *count)
 {
     if (json_present(at))
         *count = json_integer(at, 1, max);
+}
+
+/* Null lifts it. */
+static void read_quota(json_at at, int64_t *limit)
+{
+    if (at.node)
+        *limit = json_present(at) ? json_integer(at, 1, MAX_QUOTA) : 0;
 }
 
 static void read_switch(json_at at, bool *value)
@@ -26,10 +37,11 @@ void server_settings_read(json_at root, server_settings *self)
     if (json_present(registration))
         self->registration = registrations[json_choice(registration, "closed open invitation")];
     if (json_present(quotas))
-        json_object(quotas, "queued per_hour per_day", 3);
-    read_count(json_field(quotas, "queued"), MAX_QUOTA, &self->quotas.queued);
-    read_count(json_field(quotas, "per_hour"), MAX_QUOTA, &self->quotas.per_hour);
-    read_count(json_field(quotas, "per_day"), MAX_QUOTA, &self->quotas.per_day);
+        json_object(quotas, "queued per_hour per_day mb_per_day", 4);
+    read_quota(json_field(quotas, "queued"), &self->quotas.queued);
+    read_quota(json_field(quotas, "per_hour"), &self->quotas.per_hour);
+    read_quota(json_field(quotas, "per_day"), &self->quotas.per_day);
+    read_quota(json_field(quotas, "mb_per_day"), &self->quotas.mb_per_day);
     read_count(json_field(root, "tries"), MAX_TRIES, &self->tries);
     read_switch(json_field(root, "confirm_leaders"), &self->confirm_leaders);
     read_switch(json_field(root, "profiling"), &self->profiling);

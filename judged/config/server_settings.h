@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/json.h"
-#include "store/quotas.h"
+#include "common/quotas.h"
 
 #define SERVER_SETTINGS_FIELDS "registration quotas tries confirm_leaders profiling log"
 

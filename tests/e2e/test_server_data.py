@@ -39,6 +39,8 @@ def test_a_full_disk_is_named_and_the_server_recovers(tmp_path):
             for _ in range(2048):
                 ballast.write(bytes(4096))
 
+        health = course.get("/health").json(503)
+        assert (health["status"], health["faults"]) == ("failing", ["the disk is full"])
         assert "disk is full" in course.post_form(token, submission_form(scripted(50))).refusal(500)
         assert "disk is full" in course.post_user(course.admin, "bo").refusal(500)
         assert "disk is full" in course.get("/backup", course.admin).refusal(500)
@@ -49,6 +51,7 @@ def test_a_full_disk_is_named_and_the_server_recovers(tmp_path):
         (course.seen_data() / "ballast").unlink()
         assert course.report(course.admin, running)["verdict"] == "compile_error"
         assert course.enter("bo", 50)["id"] == "2"
+        assert course.get("/health").json()["status"] == "ok"
 
 
 def restore(course, backup):
@@ -133,12 +136,17 @@ def test_the_released_versions_database_is_whole(tmp_path, how):
     path = course.data / ("kjudge.db" if how == "opened" else "old.db")
     with contextlib.closing(sqlite3.connect(path)) as database:
         database.executescript((RELEASED / "dump.sql").read_text())
-    (course.data / "admin.token").write_text(said["tokens"]["admin"] + "\n")
+    if how == "opened":
+        (course.data / "admin.token").write_text(said["tokens"]["admin"] + "\n")
     columns, before = rows_of(path)
 
     with course:
         if how == "restored":
             restore(course, path.read_bytes()).json()
+        else:
+            [copy] = course.data.glob("before-upgrade-*.db")
+            assert f"from schema 1 to 3; the old one is kept as {copy}" in course.log.read_text()
+            assert (rows_of(copy), copy.stat().st_mode & 0o777) == ((columns, before), 0o600)
         ada, admin = said["tokens"]["ada"], said["tokens"]["admin"]
         assert has_all_of([course.show(ada, "1"), course.show(admin, "2")], said["submissions"])
         assert [course.report(admin, each)["score"] for each in "34"] == [40, 40]
@@ -150,3 +158,16 @@ def test_the_released_versions_database_is_whole(tmp_path, how):
         assert course.submit(said["tokens"]["张/三"], scripted(1)) == "5"
     _, after = rows_of(course.data / "kjudge.db", columns)
     assert {table: after[table][: len(rows)] for table, rows in before.items()} == before
+
+
+def test_a_token_revoked_before_the_upgrade_stays_revoked_after_a_restore(tmp_path):
+    tokens = json.loads((RELEASED / "replies.json").read_text())["tokens"]
+    course = Course(tmp_path, devices=[scripted_device(tmp_path, "cpu")])
+    course.data.mkdir()
+    revocation = "DELETE FROM tokens WHERE user_id = (SELECT id FROM users WHERE name = 'ada');"
+    for path, change in ((tmp_path / "old.db", ""), (course.data / "kjudge.db", revocation)):
+        with contextlib.closing(sqlite3.connect(path)) as database:
+            database.executescript((RELEASED / "dump.sql").read_text() + change)
+    with course:
+        restore(course, (tmp_path / "old.db").read_bytes()).json()
+        assert [course.get("/me", tokens[name]).status for name in ("ada", "张/三")] == [401, 200]

@@ -61,6 +61,15 @@ export async function request(route, options = {}) {
 export const get = async (route, query) => (await request(withQuery(route, query))).json();
 
 /**
+ * The server's settings and clock, which a failing server also gives, with 503.
+ * @returns {Promise<any>}
+ */
+export const getHealth = () =>
+  fetch('api/v1/health').then((reply) => reply.json()).catch(() => {
+    throw new ApiError(0, t('The server cannot be reached.'));
+  });
+
+/**
  * @param {string} method
  * @param {string} route
  * @param {object} [document]

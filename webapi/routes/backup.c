@@ -20,6 +20,7 @@ typedef struct {
     const char *type, *name;
     int64_t user_id;
     char *problem, *ids;
+    int schema; /* of an uploaded backup */
 } transfer;
 
 static void release(void *data)
@@ -113,8 +114,8 @@ void route_export_sources(exchange *call)
 
 static bool check_upload(void *data, errmsg *error)
 {
-    const transfer *self = data;
-    return backup_check(self->path, error);
+    transfer *self = data;
+    return backup_check(self->path, &self->schema, error);
 }
 
 static void swap_in(exchange *call, void *data, const errmsg *refusal)
@@ -128,7 +129,7 @@ static void swap_in(exchange *call, void *data, const errmsg *refusal)
     AUTO_FREE char *previous = NULL;
     AUTO_JSON cJSON *actor = NULL;
     if (!users_describe(config->db, call->user.id, &actor, &error) ||
-        !backup_restore(config->db, self->path, &previous, &error))
+        !backup_restore(config->db, self->path, self->schema, &previous, &error))
         return reply_failure(call, &error);
     config->judge.abandon(config->judge.context);
     streams_end_all(call->commons->streams);

@@ -25,11 +25,33 @@ static void add_quota(cJSON *quotas, const char *key, int64_t limit)
     reply_add_or_null(quotas, key, limit ? cJSON_CreateNumber((double)limit) : NULL);
 }
 
+/* Returns whether the server cannot do its job at all: it can store nothing, or judge nothing. */
+static bool add_status(cJSON *health, const webapi_config *config)
+{
+    AUTO_JSON cJSON *devices = config->judge.devices(config->judge.context);
+    cJSON *faults = cJSON_CreateArray();
+    for (const cJSON *each = devices->child; each; each = each->next) {
+        if (!cJSON_IsTrue(json_get(each, "fault")))
+            continue;
+        AUTO_FREE char *text =
+            text_format("the device %s is stuck or faulty", json_get_text(each, "name"));
+        cJSON_AddItemToArray(faults, cJSON_CreateString(text));
+    }
+    const char *storage = store_fault(config->db);
+    bool failing =
+        storage || (faults->child && cJSON_GetArraySize(faults) == cJSON_GetArraySize(devices));
+    if (storage)
+        cJSON_AddItemToArray(faults, cJSON_CreateString(storage));
+    json_add_text(health, "status", failing ? "failing" : faults->child ? "degraded" : "ok");
+    cJSON_AddItemToObject(health, "faults", faults);
+    return failing;
+}
+
 void route_show_health(exchange *call)
 {
     const webapi_config *config = call->config;
     cJSON *health = cJSON_CreateObject();
-    json_add_text(health, "status", "ok");
+    bool failing = add_status(health, config);
     json_add_text(health, "version", PACKAGE_VERSION);
     json_add_text(health, "registration", config->registration);
     json_add_text(health, "time", store_now().text);
@@ -41,7 +63,11 @@ void route_show_health(exchange *call)
     add_quota(quotas, "queued", config->quotas.queued);
     add_quota(quotas, "per_hour", config->quotas.per_hour);
     add_quota(quotas, "per_day", config->quotas.per_day);
+    add_quota(quotas, "mb_per_day", config->quotas.mb_per_day);
     reply_json(call, 200, health);
+    /* With the same body, which the pages need in order to go on reading. */
+    if (failing)
+        call->status = 503;
 }
 
 /* NULL after a failure, having replied. */

@@ -1,5 +1,5 @@
 /* Signing in, registering, and one's own tokens. */
-import { get, getAll, path, send } from '../api.js';
+import { get, getAll, getHealth, path, send } from '../api.js';
 import { h } from '../dom.js';
 import { action, ask, field, form, showToken } from '../forms.js';
 import { t } from '../i18n.js';
@@ -29,7 +29,7 @@ async function register(values) {
  * @returns {Promise<View>}
  */
 export async function signInView() {
-  const { registration } = await get('/health');
+  const { registration } = await getHealth();
   const token = h('input', {
     name: 'token',
     type: 'password',

@@ -1,5 +1,5 @@
 /* Contests and their standings. */
-import { get, path, request, send } from '../api.js';
+import { get, getHealth, path, request, send } from '../api.js';
 import { download, h } from '../dom.js';
 import * as format from '../format.js';
 import { action, ask } from '../forms.js';
@@ -138,7 +138,7 @@ async function load({ operands: [name], query, me }) {
     get(route),
     get(`${route}/standings`, { live, cursor: query.get('cursor') }),
     me && get(`${route}/standings`, { live, user: me.name }),
-    get('/health'),
+    getHealth(),
   ]);
   return { contest, page, rank: mine?.standings[0]?.rank, remaining: countdown(contest, time) };
 }

@@ -1,5 +1,5 @@
 /* Sending a kernel. */
-import { get, getFile, path, request } from '../api.js';
+import { get, getFile, getHealth, path, request } from '../api.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
 import { ask, field, form, select } from '../forms.js';
@@ -136,7 +136,7 @@ export async function submitView({ operands: [name], query, signal, me }) {
   const [problem, { devices }, { limits, profiling }] = await Promise.all([
     getProblem(name),
     get('/devices'),
-    get('/health'),
+    getHealth(),
   ]);
   const modes = ['ranked', 'test', ...(profiling ? ['profile'] : [])];
   const draftKey = `${me?.name}/${name}`;
