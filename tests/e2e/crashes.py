@@ -40,7 +40,7 @@ def survive(folder, rounds):
     """The numbers of submissions that were acknowledged, lost and recorded twice."""
     chance, acknowledged = random.Random(1), []
     unanswered = {name: [] for name in ("ada", "bo")}
-    with Course(folder) as course:
+    with Course(folder, quotas=dict.fromkeys(("queued", "per_hour", "per_day"))) as course:
         for _ in range(rounds):
             senders = [
                 Sender(course, name, acknowledged, left) for name, left in unanswered.items()
