@@ -2,7 +2,9 @@
 
 #include <stdio.h>
 
-#include "store/sql.h"
+#include "common/text.h"
+#include "store/course/rules.h"
+#include "store/users.h"
 
 #define TASKS_OF_PROBLEM " FROM tasks t JOIN contests c ON c.id = t.contest_id WHERE t.problem = ?"
 
@@ -36,7 +38,8 @@ bool contests_find(store *db, const char *name, contest *found, errmsg *error)
     AUTO_ROWS sql_rows rows =
         sql_query(db,
                   "SELECT id, name, title, starts_at, ends_at, freeze_at, thawed, partial_credit,"
-                  "  by_team, secret FROM contests WHERE name = ?",
+                  "  by_team, secret, class, late_penalty, late_until, pass_points"
+                  " FROM contests WHERE name = ?",
                   SQL_VALUES(SQL_TEXT(name)));
     if (!sql_next(&rows))
         return sql_finish(db, error);
@@ -51,6 +54,10 @@ bool contests_find(store *db, const char *name, contest *found, errmsg *error)
         .partial_credit = sql_int(&rows, 7),
         .by_team = sql_int(&rows, 8),
         .secret = sql_int(&rows, 9),
+        .class_name = sql_text(&rows, 10),
+        .late_penalty = sql_real(&rows, 11),
+        .late_until = time_at(&rows, 12),
+        .pass_points = sql_real_or_nan(&rows, 13),
     };
     read_tasks(db, found);
     return sql_finish(db, error);
@@ -70,21 +77,27 @@ void contest_free(contest *self)
     contest_clear_tasks(self);
     free(TAKE(self->name));
     free(TAKE(self->title));
+    free(TAKE(self->class_name));
 }
 
 bool contests_save(store *db, contest *self, errmsg *error)
 {
+    AUTO_FREE char *class_key = self->class_name ? users_name_key(self->class_name) : NULL;
     sql_begin(db);
     self->id = sql_run(
         db,
-        "INSERT INTO contests VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+        "INSERT INTO contests"
+        " VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)"
         " ON CONFLICT (id) DO UPDATE SET"
-        "  (title, starts_at, ends_at, freeze_at, thawed, partial_credit, by_team, secret)"
-        "  = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) RETURNING id",
+        "  (title, starts_at, ends_at, freeze_at, thawed, partial_credit, by_team, secret,"
+        "   class, class_key, late_penalty, late_until, pass_points)"
+        "  = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15) RETURNING id",
         SQL_VALUES(SQL_INT(self->id), SQL_TEXT(self->name), SQL_TEXT(self->title),
                    SQL_TEXT(self->starts_at.text), SQL_TEXT(self->ends_at.text),
                    SQL_TEXT(store_time_or_null(&self->freeze_at)), SQL_INT(self->thawed),
-                   SQL_INT(self->partial_credit), SQL_INT(self->by_team), SQL_INT(self->secret)));
+                   SQL_INT(self->partial_credit), SQL_INT(self->by_team), SQL_INT(self->secret),
+                   SQL_TEXT(self->class_name), SQL_TEXT(class_key), SQL_REAL(self->late_penalty),
+                   SQL_TEXT(store_time_or_null(&self->late_until)), SQL_REAL(self->pass_points)));
     sql_run(db, "DELETE FROM tasks WHERE contest_id = ?", SQL_VALUES(SQL_INT(self->id)));
     for (const contest_task *task = self->tasks; task < self->tasks + self->task_count; task++)
         sql_run(db, "INSERT INTO tasks (contest_id, problem, device, weight) VALUES (?, ?, ?, ?)",
@@ -99,10 +112,16 @@ bool contests_remove(store *db, int64_t id, errmsg *error)
     return sql_finish(db, error);
 }
 
-bool contests_list(store *db, store_page *page, errmsg *error)
+bool contests_list(store *db, contest_filter filter, store_page *page, errmsg *error)
 {
-    return sql_list(db, "SELECT id, name FROM contests WHERE id < ? ORDER BY id DESC",
-                    SQL_VALUES(SQL_INT(page_ceiling(page))), page, error);
+    // clang-format off
+    return sql_list(db,
+        "SELECT id, name FROM contests c WHERE id < ?1 AND (NOT ?2 OR " CONTEST_IS_SHOWN_TO("?3") ")"
+        " AND (?4 IS NULL OR id IN (SELECT contest_id FROM tasks WHERE problem = ?4))"
+        " ORDER BY id DESC",
+        SQL_VALUES(SQL_INT(page_ceiling(page)), SQL_INT(filter.only_shown), SQL_INT(filter.user_id),
+                   SQL_TEXT(filter.problem)), page, error);
+    // clang-format on
 }
 
 bool contests_extend(store *db, int64_t id, int64_t user_id, const char *ends_at, bool *found,
@@ -126,10 +145,19 @@ bool contests_list_extensions(store *db, int64_t id, store_page *page, errmsg *e
                     SQL_VALUES(SQL_INT(id), SQL_INT(page->cursor)), page, error);
 }
 
-bool contests_deadline(store *db, int64_t id, int64_t user_id, store_time *ends_at, errmsg *error)
+bool contests_terms(store *db, int64_t id, int64_t user_id, contest_terms *terms, errmsg *error)
 {
-    *ends_at = select_time(db, "SELECT " CONTEST_DEADLINE("?2") " FROM contests c WHERE id = ?1",
-                           SQL_VALUES(SQL_INT(id), SQL_INT(user_id)));
+    *terms = (contest_terms){0};
+    // clang-format off
+    AUTO_ROWS sql_rows rows = sql_query(db,
+        "SELECT " CONTEST_HAS_STUDENT("?2") ", " CONTEST_HAS_ASSISTANT("?2") ", "
+        CONTEST_DEADLINE("?2") ", " CONTEST_CLOSE("?2") ", " CONTEST_PENALTY("?2", SQL_NOW)
+        " FROM contests c WHERE id = ?1",
+        SQL_VALUES(SQL_INT(id), SQL_INT(user_id)));
+    // clang-format on
+    if (sql_next(&rows))
+        *terms = (contest_terms){sql_int(&rows, 0), sql_int(&rows, 1), time_at(&rows, 2),
+                                 time_at(&rows, 3), sql_real(&rows, 4)};
     return sql_finish(db, error);
 }
 
@@ -140,11 +168,22 @@ store_time contests_freeze_of(store *db, const char *problem)
         SQL_VALUES(SQL_TEXT(problem)));
 }
 
-bool contests_rules(store *db, const char *problem, problem_rules *rules, errmsg *error)
+bool contests_rules(store *db, const char *problem, int64_t user_id, problem_rules *rules,
+                    errmsg *error)
 {
     rules->frozen_at = contests_freeze_of(db, problem);
     rules->secret = sql_run(db, "SELECT 1" TASKS_OF_PROBLEM " AND secret AND starts_at > " SQL_NOW,
                             SQL_VALUES(SQL_TEXT(problem)));
+    /* A later contest must not take the problem from those who are working on it, nor from a
+     * section that met on an earlier day. */
+    // clang-format off
+    if (rules->secret && sql_run(db,
+        "SELECT 1" TASKS_OF_PROBLEM " AND (" CONTEST_HAS_ASSISTANT("?2")
+        " OR (starts_at <= " SQL_NOW " AND " CONTEST_HAS_STUDENT("?2")
+        "  AND (class_key IS NOT NULL OR " SQL_NOW " < " CONTEST_CLOSE("?2") ")))",
+        SQL_VALUES(SQL_TEXT(problem), SQL_INT(user_id))))
+        rules->secret = false;
+    // clang-format on
     return sql_finish(db, error);
 }
 
@@ -153,6 +192,8 @@ bool contests_next_change(store *db, store_time *moment, errmsg *error)
     *moment = select_time(db,
                           "SELECT min(at) FROM (SELECT starts_at AS at FROM contests"
                           "  UNION ALL SELECT freeze_at FROM contests"
+                          "  UNION ALL SELECT late_until FROM contests"
+                          "  UNION ALL SELECT ends_at FROM extensions"
                           "  UNION ALL SELECT ends_at FROM contests) WHERE at > " SQL_NOW,
                           NULL);
     return sql_finish(db, error);

@@ -1,5 +1,6 @@
 #include "store/rejudges.h"
 
+#include "store/course/rules.h"
 #include "store/queue.h"
 #include "store/sql.h"
 
@@ -12,26 +13,31 @@
     OVER_ITEMS("count(after_id)") " AS done, "                                                     \
     OVER_ITEMS("total(verdict_changed)") " AS verdicts_changed, "                                  \
     OVER_ITEMS("total(failed)") " AS failed FROM rejudges g"
+
+#define SHOWN_TO_ASSISTANT \
+    "(?2 = 0 OR contest_id IN (SELECT id FROM contests c WHERE " CONTEST_HAS_ASSISTANT("?2") "))"
 // clang-format on
 
 bool rejudges_add(store *db, const rejudge_filter *filter, const char *reason, int64_t *id,
                   int64_t *count, errmsg *error)
 {
     sql_begin(db);
-    *id = sql_run(db,
-                  "INSERT INTO rejudges (filter, reason, created_at)"
-                  " VALUES (?, ?, " SQL_NOW ") RETURNING id",
-                  SQL_VALUES(SQL_TEXT(filter->as_json), SQL_TEXT(reason)));
+    *id = sql_run(
+        db,
+        "INSERT INTO rejudges (filter, reason, contest_id, created_at)"
+        " VALUES (?, ?, nullif(?, 0), " SQL_NOW ") RETURNING id",
+        SQL_VALUES(SQL_TEXT(filter->as_json), SQL_TEXT(reason), SQL_INT(filter->contest_id)));
     sql_run(db,
             "INSERT OR IGNORE INTO rejudged (rejudge_id, submission_id, before_id)"
             " SELECT ?1, coalesce(s.same_as, s.id), r.id"
             " FROM submissions s CROSS JOIN results r ON r.id = s.result_id"
             " WHERE ?2 IN (0, s.id) AND ?3 IN (0, s.user_id) AND (?4 IS NULL OR s.problem = ?4)"
             "  AND (?5 IS NULL OR s.ran_on = ?5)"
+            "  AND (?7 = 0 OR (SELECT " CONTEST_HAS_SUBMISSION " FROM contests c WHERE id = ?7))"
             "  AND iif(?6 IS NULL, ?2 OR r.verdict != 'cancelled', r.verdict = ?6)",
             SQL_VALUES(SQL_INT(*id), SQL_INT(filter->submission_id), SQL_INT(filter->user_id),
                        SQL_TEXT(filter->problem), SQL_TEXT(filter->device),
-                       SQL_TEXT(filter->verdict)));
+                       SQL_TEXT(filter->verdict), SQL_INT(filter->contest_id)));
     sql_run(db,
             "INSERT INTO jobs (submission_id, device, priority, rejudge_id)"
             " SELECT s.id, s.device, " QUEUE_PRIORITY_REJUDGE ", rejudge_id"
@@ -41,16 +47,19 @@ bool rejudges_add(store *db, const rejudge_filter *filter, const char *reason, i
     return sql_finish(db, error);
 }
 
-bool rejudges_describe(store *db, int64_t id, cJSON **record, errmsg *error)
+bool rejudges_describe(store *db, int64_t id, int64_t assistant_id, cJSON **record, errmsg *error)
 {
-    *record = sql_find(db, "SELECT " REJUDGE_RECORD " WHERE id = ?", SQL_VALUES(SQL_INT(id)));
+    *record = sql_find(db, "SELECT " REJUDGE_RECORD " WHERE id = ?1 AND " SHOWN_TO_ASSISTANT,
+                       SQL_VALUES(SQL_INT(id), SQL_INT(assistant_id)));
     return sql_finish(db, error);
 }
 
-bool rejudges_list(store *db, store_page *page, errmsg *error)
+bool rejudges_list(store *db, int64_t assistant_id, store_page *page, errmsg *error)
 {
-    return sql_list(db, "SELECT id, " REJUDGE_RECORD " WHERE id < ? ORDER BY id DESC",
-                    SQL_VALUES(SQL_INT(page_ceiling(page))), page, error);
+    return sql_list(db,
+                    "SELECT id, " REJUDGE_RECORD " WHERE id < ?1 AND " SHOWN_TO_ASSISTANT
+                    " ORDER BY id DESC",
+                    SQL_VALUES(SQL_INT(page_ceiling(page)), SQL_INT(assistant_id)), page, error);
 }
 
 /* Whether the result `fresh` is held once it stands for the submission `s`. An organiser's ruling

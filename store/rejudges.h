@@ -7,7 +7,7 @@
 
 /* NULL and 0 match everything. */
 typedef struct {
-    int64_t submission_id, user_id;
+    int64_t submission_id, user_id, contest_id;
     const char *problem, *device, *verdict;
     const char *as_json; /* for showing it again */
 } rejudge_filter;
@@ -17,9 +17,10 @@ typedef struct {
 bool rejudges_add(store *db, const rejudge_filter *filter, const char *reason, int64_t *id,
                   int64_t *count, errmsg *error);
 
-/* The record, which the caller frees, or NULL if there is no such rejudge. */
-bool rejudges_describe(store *db, int64_t id, cJSON **record, errmsg *error);
-bool rejudges_list(store *db, store_page *page, errmsg *error);
+/* The record, which the caller frees, or NULL if there is no such rejudge. With an assistant's
+ * id in place of 0, these know only the rejudges of the contests that the assistant is in. */
+bool rejudges_describe(store *db, int64_t id, int64_t assistant_id, cJSON **record, errmsg *error);
+bool rejudges_list(store *db, int64_t assistant_id, store_page *page, errmsg *error);
 bool rejudges_list_changes(store *db, int64_t id, store_page *page, errmsg *error);
 
 /* Lets each new result stand, unless it is a judge_error or a later one stands already. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "store/sql.h"
+#include "store/course/rules.h"
 
 /* Gives each contestant a row, which a team's members share. */
 static void read_competitors(store *db, const contest *event, standings *table)
@@ -16,13 +16,15 @@ static void read_competitors(store *db, const contest *event, standings *table)
     table->ranked = (standing **)memory_alloc(most + 1, sizeof(standing *));
     table->cells = memory_alloc(most * event->task_count + 1, sizeof *table->cells);
 
-    AUTO_ROWS sql_rows rows =
-        sql_query(db,
-                  "SELECT id, name, full_name, email, team, disqualified, dense_rank()"
-                  "  OVER (ORDER BY iif(? AND team_key IS NOT NULL, team_key, id)) - 1,"
-                  "  display_name, login, student_number, canvas_id, origin"
-                  " FROM users WHERE role = 'contestant' ORDER BY id",
-                  SQL_VALUES(SQL_INT(event->by_team)));
+    // clang-format off
+    AUTO_ROWS sql_rows rows = sql_query(db,
+        "SELECT u.id, u.name, full_name, email, team, disqualified, dense_rank()"
+        "  OVER (ORDER BY iif(c.by_team AND team_key IS NOT NULL, team_key, u.id)) - 1,"
+        "  display_name, login, student_number, canvas_id, origin"
+        " FROM contests c CROSS JOIN users u"
+        " WHERE c.id = ? AND role = 'contestant' AND " CONTEST_HAS_STUDENT("u.id") " ORDER BY u.id",
+        SQL_VALUES(SQL_INT(event->id)));
+    // clang-format on
     while (table->user_count < most && sql_next(&rows)) {
         competitor *user = &table->users[table->user_count++];
         *user = (competitor){.id = sql_int(&rows, 0),
@@ -49,7 +51,8 @@ static void read_competitors(store *db, const contest *event, standings *table)
 /* The score `k` counts in the contest `c`, and is from before ?3. */
 #define IN_TIME(k)                                                                                 \
     k ".submitted_at >= c.starts_at AND (?3 IS NULL OR " k ".submitted_at < ?3)"                   \
-      " AND " k ".submitted_at < " CONTEST_DEADLINE(k ".user_id")
+      " AND (" k ".submitted_at < c.ends_at OR " k                                                 \
+      ".submitted_at < " CONTEST_CLOSE(k ".user_id") ")"
 
 /* After the end, one late extension or one rejudged submission on a new board must not take the
  * whole contest there. Boards that were left while it ran are out of the choice. */
@@ -68,7 +71,8 @@ static int64_t choose_board(store *db, const contest *event, const contest_task 
         "  CROSS JOIN results r ON r.id = s.result_id"
         "  WHERE newer.problem = ?4 AND newer.id > b.id AND " IN_TIME("k")
         "  AND ?5 IN (s.device, s.ran_on) AND r.finished_at < c.ends_at))"
-        " ORDER BY (SELECT count(*) FROM users u WHERE role = 'contestant' AND EXISTS ("
+        " ORDER BY (SELECT count(*) FROM users u WHERE role = 'contestant'"
+        "  AND " CONTEST_HAS_STUDENT("u.id") " AND EXISTS ("
         "  SELECT 1 FROM scores k WHERE k.board_id = b.id AND k.user_id = u.id"
         "  AND " IN_TIME("k") ")) DESC, b.id = ?2 DESC, b.id DESC LIMIT 1",
         SQL_VALUES(SQL_INT(event->id), SQL_INT(current), SQL_TEXT(before), SQL_TEXT(task->problem),
@@ -88,21 +92,42 @@ const competitor *standings_find(const standings *table, int64_t user_id)
     return bsearch(&user_id, table->users, table->user_count, sizeof *table->users, by_id);
 }
 
-static void read_task(store *db, const contest *event, size_t task, board_view view,
-                      standings *table)
+/* ?4 is the points for passing. */
+#define WORTH(k, score)                                                                            \
+    "(" score " + ?4 * " k                                                                         \
+    ".accepted) * (100 - " CONTEST_PENALTY(k ".user_id", k ".submitted_at") ") / 100"
+
+// clang-format off
+#define CELL_COLUMNS \
+    "SELECT k.user_id, k.submission_id, round(" WORTH("k", "k.score") ", 6), " \
+    WORTH("k", "coalesce(k.low, k.score)") ", " WORTH("k", "coalesce(k.high, k.score)") "," \
+    " NOT k.accepted, k.submitted_at, " CONTEST_PENALTY("k.user_id", "k.submitted_at")
+
+/* Each user's first score in that order, on the board ?2. */
+#define BEST_SCORES(order) \
+    CELL_COLUMNS " FROM contests c CROSS JOIN users u CROSS JOIN scores k ON k.submission_id = (" \
+    "  SELECT b.submission_id FROM scores b, contests c WHERE c.id = ?1 AND b.board_id = ?2" \
+    "  AND b.user_id = u.id AND (b.accepted OR c.partial_credit) AND " IN_TIME("b") \
+    "  ORDER BY " order " DESC, b.submission_id LIMIT 1)" \
+    " WHERE c.id = ?1 ORDER BY 3 DESC, 2"
+
+/* What the device ?5 accepted for the problem ?2 without timing it, as scores of 0. */
+#define UNTIMED_PASSES \
+    CELL_COLUMNS " FROM contests c CROSS JOIN (" \
+    "  SELECT s.user_id, s.id AS submission_id, s.submitted_at, 0.0 AS score, NULL AS low," \
+    "   NULL AS high, 1 AS accepted FROM submissions s CROSS JOIN results r ON r.id = s.result_id" \
+    "  WHERE s.problem = ?2 AND s.mode = 'ranked' AND ?5 IN (s.device, s.ran_on)" \
+    "  AND s.disqualified IS NULL AND r.verdict = 'accepted' AND r.score IS NULL AND NOT r.held) k" \
+    " WHERE c.id = ?1 AND " IN_TIME("k") " ORDER BY 3 DESC, 2"
+// clang-format on
+
+/* From rows that come best first. False if there were none. */
+static bool read_cells(store *db, const char *text, const sql_value *values, size_t task,
+                       standings *table)
 {
-    // clang-format off
-    AUTO_ROWS sql_rows rows = sql_query(db,
-        "SELECT u.id, submission_id, score, coalesce(low, score), coalesce(high, score),"
-        "  NOT accepted, submitted_at"
-        " FROM contests c CROSS JOIN users u CROSS JOIN scores ON submission_id = ("
-        "  SELECT submission_id FROM scores k WHERE k.board_id = ?2 AND k.user_id = u.id"
-        "  AND (k.accepted OR c.partial_credit) AND " IN_TIME("k")
-        "  ORDER BY score DESC, submission_id LIMIT 1)"
-        " WHERE c.id = ?1 ORDER BY score DESC, submission_id",
-        SQL_VALUES(SQL_INT(event->id), SQL_INT(view.id), SQL_TEXT(view.before)));
-    // clang-format on
-    while (sql_next(&rows)) {
+    bool any = false;
+    AUTO_ROWS sql_rows rows = sql_query(db, text, values);
+    for (; sql_next(&rows); any = true) {
         const competitor *user = standings_find(table, sql_int(&rows, 0));
         if (!user || !user->row || user->row->cells[task].submission_id)
             continue;
@@ -112,10 +137,32 @@ static void read_task(store *db, const contest *event, size_t task, board_view v
                                 .low = sql_real(&rows, 3),
                                 .high = sql_real(&rows, 4),
                                 .partial = sql_int(&rows, 5),
+                                .penalty = sql_real(&rows, 7),
                                 .user = user->name,
                                 .display_name = user->display_name};
         snprintf(cell->submitted_at.text, sizeof cell->submitted_at.text, "%s", sql_peek(&rows, 6));
     }
+    return any;
+}
+
+static void read_task(store *db, const contest *event, size_t task, board_view view,
+                      standings *table)
+{
+    bool has_points = !isnan(event->pass_points);
+    /* An index has the order of the plain scores. */
+    const char *best = has_points || event->late_penalty > 0 ? BEST_SCORES(WORTH("b", "b.score"))
+                                                             : BEST_SCORES("b.score");
+    if (read_cells(db, best,
+                   SQL_VALUES(SQL_INT(event->id), SQL_INT(view.id), SQL_TEXT(view.before),
+                              SQL_REAL(has_points ? event->pass_points : 0)),
+                   task, table))
+        return;
+    read_cells(db, UNTIMED_PASSES,
+               SQL_VALUES(SQL_INT(event->id), SQL_TEXT(event->tasks[task].problem),
+                          SQL_TEXT(view.before),
+                          SQL_REAL(has_points ? event->pass_points : CONTEST_UNTIMED_POINTS),
+                          SQL_TEXT(event->tasks[task].device)),
+               task, table);
 }
 
 static void add_up(const contest *event, standing *row)
@@ -175,6 +222,35 @@ bool standings_compute(store *db, const contest *event, const board *boards, boo
     return sql_finish(db, error);
 }
 
+static bool has_score(const contest *event, const competitor *user, const char *problem)
+{
+    for (size_t i = 0; i < event->task_count; i++) {
+        if (user->row->cells[i].submission_id && text_equal(event->tasks[i].problem, problem))
+            return true;
+    }
+    return false;
+}
+
+/* CUDA that passed on emu, say, in a contest that was set on cpu. */
+static void count_on_other_devices(store *db, const contest *event, standings *table)
+{
+    // clang-format off
+    AUTO_ROWS sql_rows rows = sql_query(db,
+        "SELECT s.user_id, s.problem, count(*) FROM contests c CROSS JOIN submissions s"
+        " CROSS JOIN results r ON r.id = s.result_id"
+        " WHERE c.id = ?1 AND s.mode = 'ranked' AND s.disqualified IS NULL AND " IN_TIME("s")
+        " AND (SELECT NOT max(t.device IN (s.device, s.ran_on)) FROM tasks t"
+        "  WHERE t.contest_id = ?1 AND t.problem = s.problem)"
+        " AND r.verdict = 'accepted' AND NOT r.held GROUP BY 1, 2",
+        SQL_VALUES(SQL_INT(event->id), SQL_TEXT(NULL), SQL_TEXT(NULL)));
+    // clang-format on
+    while (sql_next(&rows)) {
+        const competitor *user = standings_find(table, sql_int(&rows, 0));
+        if (user && user->row && !has_score(event, user, sql_peek(&rows, 1)))
+            table->users[user - table->users].unsettled += sql_int(&rows, 2);
+    }
+}
+
 bool standings_count_unsettled(store *db, const contest *event, standings *table, errmsg *error)
 {
     AUTO_JSON cJSON *ids = cJSON_CreateArray();
@@ -187,7 +263,7 @@ bool standings_count_unsettled(store *db, const contest *event, standings *table
         " LEFT JOIN results r ON r.id = s.result_id"
         " WHERE c.id = ?1 AND s.mode = 'ranked' AND s.disqualified IS NULL AND " IN_TIME("s")
         " AND EXISTS (SELECT 1 FROM tasks t WHERE t.contest_id = ?1 AND t.problem = s.problem"
-        "  AND (r.id IS NULL OR r.held OR r.verdict = 'judge_error' OR ("
+        "  AND (r.id IS NULL OR r.held OR r.verdict IN ('judge_error', 'compiled') OR ("
         "   t.device IN (s.device, s.ran_on) AND (r.verdict = 'accepted' OR c.partial_credit)"
         "   AND r.board_id NOT IN (SELECT value FROM json_each(?2)))))"
         " GROUP BY s.user_id",
@@ -198,6 +274,7 @@ bool standings_count_unsettled(store *db, const contest *event, standings *table
         if (user)
             table->users[user - table->users].unsettled = sql_int(&rows, 1);
     }
+    count_on_other_devices(db, event, table);
     return sql_finish(db, error);
 }
 

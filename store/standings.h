@@ -5,8 +5,9 @@
 #include "store/contests.h"
 
 typedef struct {
-    int64_t submission_id; /* 0 if there is no score */
-    double score, low, high;
+    int64_t submission_id;   /* 0 if there is no score */
+    double score, low, high; /* with the points for passing, and after the penalty */
+    double penalty;          /* the percentage that lateness cost */
     bool partial;
     const char *user, *display_name; /* who sent it */
     store_time submitted_at;
@@ -31,7 +32,7 @@ typedef struct {
     int64_t unsettled;   /* from standings_count_unsettled() */
 } competitor;
 
-/* Organisers are no part of it. */
+/* Of the contestants, or of the students in the contest's class. */
 typedef struct {
     competitor *users; /* by id */
     size_t user_count;
@@ -50,7 +51,8 @@ bool standings_compute(store *db, const contest *event, const board *boards, boo
                        standings *table, errmsg *error);
 
 /* Counts each user's ranked submissions that came in time and may yet change a grade: those that
- * are not done, are held, got judge_error, or have their score on a board that is not in use. */
+ * are not done, are held, got judge_error or compiled, or have their score on a board that is not
+ * in use; and accepted ones on another device, if nothing of the user's counts for that problem. */
 bool standings_count_unsettled(store *db, const contest *event, standings *table, errmsg *error);
 
 /* NULL unless the user is a contestant. */

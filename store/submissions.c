@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "store/course/rules.h"
 #include "store/queue.h"
 #include "store/sql.h"
 
@@ -149,6 +150,12 @@ void submission_free(submission *self)
     *self = (submission){0};
 }
 
+// clang-format off
+#define SHOWN_TO_ASSISTANT \
+    "(?7 = 0 OR s.user_id = ?7 OR EXISTS (SELECT 1 FROM contests c" \
+    " WHERE " CONTEST_HAS_ASSISTANT("?7") " AND " CONTEST_HAS_SUBMISSION "))"
+// clang-format on
+
 bool submissions_list(store *db, const submission_filter *filter, store_page *page, errmsg *error)
 {
     /* These three stand in the text only when they apply, so that an index can serve them. */
@@ -157,7 +164,7 @@ bool submissions_list(store *db, const submission_filter *filter, store_page *pa
         "SELECT s.id, " SUMMARY WITH_STATE " WHERE s.id < ?1 %s %s %s"
         " AND (?3 IS NULL OR s.problem = ?3) AND (?4 IS NULL OR " DEVICE " = ?4)"
         " AND (?5 IS NULL OR " STATUS " = ?5) AND (?6 IS NULL OR r.verdict = ?6)"
-        " ORDER BY s.id DESC",
+        " AND " SHOWN_TO_ASSISTANT " ORDER BY s.id DESC",
         filter->user_id ? "AND s.user_id = ?2" : "",
         pending ? "AND s.id IN (SELECT submission_id FROM jobs WHERE rejudge_id IS NULL)" : "",
         filter->held ? "AND s.disqualified IS NULL AND s.id IN (SELECT t.id FROM results h"
@@ -166,7 +173,8 @@ bool submissions_list(store *db, const submission_filter *filter, store_page *pa
     return sql_list(db, text,
                     SQL_VALUES(SQL_INT(page_ceiling(page)), SQL_INT(filter->user_id),
                                SQL_TEXT(filter->problem), SQL_TEXT(filter->device),
-                               SQL_TEXT(filter->status), SQL_TEXT(filter->verdict)),
+                               SQL_TEXT(filter->status), SQL_TEXT(filter->verdict),
+                               SQL_INT(filter->assistant_id)),
                     page, error);
 }
 

@@ -43,6 +43,7 @@ typedef struct {
     int64_t user_id;
     const char *problem, *device, *status, *verdict;
     bool held;
+    int64_t assistant_id; /* their own, and those of the contests that they assist in */
 } submission_filter;
 
 bool submissions_list(store *db, const submission_filter *filter, store_page *page, errmsg *error);

@@ -69,15 +69,16 @@ bool tokens_list(store *db, int64_t user_id, int64_t current_id, store_page *pag
 bool tokens_identify(store *db, const char *token, user_identity *user, errmsg *error)
 {
     token_hash hash = hash_token(token);
-    AUTO_ROWS sql_rows rows =
-        sql_query(db,
-                  "SELECT u.id, t.id, u.role = 'organiser', u.disabled FROM tokens t"
-                  " JOIN users u ON u.id = t.user_id WHERE t.hash = ?",
-                  SQL_VALUES(SQL_BLOB(hash.bytes, sizeof hash.bytes)));
+    AUTO_ROWS sql_rows rows = sql_query(
+        db,
+        "SELECT u.id, t.id, u.role = 'organiser', u.disabled,"
+        "  EXISTS (SELECT 1 FROM members WHERE user_id = u.id AND assistant) FROM tokens t"
+        " JOIN users u ON u.id = t.user_id WHERE t.hash = ?",
+        SQL_VALUES(SQL_BLOB(hash.bytes, sizeof hash.bytes)));
     *user = (user_identity){0};
     if (sql_next(&rows))
         *user = (user_identity){sql_int(&rows, 0), sql_int(&rows, 1), sql_int(&rows, 2),
-                                sql_int(&rows, 3)};
+                                sql_int(&rows, 3), sql_int(&rows, 4)};
     return sql_finish(db, error);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     int64_t token_id;
     bool organiser;
     bool disabled;
+    bool assistant; /* in some class */
 } user_identity;
 
 /* With `alone`, revokes the user's others. Gives the id 0 if the user has too many. */

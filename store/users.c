@@ -13,7 +13,10 @@
 
 #define USER_RECORD                                                                                \
     "name, display_name, role, full_name, email, team, student_number, origin,"                    \
-    " disabled AS 'disabled:bool', disqualified, created_at"
+    " disabled AS 'disabled:bool', disqualified, created_at,"                                      \
+    " (SELECT json_group_array(json_object('name', class, 'assistant',"                            \
+    "  json(iif(assistant, 'true', 'false')))) FROM members WHERE user_id = users.id)"             \
+    " AS 'classes:json'"
 
 char *users_name_key(const char *name)
 {

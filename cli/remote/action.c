@@ -8,7 +8,7 @@
 #include "cli/output/table.h"
 #include "common/file.h"
 
-enum { MAX_PARAMETERS = 16, OPTION_WIDTH = 13 };
+enum { MAX_PARAMETERS = 24, OPTION_WIDTH = 13 };
 
 #define EACH_PARAMETER(each, of)                                                                   \
     for (const parameter *(each) = (of)->parameters; (each) && (each)->synopsis; (each)++)

@@ -29,8 +29,12 @@
     {"--freeze TIME", "freeze_at", AS_TIME, "later submissions stay off the boards; '' for never"}, \
     {"--problems LIST", "problems", AS_PROBLEMS, "PROBLEM[@DEVICE][=WEIGHT], with commas"}, \
     {"--partial-credit yes|no", "partial_credit", AS_YES_NO, "a failed case scores 0 in the mean"}, \
+    {"--class CLASS", "class", AS_TEXT_OR_NULL, "only its students take part; '' for everyone"}, \
+    {"--late-penalty PERCENT_A_DAY", "late_penalty", AS_NUMBER, "for each day, or part of one"}, \
+    {"--late-until TIME", "late_until", AS_TIME, "the last date for late work; '' for none"}, \
+    {"--pass-points N", "pass_points", AS_NUMBER, "added if accepted (default: 0, but 100 on emu)"}, \
     {"--by-team yes|no", "by_team", AS_YES_NO, "rank teams"}, \
-    {"--secret yes|no", "secret", AS_YES_NO, "hide its problems until the start"}
+    {"--secret yes|no", "secret", AS_YES_NO, "hide its problems until the start (default: yes)"}
 
 #define USER_FIELDS "name display_name role full_name email team disabled disqualified"
 #define SUBMISSION_FIELDS \
@@ -93,8 +97,20 @@ const action actions[] = {
     {"admin users reinstate", "let a user's results count again", PATCH("/users/{}", "{\"disqualified\": null}"),
      TAKES(IN_PATH("USER")), .columns = USER_FIELDS},
     {"admin teams", "list the teams", GET("/teams"), .list = "teams", .columns = "name members"},
+    {"admin classes", "list the classes and sections", GET("/classes"),
+     .list = "classes", .columns = "name students assistants"},
+    {"admin classes show", "list the members of a class", GET("/classes/{}/members"),
+     TAKES(IN_PATH("CLASS")), .list = "members", .columns = "user full_name assistant"},
+    {"admin classes add", "put a user in a class, which may be new",
+     PUT("/classes/{}/members/{}", "{}"),
+     TAKES(IN_PATH("CLASS"), IN_PATH("USER"),
+           {"--assistant", "assistant", AS_SWITCH, "as a teaching assistant"}),
+     .columns = "class user assistant"},
+    {"admin classes remove", "take a user out of a class", DELETE("/classes/{}/members/{}"),
+     TAKES(IN_PATH("CLASS"), IN_PATH("USER"))},
     {"admin roster", "add and update users from a CSV file, all or nothing", POST("/roster", NULL),
      TAKES({"FILE", "text/csv", AS_UPLOAD, NULL},
+           {"--class CLASS", "class", AS_TEXT, "put them in this class, and in CLASS/SECTION"},
            {"--encoding E", "encoding", AS_TEXT, "CP1252, GBK or UTF-16, say (default: UTF-8)"},
            {"--dry-run", "dry_run", AS_SWITCH, "check the file, and change nothing"},
            {"--overwrite", "overwrite", AS_SWITCH, "change known users' full names, emails and numbers"},
@@ -174,6 +190,7 @@ const action actions[] = {
     {"admin rejudge", "judge again what matches every option, and preview the changes",
      POST("/rejudges", "{}"),
      TAKES({"--submission ID", "submission", AS_TEXT, "one submission"},
+           {"--contest CONTEST", "contest", AS_TEXT, "its students' to its problems, since its start"},
            {"--user USER", "user", AS_TEXT, "a user's"},
            {"--problem PROBLEM", "problem", AS_TEXT, "those to a problem"},
            {"--device D", "device", AS_TEXT, "those that ran on a device"},

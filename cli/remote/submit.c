@@ -66,6 +66,22 @@ static void add_field(text_list *fields, const char *name, const char *value)
     text_list_add(fields, "%s", value);
 }
 
+/* Contests that are over say nothing, or a term's would fill the screen. */
+static bool warn_of_lateness(client *server, const job_request *request)
+{
+    if (request->mode && !text_equal(request->mode, "ranked"))
+        return true;
+    AUTO_FREE char *path = client_path("/contests?problem={}", request->problem);
+    AUTO_JSON cJSON *list = client_get(server, path);
+    const cJSON *each;
+    cJSON_ArrayForEach (each, json_get(list, "contests")) {
+        if (json_get_number(each, "your_penalty") > 0)
+            cli_fail(0, "this is late for %s, where it loses %g%% of its score",
+                     json_get_text(each, "name") ?: "", json_get_number(each, "your_penalty"));
+    }
+    return list;
+}
+
 /* With one key for every try, it is recorded once however often it is sent. */
 static cJSON *send_submission(client *server, const job_request *request)
 {
@@ -105,7 +121,8 @@ int cli_submit(int argc, char **argv)
     AUTO_CLIENT client server;
     if (!client_open(&server, NULL) || !set_patience(&server, patience) ||
         !gather_sources(argv + first + 1, argc - first - 1, &widest_limits, &request.sources,
-                        &server.error))
+                        &server.error) ||
+        !warn_of_lateness(&server, &request))
         return client_fail(&server);
     AUTO_JSON cJSON *receipt = send_submission(&server, &request);
     if (!receipt)

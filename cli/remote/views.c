@@ -73,8 +73,10 @@ void view_standings(const cJSON *standings)
 
 void view_contest(const cJSON *contest)
 {
-    table_print_record(contest, "name title state starts_at ends_at your_ends_at freeze_at frozen "
-                                "partial_credit by_team secret");
+    table_print_record(contest,
+                       "name title class state starts_at ends_at your_ends_at late_penalty "
+                       "late_until your_late_until your_penalty pass_points freeze_at frozen "
+                       "partial_credit by_team secret");
     putchar('\n');
     table_print_list(json_get(contest, "problems"), "problem device weight");
 }

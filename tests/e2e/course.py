@@ -89,6 +89,10 @@ class Course(Server):
         entries = self.get(f"/problems/{RMSNORM}/leaderboard{query}").json()["entries"]
         return [(entry["user"], entry["score"]) for entry in entries]
 
+    def enrol(self, group, name, **fields):
+        self.token(name)
+        return self.organise("PUT", f"/classes/{group}/members/{name}", **fields)
+
     def add_contest(self, name="lab", **fields):
         usual = {"starts_at": moment(-3600), "ends_at": moment(3600)}
         usual["problems"] = [{"problem": RMSNORM}]

@@ -17,13 +17,16 @@ PROFILE = {"profile": {"file_name": "perf.data", "raw_base64": "AAEC"}}
 
 def furnish(course):
     """Gives every list an item, and returns the id of a submission of the owner's."""
+    course.enrol("cs", "owner")
+    course.enrol("cs", "assistant", assistant=True)
+    course.enrol("art", "outsider", assistant=True)
     course.add_contest()
     course.enter("owner", 61)
     profiled = course.enter("owner", {"report": PROFILE}, mode="profile")["id"]
     course.organise("PATCH", "/users/owner", team="red")
     course.organise("PUT", "/contests/lab/extensions/owner", ends_at=moment(7200))
     course.organise("POST", "/invitations", 201)
-    course.rejudge(submission=profiled)
+    course.rejudge(submission=profiled, contest="lab")
     return profiled
 
 
@@ -35,8 +38,12 @@ def course(tmp_path):
 
 def fill(path, submission, **others):
     names = {"problem": RMSNORM, "device": "node", "contest": "lab", "user": "owner"}
-    names |= {"name": "kernel.c", "id": submission if "/submissions/" in path else "1"}
-    return path.format(**(names | others))
+    names |= {
+        "class": "cs",
+        "name": "kernel.c",
+        "id": submission if "/submissions/" in path else "1",
+    }
+    return path.format(**(names | others)) + others.get("query", "")
 
 
 def test_the_description_has_exactly_the_servers_routes(course):
@@ -52,7 +59,7 @@ def prepare(course, operation, submission):
         return course.organise("POST", "/users/owner/tokens", 201)["id"]
 
     def new_rejudge():
-        return course.rejudge(submission=submission).rpartition("/")[2]
+        return course.rejudge(submission=submission, contest="lab").rpartition("/")[2]
 
     def new_extension():
         course.organise("PUT", "/contests/lab/extensions/owner", ends_at=moment(7200))
@@ -68,6 +75,8 @@ def prepare(course, operation, submission):
             "id": course.submit(course.token("owner"), scripted({"gate": "never"}), problem="moe")
         },
         "remove_contest": lambda: {"contest": course.add_contest(fresh)["name"]},
+        "remove_member": lambda: {"user": course.enrol("cs", fresh)["user"]},
+        "export_sources": lambda: {"query": "?contest=lab"},
         "remove_extension": lambda: {"user": new_extension()},
         "apply_rejudge": lambda: {"id": new_rejudge()},
         "discard_rejudge": lambda: {"id": new_rejudge()},
@@ -90,44 +99,70 @@ def prepare(course, operation, submission):
 # Said here a second time, so that opening a route takes two edits. Any other is for organisers.
 OPEN = """show_health show_openapi list_devices list_problems show_problem show_board show_history
     list_boards list_contests show_contest show_standings"""
-FOR_USERS = "show_me list_submissions add_submission"
+FOR_USERS = "show_me change_me list_submissions add_submission"
 FOR_OWNERS = """show_user list_tokens add_token revoke_token show_submission cancel_submission
     follow_submission show_file show_profile"""
+FOR_STAFF = """list_classes list_members export_grades list_extensions set_extension
+    remove_extension export_sources list_rejudges add_rejudge show_rejudge list_changes
+    apply_rejudge discard_rejudge"""
+ALSO_FOR_ASSISTANTS = "show_user show_submission follow_submission show_file show_profile"
+# To those outside a class, its contest and its rejudges do not exist.
+OF_THE_CLASS = """show_contest show_standings export_grades list_extensions set_extension
+    remove_extension export_sources show_rejudge list_changes apply_rejudge discard_rejudge"""
+
+
+def refusals_of(name, access):
+    """The status for each caller who is refused. The outsider assists in another class."""
+    strangers, students = ["nobody", "forger"], ["other", "classmate"]
+    refused = dict.fromkeys(strangers, 401)
+    if name in OPEN.split():
+        assert access == "anyone"
+        outside = [*strangers, "other", "outsider"]
+        return dict.fromkeys(outside, 404) if name in OF_THE_CLASS.split() else {}
+    if name in FOR_USERS.split():
+        assert access == "user"
+        return refused
+    if name in FOR_OWNERS.split():
+        assert access == "owner"
+        assistants = [] if name in ALSO_FOR_ASSISTANTS.split() else ["assistant"]
+        return refused | dict.fromkeys([*students, "outsider", *assistants], 403)
+    refused |= dict.fromkeys([*students, "owner"], 403)
+    if name in FOR_STAFF.split():
+        assert access == "staff"
+        if name not in ("list_classes", "list_rejudges"):
+            refused["outsider"] = 404 if name in OF_THE_CLASS.split() else 403
+        return refused
+    assert access in ("organiser", "registrar"), name
+    return refused | dict.fromkeys(["outsider", "assistant"], 403)
 
 
 def test_every_route_admits_whom_it_should_and_replies_as_described(course):
     submission = furnish(course)
     components = course.get("/openapi.json").json()["components"]
-    owner = course.token("owner")
-    callers = [None, owner + "0", course.token("other"), owner, course.admin]
+    course.enrol("cs", "classmate")
+    course.organise("PATCH", "/contests/lab", **{"class": "cs"})
+    callers = {"nobody": None, "forger": course.token("owner") + "0"}
+    for user in ("other", "classmate", "outsider", "assistant", "owner"):
+        callers[user] = course.token(user)
+    callers["admin"] = course.admin
     for (method, path), operation in course.operations().items():
         name = operation["operationId"]
-        access, refusals = operation["x-access"].replace("registrar", "organiser"), []
-        if name in OPEN.split():
-            assert access == "anyone"
-        elif name in (*FOR_USERS.split(), "change_me"):
-            assert access == "user"
-            refusals = [401, 401]
-        elif name in FOR_OWNERS.split():
-            assert access == "owner"
-            refusals = [401, 401, 403]
-        else:
-            assert access == "organiser", name
-            refusals = [401, 401, 403, 403]
+        refusals, prepared = refusals_of(name, operation["x-access"]), None
         success, described = next(iter(operation["responses"].items()))
         kind = next(iter(operation.get("requestBody", {}).get("content", [""])))
         headers = {"Content-Type": MULTIPART if "multipart" in kind else kind}
 
-        for place, token in enumerate(callers):
-            if place == 0 or place > len(refusals):
-                operands, body = prepare(course, operation, submission)
+        for caller, token in callers.items():
+            prepared = prepared or prepare(course, operation, submission)
+            operands, body = prepared
             reply = course.request(
                 method, fill(path, submission, **operands), token, body, headers, ""
             )
-            if place < len(refusals):
-                reply.refusal(refusals[place])
+            assert reply.status == refusals.get(caller, int(success)), (name, caller, reply.body)
+            if caller in refusals:
+                reply.refusal(refusals[caller])
                 continue
-            assert reply.status == int(success), (name, place, reply.body)
+            prepared = None
             if reply.body:
                 media = reply.headers["Content-Type"].partition(";")[0]
                 schema = described["content"][media]["schema"] | {"components": components}
@@ -251,6 +286,7 @@ def fuzz(course, folder, names, *options):
 def test_schemathesis_finds_no_server_error(course, tmp_path):
     """KJUDGE_FUZZ may hold other options, for a longer run."""
     names = {"problem": RMSNORM, "device": "node", "contest": "lab", "id": furnish(course)}
+    names["class"] = "cs"
     options = os.environ.get("KJUDGE_FUZZ", "--phases=fuzzing --max-examples=6").split()
     # The user is always named, or the fuzzer would revoke its own token. The first run names the
     # other things too, so as to get past 404.

@@ -1,9 +1,11 @@
 #include "webapi/http/cache.h"
 
+#include <inttypes.h>
 #include <sodium.h>
 #include <string.h>
 
 #include "store/contests.h"
+#include "store/course/classes.h"
 
 enum {
     MAX_ENTRIES = 128,
@@ -24,9 +26,7 @@ static void free_reply(void *text)
 }
 
 typedef struct {
-    char *target;
-    bool for_organiser;
-    int64_t for_user;
+    char *key; /* the address, and all that matters of the caller */
     struct MHD_Response *response;
     size_t size;
     /* Of the bytes alone: one that followed the version would tick through a freeze. */
@@ -48,7 +48,7 @@ reply_cache *cache_new(void)
 void cache_clear(reply_cache *self)
 {
     for (entry *each = self->entries; each < self->entries + self->count; each++) {
-        free(each->target);
+        free(each->key);
         MHD_destroy_response(each->response);
     }
     self->count = self->bytes = 0;
@@ -60,33 +60,22 @@ void cache_free(reply_cache *self)
     free(self);
 }
 
-/* A user's name selects their row for themself alone. */
-static int64_t only_reader(const exchange *call)
-{
-    return exchange_query(call, "user") ? call->user.id : 0;
-}
-
-static const entry *find(const reply_cache *self, const exchange *call)
+static const entry *find(const reply_cache *self, const char *key)
 {
     for (const entry *each = self->entries; each < self->entries + self->count; each++) {
-        if (each->for_organiser == call->user.organiser && each->for_user == only_reader(call) &&
-            text_equal(each->target, call->target))
+        if (text_equal(each->key, key))
             return each;
     }
     return NULL;
 }
 
 /* Takes the exchange's reply. */
-static const entry *keep(reply_cache *self, exchange *call)
+static const entry *keep(reply_cache *self, const char *key, exchange *call)
 {
     if (self->count == MAX_ENTRIES || self->bytes + call->reply.size > MAX_BYTES)
         cache_clear(self);
     entry *kept = &self->entries[self->count++];
-    *kept = (entry){.target = text_copy(call->target),
-                    .for_organiser = call->user.organiser,
-                    .for_user = only_reader(call),
-                    .size = call->reply.size,
-                    .tag = "\""};
+    *kept = (entry){.key = text_copy(key), .size = call->reply.size, .tag = "\""};
     self->bytes += kept->size;
 
     unsigned char digest[crypto_generichash_BYTES_MIN];
@@ -119,9 +108,16 @@ static bool drop_stale(reply_cache *self, store *db, errmsg *error)
 void cache_answer(reply_cache *self, exchange *call, void (*handler)(exchange *call))
 {
     errmsg error;
-    if (!drop_stale(self, call->config->db, &error))
+    AUTO_FREE char *classes = NULL;
+    if (!drop_stale(self, call->config->db, &error) ||
+        (call->user.id && !classes_of_user(call->config->db, call->user.id, &classes, &error)))
         return reply_failure(call, &error);
-    const entry *found = find(self, call);
+    const char *places = classes ? classes : "";
+    /* A user's name selects their row for themself alone. */
+    int64_t only_reader = exchange_query(call, "user") ? call->user.id : 0;
+    AUTO_FREE char *key = text_format("%d %" PRId64 " %zu %s%s", call->user.organiser, only_reader,
+                                      strlen(places), places, call->target);
+    const entry *found = find(self, key);
     if (!found) {
         handler(call);
         if (call->status != 200)
@@ -131,7 +127,7 @@ void cache_answer(reply_cache *self, exchange *call, void (*handler)(exchange *c
                         "too many large replies are under way; ask with a smaller limit");
             return reply_add_retry(call, 5);
         }
-        found = keep(self, call);
+        found = keep(self, key, call);
     }
     const char *known = exchange_header(call, "If-None-Match");
     reply_nothing(call, known && strstr(known, found->tag) ? 304 : 200);

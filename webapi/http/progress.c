@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "store/course/classes.h"
 #include "store/queue.h"
 #include "store/results.h"
 #include "webapi/http/exchange.h"
@@ -65,4 +66,15 @@ cJSON *progress_describe(const webapi_config *config, const submission *subject,
     cJSON_AddBoolToObject(document, "has_profile", cJSON_IsTrue(json_get(result, "has_profile")));
     reply_add_or_null(document, "report", cJSON_DetachItemFromObject(result, "report"));
     return TAKE(document);
+}
+
+bool progress_is_shown(const webapi_config *config, const submission *subject,
+                       const user_identity *user)
+{
+    int64_t contest_id;
+    return user->organiser || user->id == subject->user_id ||
+           (user->assistant &&
+            classes_assisted_contest(config->db, user->id, subject->id, &contest_id,
+                                     &(errmsg){0}) &&
+            contest_id);
 }

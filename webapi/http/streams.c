@@ -57,7 +57,7 @@ static cJSON *read_state(event_stream *self)
     CLEANUP(submission_free) submission found = {0};
     if (!tokens_identify(call->config->db, token, &user, &error) || user.disabled ||
         !submissions_find(call->config->db, self->submission_id, &found, &error) || !found.id ||
-        (user.id != found.user_id && !user.organiser))
+        !progress_is_shown(call->config, &found, &user))
         return NULL;
     return progress_describe(call->config, &found, user.organiser, &error);
 }

@@ -86,7 +86,7 @@ static char *counting_ids(exchange *call, const char *name)
 {
     CLEANUP(contest_free) contest event = {0};
     CLEANUP(standings_free) standings table = {0};
-    if (!parameter_contest(call, name, &event) ||
+    if (!parameter_staffed_contest(call, name, &event) ||
         !contest_view_standings(call, &event, true, &table))
         return NULL;
     AUTO_JSON cJSON *ids = cJSON_CreateArray();
@@ -104,6 +104,8 @@ void route_export_sources(exchange *call)
     const char *user = exchange_query(call, "user"), *event = exchange_query(call, "contest");
     const char *problem_name = exchange_query(call, "problem");
     transfer plan = {.type = "application/gzip", .name = "sources.tar.gz"};
+    if (!event && !call->user.organiser)
+        return reply_error(call, 403, "an assistant exports the sources of a contest: name one");
     if ((user && !(plan.user_id = parameter_user(call, user, 404))) ||
         (problem_name && !parameter_problem(call, problem_name, 404, NULL)) ||
         (event && !(plan.ids = counting_ids(call, event))))

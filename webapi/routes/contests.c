@@ -1,14 +1,19 @@
 /* Setting up contests, and reading how they are set up. */
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
+#include "store/course/classes.h"
+#include "webapi/http/progress.h"
 #include "webapi/routes/contest_view.h"
 #include "webapi/routes/parameters.h"
 #include "webapi/routes/routes.h"
 
-enum { MAX_NAME_BYTES = 64, MAX_WEIGHT = 1000000 };
+enum { MAX_NAME_BYTES = 64, MAX_WEIGHT = 1000000, MAX_PASS_POINTS = 1000 };
 
-#define FIELDS "title starts_at ends_at freeze_at thawed partial_credit by_team secret problems"
+#define FIELDS                                                                                     \
+    "title starts_at ends_at freeze_at thawed partial_credit by_team secret problems class "       \
+    "late_penalty late_until pass_points"
 #define EXAMPLE                                                                                    \
     "{\"name\": \"lab1\", \"starts_at\": \"2025-03-01T09:00:00+08:00\", \"ends_at\": "             \
     "\"2025-03-08T23:59:59+08:00\", \"problems\": [{\"problem\": \"moe\"}]}"
@@ -29,8 +34,9 @@ static const char *state_of(const contest *event, const store_time *now)
 static cJSON *describe(exchange *call, contest *event)
 {
     errmsg error;
-    store_time now = store_now(), deadline;
-    if (!contests_deadline(call->config->db, event->id, call->user.id, &deadline, &error))
+    store_time now = store_now();
+    contest_terms terms;
+    if (!contests_terms(call->config->db, event->id, call->user.id, &terms, &error))
         reply_failure(call, &error);
     if (call->status || !contest_view_conceal(call, event))
         return NULL;
@@ -41,7 +47,16 @@ static cJSON *describe(exchange *call, contest *event)
     json_add_text(document, "state", state_of(event, &now));
     json_add_text(document, "starts_at", event->starts_at.text);
     json_add_text(document, "ends_at", event->ends_at.text);
-    json_add_text(document, "your_ends_at", deadline.text);
+    json_add_text(document, "your_ends_at", terms.deadline.text);
+    json_add_text(document, "class", event->class_name);
+    json_add_number(document, "pass_points", event->pass_points);
+    json_add_number(document, "late_penalty", event->late_penalty);
+    json_add_text(document, "late_until", store_time_or_null(&event->late_until));
+    json_add_text(document, "your_late_until",
+                  is_before(&terms.deadline, &terms.close) ? terms.close.text : NULL);
+    bool counts_now = !is_before(&now, &event->starts_at) && is_before(&now, &terms.close);
+    json_add_number(document, "your_penalty", counts_now ? terms.penalty : NAN);
+    cJSON_AddBoolToObject(document, "you_assist", terms.assistant);
     json_add_text(document, "freeze_at", freeze_at);
     cJSON_AddBoolToObject(document, "frozen",
                           freeze_at && !event->thawed && !is_before(&now, &event->freeze_at));
@@ -68,7 +83,10 @@ void route_list_contests(exchange *call)
     CLEANUP(page_free) store_page page = {0};
     if (!parameter_page(call, &page))
         return;
-    if (!contests_list(call->config->db, &page, &error))
+    contest_filter filter = {exchange_query(call, "problem"), !call->user.organiser, call->user.id};
+    if (filter.problem && !parameter_problem(call, filter.problem, 404, NULL))
+        return;
+    if (!contests_list(call->config->db, filter, &page, &error))
         return reply_failure(call, &error);
     AUTO_JSON cJSON *names = TAKE(page.items);
     page.items = cJSON_CreateArray();
@@ -100,6 +118,11 @@ static void read_task(const webapi_config *config, json_at item, contest *event)
             return json_mistake(item, "%s on %s is given twice: a device stands for its whole pool",
                                 target->name, device_name);
     }
+    /* No board gathers the results of a pool that times nothing. They bear the pool's name. */
+    AUTO_JSON cJSON *devices = config->judge.devices(config->judge.context);
+    const cJSON *chosen = progress_find_device(devices, device_name);
+    if (text_equal(json_get_text(chosen, "clock"), "none"))
+        device_name = json_get_text(chosen, "pool");
     event->tasks[event->task_count++] =
         (contest_task){text_copy(target->name), text_copy(device_name),
                        json_present(weight) ? json_number(weight, 0, MAX_WEIGHT) : 1};
@@ -109,6 +132,34 @@ static void read_switch(json_at at, bool *value)
 {
     if (at.node)
         *value = json_bool(at);
+}
+
+static void read_class(const webapi_config *config, json_at at, contest *event)
+{
+    const char *name = parameter_line(at, CLASSES_MAX_NAME_CHARACTERS);
+    if (!name || errmsg_is_set(at.error))
+        return;
+    free(TAKE(event->class_name));
+    AUTO_JSON cJSON *found = NULL;
+    if (!*name || !classes_find(config->db, name, 0, &found, at.error))
+        return;
+    if (!found)
+        return json_mistake(at, "there is no class '%s'; give it its members first", name);
+    event->class_name = text_copy(json_get_text(found, "name"));
+}
+
+static void read_grading(json_at root, contest *event)
+{
+    json_at penalty = json_field(root, "late_penalty"), until = json_field(root, "late_until");
+    json_at points = json_field(root, "pass_points");
+    if (penalty.node)
+        event->late_penalty = json_present(penalty) ? json_number(penalty, 0, 100) : 0;
+    if (until.node)
+        event->late_until = json_present(until) ? parameter_time(until) : (store_time){""};
+    if (points.node || !event->id)
+        event->pass_points = json_present(points) ? json_number(points, 0, MAX_PASS_POINTS) : NAN;
+    if (event->late_until.text[0] && is_before(&event->late_until, &event->ends_at))
+        json_mistake(until, "the last date for late work is before the end");
 }
 
 /* Changes what the object names. A new contest needs its times and its problems. */
@@ -131,6 +182,8 @@ static void read_fields(const webapi_config *config, json_at root, contest *even
     read_switch(json_field(root, "partial_credit"), &event->partial_credit);
     read_switch(json_field(root, "by_team"), &event->by_team);
     read_switch(json_field(root, "secret"), &event->secret);
+    read_class(config, json_field(root, "class"), event);
+    read_grading(root, event);
     if (tasks.node || !event->id) {
         contest_clear_tasks(event);
         json_array(tasks, 1, CONTEST_MAX_TASKS);
@@ -172,7 +225,7 @@ void route_add_contest(exchange *call)
         return;
     errmsg error;
     json_at root = json_root(body, &error), name = json_field(root, "name");
-    json_object(root, "name " FIELDS, 10);
+    json_object(root, "name " FIELDS, 14);
     if (!is_good_name(json_string(name)))
         json_mistake(name,
                      "expected up to %d letters, digits, '.', '_' and '-'; a title may have "
@@ -184,6 +237,7 @@ void route_add_contest(exchange *call)
     if (event.id)
         return reply_error(call, 409, "there is a contest '%s' already", event.name);
     event.name = text_copy(json_string(name));
+    event.secret = true;
     save(call, root, &event, 201);
 }
 
@@ -196,7 +250,7 @@ void route_change_contest(exchange *call)
         return;
     errmsg error;
     json_at root = json_root(body, &error);
-    json_object(root, FIELDS, 9);
+    json_object(root, FIELDS, 13);
     save(call, root, &event, 200);
 }
 
@@ -216,7 +270,8 @@ void route_list_extensions(exchange *call)
     errmsg error;
     CLEANUP(contest_free) contest event = {0};
     CLEANUP(page_free) store_page page = {0};
-    if (!parameter_contest(call, call->operands.items[0], &event) || !parameter_page(call, &page))
+    if (!parameter_staffed_contest(call, call->operands.items[0], &event) ||
+        !parameter_page(call, &page))
         return;
     if (!contests_list_extensions(call->config->db, event.id, &page, &error))
         return reply_failure(call, &error);
@@ -226,7 +281,7 @@ void route_list_extensions(exchange *call)
 /* The id of the user in the path, having loaded the contest; or 0, having replied. */
 static int64_t open_extension(exchange *call, contest *event)
 {
-    return parameter_contest(call, call->operands.items[0], event)
+    return parameter_staffed_contest(call, call->operands.items[0], event)
                ? parameter_user(call, call->operands.items[1], 404)
                : 0;
 }
@@ -247,6 +302,11 @@ void route_set_extension(exchange *call)
         json_mistake(end, "it is before the contest's own end, %s", event.ends_at.text);
     if (errmsg_is_set(&error))
         return reply_error(call, 400, "%s", error.text);
+    contest_terms terms;
+    if (!contests_terms(call->config->db, event.id, user_id, &terms, &error))
+        return reply_failure(call, &error);
+    if (!terms.student)
+        return reply_error(call, 404, "that user is not a student in %s", event.class_name);
     if (!contests_extend(call->config->db, event.id, user_id, ends_at.text, &(bool){0}, &error))
         return reply_failure(call, &error);
     cJSON *document = cJSON_CreateObject();

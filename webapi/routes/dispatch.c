@@ -118,6 +118,8 @@ static bool authorise(exchange *call, user_identity *user)
         reply_error(call, 403, "registration is closed: only an organiser can add users");
     } else if (access == ADMITS_ORGANISER && !user->organiser) {
         reply_error(call, 403, "this route is for organisers");
+    } else if (access == ADMITS_STAFF && !user->organiser && !user->assistant) {
+        reply_error(call, 403, "this route is for organisers and teaching assistants");
     }
     return !call->status;
 }
@@ -167,7 +169,8 @@ static void answer_in_batch(exchange *call)
     store_begin(db);
     call->route->handler(call);
     bool keep = call->status < 400 && !call->undo;
-    if (keep && call->user.organiser && call->route->kind != IS_SOURCES)
+    bool by_staff = call->user.organiser || call->route->access == ADMITS_STAFF;
+    if (keep && by_staff && call->route->kind != IS_SOURCES)
         audit_record(call, &error);
     if (!store_end(db, keep, &error))
         reply_failure(call, &error);

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "store/users.h"
+#include "webapi/http/progress.h"
 
 enum { DEFAULT_LIMIT = 100, MAX_LIMIT = 1000 };
 
@@ -189,7 +190,7 @@ bool parameter_listed_user(exchange *call, int64_t *id)
 bool parameter_is_visible(exchange *call, const char *problem_name, problem_rules *rules)
 {
     errmsg error;
-    if (contests_rules(call->config->db, problem_name, rules, &error))
+    if (contests_rules(call->config->db, problem_name, call->user.id, rules, &error))
         return !rules->secret || call->user.organiser;
     reply_failure(call, &error);
     return false;
@@ -227,17 +228,32 @@ bool parameter_submission(exchange *call, submission *found)
         reply_failure(call, &error);
     else if (!found->id)
         reply_error(call, 404, "there is no submission '%.100s'", id);
-    else if (found->user_id != call->user.id && !call->user.organiser)
+    else if (!progress_is_shown(call->config, found, &call->user))
         reply_error(call, 403, "submission %s is another user's", id);
+    return !call->status;
+}
+
+static bool open_contest(exchange *call, const char *name, bool for_staff, contest *found)
+{
+    store *db = call->config->db;
+    errmsg error;
+    contest_terms terms = {.student = true, .assistant = true};
+    if (!contests_find(db, name, found, &error) ||
+        (!call->user.organiser && !contests_terms(db, found->id, call->user.id, &terms, &error)))
+        reply_failure(call, &error);
+    else if (!found->id || !(terms.student || terms.assistant))
+        reply_error(call, 404, "there is no contest '%.100s'", name);
+    else if (for_staff && !terms.assistant)
+        reply_error(call, 403, "you are not an assistant in %s", found->name);
     return !call->status;
 }
 
 bool parameter_contest(exchange *call, const char *name, contest *found)
 {
-    errmsg error;
-    if (!contests_find(call->config->db, name, found, &error))
-        reply_failure(call, &error);
-    else if (!found->id)
-        reply_error(call, 404, "there is no contest '%.100s'", name);
-    return !call->status;
+    return open_contest(call, name, false, found);
+}
+
+bool parameter_staffed_contest(exchange *call, const char *name, contest *found)
+{
+    return open_contest(call, name, true, found);
 }

@@ -62,7 +62,16 @@ bool parameter_is_visible(exchange *call, const char *problem_name, problem_rule
 const problem *parameter_problem(exchange *call, const char *name, unsigned status_if_unknown,
                                  problem_rules *rules);
 
-/* The submission in the path, if it is the caller's or the caller is an organiser. Free it and the
- * contest even after a refusal. */
+/* The submission in the path, for its owner, an organiser, or an assistant in a contest that has
+ * it. Free it, and a contest, even after a refusal. */
 bool parameter_submission(exchange *call, submission *found);
+
+/* A contest that the caller may know of; and one that the caller organises or assists in. */
 bool parameter_contest(exchange *call, const char *name, contest *found);
+bool parameter_staffed_contest(exchange *call, const char *name, contest *found);
+
+/* For a route that admits staff: the id by which the store narrows a list, 0 for an organiser. */
+static inline int64_t parameter_assistant(const exchange *call)
+{
+    return call->user.organiser ? 0 : call->user.id;
+}

@@ -1,5 +1,6 @@
 /* Judging again: starting a rejudge, previewing it, and applying or discarding it. */
 #include "store/rejudges.h"
+#include "store/course/classes.h"
 #include "webapi/routes/parameters.h"
 #include "webapi/routes/routes.h"
 
@@ -8,7 +9,7 @@ static cJSON *find(exchange *call, int64_t id)
 {
     errmsg error;
     AUTO_JSON cJSON *record = NULL;
-    if (!rejudges_describe(call->config->db, id, &record, &error))
+    if (!rejudges_describe(call->config->db, id, parameter_assistant(call), &record, &error))
         reply_failure(call, &error);
     else if (!record)
         reply_error(call, 404, "there is no such rejudge");
@@ -29,7 +30,13 @@ void route_show_rejudge(exchange *call)
 
 void route_list_rejudges(exchange *call)
 {
-    parameter_list(call, "rejudges", rejudges_list);
+    errmsg error;
+    CLEANUP(page_free) store_page page = {0};
+    if (!parameter_page(call, &page))
+        return;
+    if (!rejudges_list(call->config->db, parameter_assistant(call), &page, &error))
+        return reply_failure(call, &error);
+    reply_page(call, NULL, "rejudges", &page);
 }
 
 static const char *read_text(json_at at)
@@ -37,11 +44,29 @@ static const char *read_text(json_at at)
     return json_present(at) ? json_string(at) : NULL;
 }
 
+/* An assistant's rejudge is always within a contest, which a single submission implies. */
+static bool read_contest(exchange *call, const char *name, rejudge_filter *filter)
+{
+    errmsg error;
+    CLEANUP(contest_free) contest event = {0};
+    if (name && parameter_staffed_contest(call, name, &event))
+        filter->contest_id = event.id;
+    if (name || call->user.organiser)
+        return !call->status;
+    if (!classes_assisted_contest(call->config->db, call->user.id, filter->submission_id,
+                                  &filter->contest_id, &error))
+        reply_failure(call, &error);
+    else if (!filter->contest_id)
+        reply_error(call, 403, "name a contest that you assist in, or a submission to one");
+    return !call->status;
+}
+
 static bool read_filter(exchange *call, json_at root, rejudge_filter *filter)
 {
     json_at submission_at = json_field(root, "submission"),
             verdict_at = json_field(root, "verdict");
     const char *user = read_text(json_field(root, "user"));
+    const char *event = read_text(json_field(root, "contest"));
     filter->problem = read_text(json_field(root, "problem"));
     filter->device = read_text(json_field(root, "device"));
     filter->verdict = read_text(verdict_at);
@@ -50,11 +75,13 @@ static bool read_filter(exchange *call, json_at root, rejudge_filter *filter)
     if (json_present(submission_at) &&
         !(filter->submission_id = parameter_id(json_string(submission_at))))
         json_mistake(submission_at, "expected a submission's id");
-    if (!filter->submission_id && !user && !filter->problem && !filter->device && !filter->verdict)
-        json_mistake(root, "give a submission, a user, a problem, a device or a verdict");
+    if (!filter->submission_id && !event && !user && !filter->problem && !filter->device &&
+        !filter->verdict)
+        json_mistake(root,
+                     "give a submission, a contest, a user, a problem, a device or a verdict");
     if (errmsg_is_set(root.error))
         reply_error(call, 400, "%s", root.error->text);
-    else if (user)
+    else if (read_contest(call, event, filter) && user)
         filter->user_id = parameter_user(call, user, 400);
     return !call->status;
 }
@@ -66,7 +93,7 @@ void route_add_rejudge(exchange *call)
         return;
     errmsg error;
     json_at root = json_root(body, &error);
-    json_object(root, "submission user problem device verdict reason", 6);
+    json_object(root, "submission contest user problem device verdict reason", 7);
     const char *reason = parameter_reason(json_field(root, "reason"));
     rejudge_filter filter = {0};
     if (!read_filter(call, root, &filter))

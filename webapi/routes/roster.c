@@ -1,7 +1,12 @@
 /* Importing a roster. */
+#include <string.h>
+
+#include "store/course/classes.h"
 #include "webapi/formats/roster.h"
 #include "webapi/routes/parameters.h"
 #include "webapi/routes/routes.h"
+
+enum { MAX_SECTIONS = 500 };
 
 /* The whole runs in one batch, so a refusal at the end undoes the rows before it. */
 typedef struct {
@@ -9,6 +14,8 @@ typedef struct {
     bool dry_run, overwrite, adopt, new_tokens, rotate;
     cJSON *created, *reissued; /* belong to the summary */
     size_t updated;
+    const char *class_name;       /* or NULL */
+    text_list sections;           /* each different cell of that column */
     text_list strangers, changes; /* the rows that need `adopt`, and `overwrite` */
 } import;
 
@@ -16,6 +23,7 @@ static void import_free(import *self)
 {
     text_list_free(&self->strangers);
     text_list_free(&self->changes);
+    text_list_free(&self->sections);
 }
 
 static bool differs(const char *stored, const char *listed)
@@ -72,6 +80,62 @@ static bool update_user(import *self, int64_t id, const roster_entry *entry, err
            hand_out_token(self, id, json_get_text(account, "name"), entry, self->reissued, error);
 }
 
+static bool list_sections(import *self, const roster *list, errmsg *error)
+{
+    if (!classes_check_name(self->class_name, error))
+        return FAIL(error, "class: %s", error->text);
+    for (const roster_entry *entry = list->entries; entry < list->entries + list->count; entry++) {
+        bool skip = !entry->section || !*entry->section;
+        for (size_t i = 0; i < self->sections.count && !skip; i++)
+            skip = text_equal(self->sections.items[i], entry->section);
+        if (skip)
+            continue;
+        AUTO_FREE char *name = text_format("%s/%s", self->class_name, entry->section);
+        if (!classes_check_name(name, error))
+            return FAIL(error, "row %zu: the section: %s", entry->row, error->text);
+        if (self->sections.count == MAX_SECTIONS)
+            return FAIL(error, "there are more than %d sections, the limit", MAX_SECTIONS);
+        text_list_add(&self->sections, "%s", entry->section);
+    }
+    return true;
+}
+
+/* Canvas writes "A and B" or "A, B, and C", but a section's own name may have "and" in it too. So
+ * only a name that stands alone in another row is taken for one of several. */
+static bool is_among_several(const char *section, const char *cell)
+{
+    for (const char *at = cell; (at = strstr(at, section)); at++) {
+        AUTO_FREE char *before = text_format("%.*s", (int)(at - cell), cell);
+        const char *after = at + strlen(section);
+        if ((*before || *after) &&
+            (!*before || text_ends_with(before, ", ") || text_ends_with(before, " and ")) &&
+            (!*after || text_starts_with(after, ", ") || text_starts_with(after, " and ")))
+            return true;
+    }
+    return false;
+}
+
+static bool enrol_in_section(import *self, int64_t id, const char *section, errmsg *error)
+{
+    AUTO_FREE char *name = text_format("%s/%s", self->class_name, section);
+    return classes_enrol(self->db, name, id, NULL, error);
+}
+
+static bool enrol(import *self, int64_t id, const char *cell, errmsg *error)
+{
+    if (!classes_enrol(self->db, self->class_name, id, NULL, error))
+        return false;
+    bool placed = !cell || !*cell;
+    for (size_t i = 0; cell && i < self->sections.count; i++) {
+        if (!is_among_several(self->sections.items[i], cell))
+            continue;
+        if (!enrol_in_section(self, id, self->sections.items[i], error))
+            return false;
+        placed = true;
+    }
+    return placed || enrol_in_section(self, id, cell, error);
+}
+
 static bool import_entry(import *self, const roster_entry *entry, errmsg *error)
 {
     store *db = self->db;
@@ -84,7 +148,8 @@ static bool import_entry(import *self, const roster_entry *entry, errmsg *error)
                           hand_out_token(self, id, entry->name, entry, self->created, error);
     user_change details = entry->details;
     details.origin = USER_FROM_ROSTER;
-    return ready && users_change(db, id, &details, error);
+    return ready && users_change(db, id, &details, error) &&
+           (!self->class_name || enrol(self, id, entry->section, error));
 }
 
 static void refuse_doubts(exchange *call, const import *self)
@@ -118,7 +183,8 @@ static void reply_summary(exchange *call, const roster *list, cJSON *summary)
 void route_import_roster(exchange *call)
 {
     const char *encoding = exchange_query(call, "encoding"), *format;
-    CLEANUP(import_free) import self = {.db = call->config->db};
+    CLEANUP(import_free)
+    import self = {.db = call->config->db, .class_name = exchange_query(call, "class")};
     if (!parameter_flag(call, "dry_run", &self.dry_run) ||
         !parameter_flag(call, "overwrite", &self.overwrite) ||
         !parameter_flag(call, "adopt", &self.adopt) ||
@@ -129,7 +195,8 @@ void route_import_roster(exchange *call)
     call->undo = self.dry_run;
     errmsg error;
     CLEANUP(roster_free) roster list = {0};
-    if (!roster_read(&call->body, encoding ? encoding : "UTF-8", &list, &error))
+    if (!roster_read(&call->body, encoding ? encoding : "UTF-8", &list, &error) ||
+        (self.class_name && !list_sections(&self, &list, &error)))
         return reply_error(call, 400, "nothing was imported: %s", error.text);
 
     AUTO_JSON cJSON *summary = cJSON_CreateObject();

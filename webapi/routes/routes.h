@@ -6,7 +6,13 @@
 #define API_ROOT "/api/v1"
 
 /* ADMITS_REGISTRAR is an organiser or, unless registration is closed, anyone. */
-typedef enum { ADMITS_ANYONE, ADMITS_USER, ADMITS_ORGANISER, ADMITS_REGISTRAR } route_access;
+typedef enum {
+    ADMITS_ANYONE,
+    ADMITS_USER,
+    ADMITS_STAFF, /* an organiser, or an assistant, whom the handler keeps to their own classes */
+    ADMITS_ORGANISER,
+    ADMITS_REGISTRAR
+} route_access;
 
 typedef enum {
     IS_PLAIN,
@@ -54,6 +60,10 @@ struct route {
     X(POST,   API_ROOT "/users/{user}/tokens",                  add_token,         USER,      JSON) \
     X(DELETE, API_ROOT "/users/{user}/tokens/{id}",             revoke_token,      USER,      PLAIN) \
     X(GET,    API_ROOT "/teams",                                list_teams,        ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/classes",                              list_classes,      STAFF,     PLAIN) \
+    X(GET,    API_ROOT "/classes/{class}/members",              list_members,      STAFF,     PLAIN) \
+    X(PUT,    API_ROOT "/classes/{class}/members/{user}",       set_member,        ORGANISER, JSON) \
+    X(DELETE, API_ROOT "/classes/{class}/members/{user}",       remove_member,     ORGANISER, PLAIN) \
     X(POST,   API_ROOT "/roster",                               import_roster,     ORGANISER, SHEET) \
     X(GET,    API_ROOT "/invitations",                          list_invitations,  ORGANISER, PLAIN) \
     X(POST,   API_ROOT "/invitations",                          add_invitation,    ORGANISER, JSON) \
@@ -74,17 +84,17 @@ struct route {
     X(PATCH,  API_ROOT "/contests/{contest}",                   change_contest,    ORGANISER, JSON) \
     X(DELETE, API_ROOT "/contests/{contest}",                   remove_contest,    ORGANISER, PLAIN) \
     X(GET,    API_ROOT "/contests/{contest}/standings",         show_standings,    ANYONE,    RANKING) \
-    X(GET,    API_ROOT "/contests/{contest}/grades",            export_grades,     ORGANISER, EXPORT) \
-    X(GET,    API_ROOT "/contests/{contest}/extensions",        list_extensions,   ORGANISER, PLAIN) \
-    X(PUT,    API_ROOT "/contests/{contest}/extensions/{user}", set_extension,     ORGANISER, JSON) \
-    X(DELETE, API_ROOT "/contests/{contest}/extensions/{user}", remove_extension,  ORGANISER, PLAIN) \
-    X(GET,    API_ROOT "/sources",                              export_sources,    ORGANISER, EXPORT) \
-    X(GET,    API_ROOT "/rejudges",                             list_rejudges,     ORGANISER, PLAIN) \
-    X(POST,   API_ROOT "/rejudges",                             add_rejudge,       ORGANISER, JSON) \
-    X(GET,    API_ROOT "/rejudges/{id}",                        show_rejudge,      ORGANISER, PLAIN) \
-    X(GET,    API_ROOT "/rejudges/{id}/changes",                list_changes,      ORGANISER, PLAIN) \
-    X(POST,   API_ROOT "/rejudges/{id}/apply",                  apply_rejudge,     ORGANISER, PLAIN) \
-    X(POST,   API_ROOT "/rejudges/{id}/discard",                discard_rejudge,   ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/contests/{contest}/grades",            export_grades,     STAFF,     EXPORT) \
+    X(GET,    API_ROOT "/contests/{contest}/extensions",        list_extensions,   STAFF,     PLAIN) \
+    X(PUT,    API_ROOT "/contests/{contest}/extensions/{user}", set_extension,     STAFF,     JSON) \
+    X(DELETE, API_ROOT "/contests/{contest}/extensions/{user}", remove_extension,  STAFF,     PLAIN) \
+    X(GET,    API_ROOT "/sources",                              export_sources,    STAFF,     EXPORT) \
+    X(GET,    API_ROOT "/rejudges",                             list_rejudges,     STAFF,     PLAIN) \
+    X(POST,   API_ROOT "/rejudges",                             add_rejudge,       STAFF,     JSON) \
+    X(GET,    API_ROOT "/rejudges/{id}",                        show_rejudge,      STAFF,     PLAIN) \
+    X(GET,    API_ROOT "/rejudges/{id}/changes",                list_changes,      STAFF,     PLAIN) \
+    X(POST,   API_ROOT "/rejudges/{id}/apply",                  apply_rejudge,     STAFF,     PLAIN) \
+    X(POST,   API_ROOT "/rejudges/{id}/discard",                discard_rejudge,   STAFF,     PLAIN) \
     X(GET,    API_ROOT "/audit",                                list_audit,        ORGANISER, PLAIN) \
     X(GET,    API_ROOT "/backup",                               export_backup,     ORGANISER, EXPORT) \
     X(POST,   API_ROOT "/restore",                              restore_backup,    ORGANISER, DATABASE)

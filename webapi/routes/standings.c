@@ -13,6 +13,7 @@ static cJSON *describe_cell(const standing_cell *cell, bool account_names)
         return cJSON_CreateNull();
     cJSON *item = cJSON_CreateObject();
     json_add_number(item, "score", cell->score);
+    json_add_number(item, "penalty", cell->penalty);
     cJSON_AddBoolToObject(item, "partial", cell->partial);
     json_add_text(item, "user", account_names ? cell->user : cell->display_name);
     reply_add_id(item, "submission", cell->submission_id);
@@ -159,7 +160,7 @@ void route_export_grades(exchange *call)
     CLEANUP(contest_free) contest event = {0};
     CLEANUP(standings_free) standings table = {0};
     const char *format;
-    if (!parameter_contest(call, call->operands.items[0], &event) ||
+    if (!parameter_staffed_contest(call, call->operands.items[0], &event) ||
         !parameter_choice(call, "format", "json csv " GRADEBOOK_FORMATS, &format) ||
         !contest_view_standings(call, &event, true, &table))
         return;

@@ -11,11 +11,14 @@ void route_list_submissions(exchange *call)
 {
     errmsg error;
     CLEANUP(page_free) store_page page = {0};
-    submission_filter filter = {.user_id = call->user.organiser ? 0 : call->user.id,
+    bool is_staff = call->user.organiser || call->user.assistant;
+    submission_filter filter = {.user_id = is_staff ? 0 : call->user.id,
+                                .assistant_id = is_staff ? parameter_assistant(call) : 0,
                                 .problem = exchange_query(call, "problem"),
                                 .device = exchange_query(call, "device")};
     const char *user = exchange_query(call, "user");
-    if (user && !(filter.user_id = parameter_own_user(call, user)))
+    if (user && !(filter.user_id =
+                      is_staff ? parameter_user(call, user, 404) : parameter_own_user(call, user)))
         return;
     if (!parameter_page(call, &page) || !parameter_flag(call, "held", &filter.held) ||
         !parameter_choice(call, "status", "queued running done", &filter.status) ||
@@ -75,6 +78,8 @@ void route_cancel_submission(exchange *call)
     CLEANUP(submission_free) submission found = {0};
     if (!parameter_submission(call, &found))
         return;
+    if (found.user_id != call->user.id && !call->user.organiser)
+        return reply_error(call, 403, "only its owner or an organiser can cancel a submission");
     if (found.status == SUBMISSION_DONE)
         return reply_error(call, 409, "submission %" PRId64 " is done already", found.id);
 

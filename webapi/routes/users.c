@@ -3,6 +3,7 @@
 #include <unistr.h>
 
 #include "store/accounts/erasure.h"
+#include "store/course/classes.h"
 #include "store/invitations.h"
 #include "store/users.h"
 #include "webapi/routes/parameters.h"
@@ -24,8 +25,15 @@ void route_show_me(exchange *call)
 
 void route_show_user(exchange *call)
 {
-    int64_t id = parameter_own_user(call, call->operands.items[0]);
-    if (id)
+    const char *name = call->operands.items[0];
+    store *db = call->config->db;
+    errmsg error;
+    int64_t id;
+    bool assists;
+    if (!users_find(db, name, &id, &error) ||
+        !classes_assists_user(db, call->user.id, id, &assists, &error))
+        return reply_failure(call, &error);
+    if (assists || parameter_own_user(call, name))
         reply_user(call, id);
 }
 
