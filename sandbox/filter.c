@@ -91,7 +91,7 @@ static const conditional allowed_if[] = {
 static const conditional allowed_for_driver_if[] = {
     {"socket", {0, SCMP_CMP_EQ, AF_UNIX, 0}},    {"fcntl", {1, SCMP_CMP_EQ, F_GETLK, 0}},
     {"fcntl", {1, SCMP_CMP_EQ, F_SETLK, 0}},     {"fcntl", {1, SCMP_CMP_EQ, F_SETLKW, 0}},
-    {"fcntl", {1, SCMP_CMP_EQ, F_ADD_SEALS, 0}},
+    {"fcntl", {1, SCMP_CMP_EQ, F_ADD_SEALS, 0}}, {"move_pages", {0, SCMP_CMP_EQ, 0, 0}},
 };
 
 static const struct {
@@ -166,8 +166,19 @@ static int allow_card_profiler(scmp_filter_ctx rules)
     return status != 0 ? status : allow_if(rules, rows, COUNT_OF(rows), "");
 }
 
-static int add_rules(scmp_filter_ctx rules, bool for_driver, bool for_profiler)
+/* sem_open needs a hard link. Python's shutil takes no other refusal of extended attributes. */
+static int allow_libraries(scmp_filter_ctx rules)
 {
+    const int refused[] = {SCMP_SYS(listxattr), SCMP_SYS(llistxattr), SCMP_SYS(flistxattr)};
+    int status = allow(rules, "link linkat");
+    for (size_t i = 0; status == 0 && i < COUNT_OF(refused); i++)
+        status = seccomp_rule_add(rules, SCMP_ACT_ERRNO(ENOTSUP), refused[i], 0);
+    return status;
+}
+
+static int add_rules(scmp_filter_ctx rules, const sandbox_spec *spec)
+{
+    bool for_driver = spec->view->has_driver, for_profiler = spec->view->has_profiler;
     const char *freed = for_driver ? allowed_for_driver : "";
     int status = seccomp_attr_set(rules, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
     if (status == 0)
@@ -178,6 +189,8 @@ static int add_rules(scmp_filter_ctx rules, bool for_driver, bool for_profiler)
         status = allow_if(rules, allowed_if, COUNT_OF(allowed_if), freed);
     if (status == 0 && for_driver)
         status = allow_if(rules, allowed_for_driver_if, COUNT_OF(allowed_for_driver_if), "");
+    if (status == 0 && spec_has_libraries(spec))
+        status = allow_libraries(rules);
     if (status == 0 && for_profiler)
         status = for_driver ? allow_card_profiler(rules) : allow_perf(rules);
     for (size_t i = 0; status == 0 && i < COUNT_OF(answered); i++) {
@@ -188,10 +201,11 @@ static int add_rules(scmp_filter_ctx rules, bool for_driver, bool for_profiler)
     return status;
 }
 
-const init_filter *filter_program(const sandbox_view *view, errmsg *error)
+const init_filter *filter_program(const sandbox_spec *spec, errmsg *error)
 {
-    static init_filter programs[2][2];
-    init_filter *program = &programs[view->has_driver][view->has_profiler];
+    static init_filter programs[2][2][2];
+    init_filter *program =
+        &programs[spec->view->has_driver][spec->view->has_profiler][spec_has_libraries(spec)];
     if (program->length)
         return program;
     AUTO_CLOSE int exported = file_in_memory("", 0, error);
@@ -200,7 +214,7 @@ const init_filter *filter_program(const sandbox_view *view, errmsg *error)
     /* Level 3 has KILL_PROCESS. gVisor kills for it too, but does not answer libseccomp's probe. */
     seccomp_api_set(3);
     scmp_filter_ctx rules = memory_require(seccomp_init(SCMP_ACT_ERRNO(ENOSYS)));
-    int status = add_rules(rules, view->has_driver, view->has_profiler);
+    int status = add_rules(rules, spec);
     if (status == 0)
         status = seccomp_export_bpf(rules, exported);
     seccomp_release(rules);

@@ -3,7 +3,7 @@
 
 #include "common/errmsg.h"
 #include "sandbox/init.h"
-#include "sandbox/view.h"
+#include "sandbox/spec.h"
 
 /* Compiled on first use. NULL on failure. */
-const init_filter *filter_program(const sandbox_view *view, errmsg *error);
+const init_filter *filter_program(const sandbox_spec *spec, errmsg *error);

@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "sandbox/message.h"
+#include "sandbox/mounts.h"
 #include "sandbox/view.h"
 
 static int judge = INIT_SOCKET_FD;
@@ -85,6 +86,8 @@ static int become_payload(void *context)
 {
     const payload_order *order = context;
     init_setup *setup = order->setup;
+    require(!setup->mounts_proc || mounts_make_proc(setup->has_driver), "mount /proc");
+    require(!setup->mounts_tmp || mounts_drop_capabilities(), "drop capabilities");
     /* One process group, which the filter lets nothing leave: one signal reaches them all. */
     require(setpgid(0, 0) == 0, "make a process group");
     require(sched_setaffinity(0, sizeof setup->cores, &setup->cores) == 0, "choose cores");
@@ -169,6 +172,7 @@ int main(int argc, char **argv)
     require(argc > 1 && fcntl(judge, F_SETFD, FD_CLOEXEC) == 0 &&
                 message_receive(judge, &setup, sizeof setup, &extras),
             "receive the set-up");
+    require(!setup.mounts_tmp || mounts_limit_tmp(setup.max_file_bytes), "limit /tmp");
     for (uint64_t i = 0; i < setup.file_count; i++)
         receive_file();
     int folder = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -188,6 +192,7 @@ int main(int argc, char **argv)
     require(deaths >= 0, "watch the payload");
 
     pid_t payload = start_payload(&(payload_order){&setup, extras.fds[0], argv + 1});
+    require(!setup.mounts_tmp || mounts_drop_capabilities(), "drop capabilities");
     close(extras.fds[0]);
     supervise(payload, deaths);
     return 0;

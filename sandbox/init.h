@@ -26,6 +26,7 @@ typedef struct {
     uint64_t file_count;
     uint64_t max_threads; /* 0 for no limit */
     uint64_t max_file_bytes;
+    bool mounts_tmp, mounts_proc, has_driver; /* see mounts.h */
     cpu_set_t cores;
     init_filter filter;
 } init_setup;

@@ -6,26 +6,36 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/memory.h"
 #include "sandbox/bundle.h"
 #include "sandbox/init.h"
+#include "sandbox/mounts.h"
 #include "sandbox/reach.h"
 #include "sandbox/root.h"
 
-enum { INIT_PROGRAM_FD = INIT_SOCKET_FD + 1, PASSED_FDS, NOBODY = 65534 };
+enum { INIT_PROGRAM_FD = INIT_SOCKET_FD + 1, USERS_FD, PASSED_FDS, NOBODY = 65534, MAX_GROUPS = 8 };
+
+static const char users[] = "nobody:x:65534:65534:nobody:/tmp:/bin/sh\n";
 
 const char launch_remedy[] =
-    "kjudge needs bubblewrap 0.7 or later (deploy/install-deps installs it) and unprivileged user "
+    "kjudge needs bubblewrap 0.6 or later (deploy/install-deps installs it) and unprivileged user "
     "namespaces. On Ubuntu 24.04, give /usr/bin/bwrap an AppArmor profile with 'userns,'; in "
-    "Docker, run with --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
-    "--security-opt systempaths=unconfined; elsewhere, check that the sysctl "
+    "Docker, run with --security-opt seccomp=unconfined --security-opt apparmor=unconfined; "
+    "elsewhere, check that the sysctl "
     "user.max_user_namespaces is not 0. For your own code only, 'kjudge run --no-sandbox' does "
     "without";
 
-static bool add_bubblewrap(const sandbox_spec *spec, text_list *command, text_list *hidden,
-                           errmsg *error)
+static void add_number(text_list *command, const char *option, size_t number)
+{
+    text_list_add(command, "%s", option);
+    text_list_add(command, "%zu", number);
+}
+
+static bool add_bubblewrap(const sandbox_spec *spec, bool init_mounts, text_list *command,
+                           text_list *hidden, errmsg *error)
 {
     AUTO_FREE char *program = bundle_bubblewrap(hidden);
     text_list_add(command, "%s", program);
@@ -38,13 +48,22 @@ static bool add_bubblewrap(const sandbox_spec *spec, text_list *command, text_li
                         /* Nothing outlives a judge that is killed. */
                         " --die-with-parent --as-pid-1");
     /* A copy, because the unprivileged user may not be able to reach kjudge's folder. */
-    text_list_add_words(command, "--perms 0500 --file");
-    text_list_add(command, "%d", INIT_PROGRAM_FD);
+    text_list_add_words(command, "--perms 0500");
+    add_number(command, "--file", INIT_PROGRAM_FD);
     text_list_add(command, "/init");
     /* The one writable place. Without a size it could take half of the host's memory. */
-    text_list_add(command, "--size");
-    text_list_add(command, "%zu", spec->limits.disk_bytes);
+    if (init_mounts)
+        text_list_add_words(command, "--cap-add CAP_SYS_ADMIN");
+    else
+        add_number(command, "--size", spec->limits.disk_bytes);
     text_list_add_words(command, "--tmpfs /tmp --chdir /tmp");
+    if (spec_has_proc(spec))
+        text_list_add_words(command, init_mounts ? "--dir /proc --bind /proc " MOUNTS_HOST_PROC
+                                                 : "--proc /proc");
+    if (spec_has_libraries(spec)) {
+        add_number(command, "--file", USERS_FD);
+        text_list_add_words(command, "/etc/passwd --symlink /tmp /dev/shm");
+    }
     if (!root_add_mounts(spec->view, command, hidden, error))
         return false;
     text_list_add_words(command, "--remount-ro / -- /init");
@@ -75,7 +94,19 @@ static void keep_only(int *fds, int count)
     closefrom(count);
 }
 
-static void shed_inheritance(bool unconfined)
+/* Ascend's and MetaX's nodes are open to one group alone. */
+static size_t groups_of_nodes(const text_list *nodes, gid_t groups[MAX_GROUPS])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < nodes->count && count < MAX_GROUPS; i++) {
+        struct stat node;
+        if (stat(nodes->items[i], &node) == 0 && (node.st_mode & (S_IWGRP | S_IWOTH)) == S_IWGRP)
+            groups[count++] = node.st_gid;
+    }
+    return count;
+}
+
+static void shed_inheritance(const sandbox_spec *spec)
 {
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
@@ -84,8 +115,10 @@ static void shed_inheritance(bool unconfined)
     file_write_fd(priority, "1000", 4);
     /* Started by root, bubblewrap would leave the payload root's rights over the host's files, and
      * no limit on processes would hold. */
-    if (!unconfined && geteuid() == 0 &&
-        (setgroups(0, NULL) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0))
+    gid_t groups[MAX_GROUPS];
+    if (!spec->unconfined && geteuid() == 0 &&
+        (setgroups(groups_of_nodes(&spec->view->nodes, groups), groups) < 0 || setgid(NOBODY) < 0 ||
+         setuid(NOBODY) < 0))
         give_up("cannot become the user nobody");
 }
 
@@ -106,8 +139,8 @@ static void set_environment(const sandbox_view *view, const char *folder, text_l
     }
 }
 
-pid_t launch_init(const sandbox_spec *spec, int socket, int output, const char *host_folder,
-                  errmsg *error)
+pid_t launch_init(const sandbox_spec *spec, bool init_mounts, int socket, int output,
+                  const char *host_folder, errmsg *error)
 {
     AUTO_FREE char *init_path = text_format("%s/kjudge-init", file_home());
     AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -119,21 +152,31 @@ pid_t launch_init(const sandbox_spec *spec, int socket, int output, const char *
     CLEANUP(text_list_free) text_list command = {0}, environment = {0}, hidden = {0};
     if (spec->unconfined)
         text_list_add(&command, "%s", init_path);
-    else if (!add_bubblewrap(spec, &command, &hidden, error))
+    else if (!add_bubblewrap(spec, init_mounts, &command, &hidden, error))
         return -1;
     text_list_add_all(&command, spec->command);
     set_environment(spec->view, spec->unconfined ? host_folder : "/tmp", &environment);
 
+    AUTO_CLOSE int user_list = file_in_memory(users, strlen(users), error);
+    if (user_list < 0)
+        return -1;
+    lseek(user_list, 0, SEEK_SET);
+
+    reach_plan reach = reach_choose(&hidden, init_mounts && spec_has_proc(spec));
     pid_t child = fork();
     if (child < 0)
         errmsg_set(error, "cannot start a process: %m");
+    if (child > 0)
+        reach_map_users(&reach, child);
     if (child != 0)
         return child;
-    int fds[PASSED_FDS] = {nothing, output, output, socket, init};
-    keep_only(fds, spec->unconfined ? INIT_PROGRAM_FD : PASSED_FDS);
-    if (!reach_mount(&hidden))
+    int fds[PASSED_FDS] = {nothing, output, output, socket, init, user_list};
+    keep_only(fds, spec->unconfined           ? INIT_PROGRAM_FD
+                   : spec_has_libraries(spec) ? PASSED_FDS
+                                              : USERS_FD);
+    if (!reach_mount(&reach))
         give_up("cannot show the user nobody a folder inside a private one");
-    shed_inheritance(spec->unconfined);
+    shed_inheritance(spec);
     /* Unconfined, init must outlive a Ctrl-C to end the payload. */
     if (spec->unconfined ? setsid() < 0 || chdir(host_folder) < 0 : chdir("/") < 0)
         give_up("cannot enter the working folder");

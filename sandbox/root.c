@@ -126,9 +126,6 @@ bool root_add_mounts(const sandbox_view *view, text_list *options, text_list *hi
         text_list_add_words(options, "--ro-bind-try /sys /sys");
     if (view->has_driver)
         add_mount(options, "--dev-bind", "/dev/zero", "/dev/zero");
-    /* gcc -march=native reads /proc/cpuinfo on aarch64. */
-    if (view->has_driver || view->root != ROOT_RUNTIME)
-        text_list_add_words(options, "--proc /proc");
 
     if (view->root != ROOT_RUNTIME)
         add_folders(view->root == ROOT_COMPILER ? compiler_folders : trusted_folders, options);

@@ -1,7 +1,8 @@
 /* The files that each kind of sandbox sees. */
 #pragma once
 
-#include "sandbox/sandbox.h"
+#include "common/errmsg.h"
+#include "sandbox/view.h"
 
 /* Adds bubblewrap's options for them, all read-only. */
 /* `hidden` gets what reach_mount must see to first. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -32,6 +33,7 @@ enum {
 struct sandbox {
     sandbox_limits limits;
     char *host_folder; /* of an unconfined sandbox */
+    bool init_mounts;
     pid_t launcher, init, group;
     int socket, output_pipe, folder;
     int64_t next_census_ns, polled_ns, awake_ns;
@@ -251,6 +253,9 @@ static bool send_setup(const sandbox *self, const sandbox_spec *spec, const init
     init_setup setup = {.file_count = spec->file_count,
                         .max_threads = spec->unconfined ? 0 : 2 * spec->limits.threads,
                         .max_file_bytes = spec->limits.disk_bytes,
+                        .mounts_tmp = self->init_mounts,
+                        .mounts_proc = self->init_mounts && spec_has_proc(spec),
+                        .has_driver = spec->view->has_driver,
                         .filter = *filter};
     if (spec->cores)
         setup.cores = *spec->cores;
@@ -316,25 +321,45 @@ static bool launch(sandbox *self, const sandbox_spec *spec, errmsg *error)
             return FAIL(error, "cannot make a folder in /tmp: %m");
         self->host_folder = TAKE(folder);
     }
-    self->launcher = launch_init(spec, their_socket, their_pipe, self->host_folder, error);
+    self->launcher =
+        launch_init(spec, self->init_mounts, their_socket, their_pipe, self->host_folder, error);
     return self->launcher > 0;
 }
 
-sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error)
+/* `is_refused` is set if bubblewrap ended before init began. */
+static sandbox *try_start(const sandbox_spec *spec, bool init_mounts, bool *is_refused,
+                          errmsg *error)
 {
     CLEANUP(sandbox_free_at) sandbox *self = memory_alloc(1, sizeof *self);
-    *self = (sandbox){.limits = spec->limits, .socket = -1, .output_pipe = -1, .folder = -1};
-    const init_filter *filter = filter_program(spec->view, error);
+    *self = (sandbox){.limits = spec->limits,
+                      .init_mounts = init_mounts && !spec->unconfined,
+                      .socket = -1,
+                      .output_pipe = -1,
+                      .folder = -1};
+    const init_filter *filter = filter_program(spec, error);
     if (!filter || !launch(self, spec, error))
         return NULL;
     int none;
     send_setup(self, spec, filter); /* if this fails, what init says or does not say tells why */
     if (!await_start(self, &self->init, &self->folder) || !await_start(self, &self->group, &none)) {
+        *is_refused = !spec->unconfined && self->state != SANDBOX_BROKEN && has_news(self, 0);
         explain_failed_start(self, error);
         return NULL;
     }
     self->polled_ns = clock_now_ns();
     return TAKE(self);
+}
+
+/* bubblewrap's own way comes first, since an AppArmor profile may deny its children the capability
+ * that init would need. */
+sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error)
+{
+    static atomic_bool needs_init_to_mount;
+    bool init_mounts = needs_init_to_mount, is_refused = false;
+    sandbox *self = try_start(spec, init_mounts, &is_refused, error);
+    if (is_refused && !init_mounts && (self = try_start(spec, true, &is_refused, error)))
+        needs_init_to_mount = true;
+    return self;
 }
 
 bool sandbox_probe(errmsg *error)

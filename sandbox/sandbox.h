@@ -2,34 +2,10 @@
  * private working folder. Nothing that it does or leaves there is trusted. */
 #pragma once
 
-#include <sched.h>
 #include <stdint.h>
 
 #include "common/errmsg.h"
-#include "sandbox/view.h"
-
-typedef struct {
-    const char *name; /* a relative path in the working folder */
-    int fd;
-} sandbox_file;
-
-typedef struct {
-    size_t memory_bytes;
-    size_t threads; /* of all processes together */
-    size_t disk_bytes;
-    size_t output_bytes;
-} sandbox_limits;
-
-typedef struct {
-    const text_list *command; /* the program is an absolute path, or one of `files` */
-    const sandbox_file *files;
-    size_t file_count;
-    int channel; /* becomes the program's descriptor 3; or -1 */
-    const sandbox_view *view;
-    const cpu_set_t *cores; /* NULL for the caller's */
-    sandbox_limits limits;
-    bool unconfined; /* no namespaces: the host's files are in reach */
-} sandbox_spec;
+#include "sandbox/spec.h"
 
 typedef enum {
     SANDBOX_ALIVE,
@@ -46,7 +22,7 @@ typedef enum {
 
 typedef struct sandbox sandbox;
 
-/* NULL if isolation cannot be had, with a message that says how to mend it. */
+/* NULL if isolation cannot be had, with a message that gives the fix. */
 sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error);
 
 /* Starts and ends a sandbox, to learn whether that works. */

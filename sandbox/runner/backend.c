@@ -1,12 +1,14 @@
 #include "sandbox/runner/backend.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
-#include "sandbox/runner/serve.h"
+#include "sandbox/runner/failure.h"
 
 #define X(name) &backend_##name,
 static const backend *const backends[] = {VENDORS(X)};
@@ -19,6 +21,23 @@ const backend *backend_named(const char *name)
             return backends[i];
     }
     runner_failf(FAILURE_RUNTIME, "this runner has no back end for %s", name);
+}
+
+void backend_suspect_nodes(const backend *self)
+{
+    char text[256] = "";
+    glob_t found = {0};
+    if (self)
+        glob(self->nodes, GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; !*text && i < found.gl_pathc; i++) {
+        if (access(found.gl_pathv[i], R_OK | W_OK) < 0 && errno == EACCES)
+            snprintf(text, sizeof text,
+                     "; this user may not open %s: give that file's group read and write, and put "
+                     "kjudge's user in it",
+                     found.gl_pathv[i]);
+    }
+    globfree(&found);
+    runner_add_to_failures(text);
 }
 
 void backend_bind(void *library, const char *what, const backend_symbol *symbols)

@@ -11,6 +11,7 @@
 
 typedef struct {
     const char *name;
+    const char *nodes; /* a pattern of glob(3) for its files in /dev */
 
     /* Outside the sandbox, among the cards that the environment leaves visible. */
     int (*count_cards)(void);
@@ -70,6 +71,10 @@ VENDORS(X)
 #undef X
 
 const backend *backend_named(const char *name);
+
+/* Makes any failure from now on also name a node of the vendor's that this user may not open. NULL
+ * ends that, once the card has opened without it. */
+void backend_suspect_nodes(const backend *self);
 
 typedef struct {
     const char *name;

@@ -1,6 +1,6 @@
 #include "sandbox/runner/flush.h"
 
-#include "sandbox/runner/serve.h"
+#include "sandbox/runner/failure.h"
 
 enum {
     LEAST_CACHE_BYTES = 1 << 17,

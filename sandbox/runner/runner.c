@@ -38,6 +38,7 @@ static void call(void)
 static int list_cards(const backend *vendor)
 {
     alarm(LIST_WITHIN_S);
+    backend_suspect_nodes(vendor);
     for (int i = 0, count = vendor->count_cards(); i < count; i++) {
         card_facts facts = {0};
         vendor->describe(i, &facts);

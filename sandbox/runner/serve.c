@@ -1,7 +1,6 @@
 #include "sandbox/runner/serve.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -16,33 +15,6 @@ static runner_bell *bell;
 static runner_area regions[REGION_OUTPUTS + 1];
 static const backend *card; /* NULL where the kernel works on the shared pages */
 static bool has_kernel;
-
-void runner_hint(const char *text)
-{
-    snprintf(bell->words, sizeof bell->words, "%s", text);
-}
-
-void runner_fail(runner_failure kind, const char *text)
-{
-    if (bell) {
-        runner_hint(text);
-        bell->failure = kind;
-    } else {
-        dprintf(STDOUT_FILENO, "\n" CARD_FAILURE "%s\n", text);
-    }
-    /* A faulty driver can hang in its exit handlers. */
-    _exit(1);
-}
-
-void runner_failf(runner_failure kind, const char *format, ...)
-{
-    char text[sizeof bell->words];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    runner_fail(kind, text);
-}
 
 static void require(bool holds, const char *step)
 {
@@ -217,13 +189,16 @@ void runner_serve(const runner_front *front)
     message_extras extras;
     require(message_receive(PAYLOAD_CHANNEL_FD, &setup, sizeof setup, &extras), "receive the bell");
     bell = (runner_bell *)map_shared(extras.fds[0], sizeof *bell, PROT_READ | PROT_WRITE).shared;
+    runner_report_to(bell);
     /* Debug prints must survive a crash, and the end of the job. */
     setvbuf(stdout, NULL, _IONBF, 0);
     struct sigaction on_fault = {.sa_sigaction = note_fault, .sa_flags = SA_SIGINFO | SA_RESETHAND};
     sigaction(SIGSEGV, &on_fault, NULL);
     if (*setup.backend) {
         card = backend_named(setup.backend);
+        backend_suspect_nodes(card);
         card->open();
+        backend_suspect_nodes(NULL);
         span_open(card, setup.method);
     }
     for (uint32_t ticket = bell->request;;) {

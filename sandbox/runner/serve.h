@@ -2,8 +2,7 @@
  * drives. kjudge-runner links it, and Python loads it as libkjudge-runner.so. */
 #pragma once
 
-#include "common/errmsg.h"
-#include "sandbox/runner/protocol.h"
+#include "sandbox/runner/failure.h"
 
 /* What differs between languages. Until `load`, `call` must do nothing. */
 typedef struct {
@@ -24,11 +23,3 @@ typedef struct {
 } runner_front;
 
 __attribute__((noreturn)) void runner_serve(const runner_front *front);
-
-/* A sentence for the report, should the judge find this case's answer wrong. */
-void runner_hint(const char *text);
-
-/* Ends the runner, and gives the judge the words for the report. */
-__attribute__((noreturn)) void runner_fail(runner_failure kind, const char *text);
-__attribute__((noreturn)) void runner_failf(runner_failure kind, const char *format, ...)
-    PRINTF_LIKE(2);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/clock.h"
-#include "sandbox/runner/serve.h"
+#include "sandbox/runner/failure.h"
 
 enum { FIRST_RECORD_WITHIN_MS = 1000, POLL_EVERY_US = 500 };
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "sandbox/runner/failure.h"
 #include "sandbox/runner/flush.h"
-#include "sandbox/runner/serve.h"
 
 enum { CHECKED_BYTES = 1 << 16 };
 

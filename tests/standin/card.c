@@ -131,6 +131,9 @@ int standin_visible(const char *variable, int cards[STANDIN_MAX_CARDS])
 int standin_visible_by_node(const char *variable, const char *node, int first_node,
                             int cards[STANDIN_MAX_CARDS])
 {
+    const char *control = standin_setting("node", NULL);
+    if (control && access(control, R_OK | W_OK) != 0)
+        return 0;
     bool is_sandboxed = access("/dev/full", F_OK) != 0;
     if (!is_sandboxed)
         return standin_visible(variable, cards);

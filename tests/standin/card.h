@@ -32,7 +32,8 @@ int standin_fault(const char *function);
 int standin_visible(const char *variable, int cards[STANDIN_MAX_CARDS]);
 
 /* The same for a driver that counts only the cards whose nodes it sees. `node` is a format for
- * `first_node` plus the card's number. A sandbox that has none of them is given card 0. */
+ * `first_node` plus the card's number. A sandbox that has none of them is given card 0. There are
+ * no cards for a user who cannot open the file that the setting "node" names. */
 int standin_visible_by_node(const char *variable, const char *node, int first_node,
                             int cards[STANDIN_MAX_CARDS]);
 

@@ -5,7 +5,7 @@
 
 #include "common/memory.h"
 #include "sandbox/runner/ascend/api.h"
-#include "sandbox/runner/serve.h"
+#include "sandbox/runner/failure.h"
 #include "sandbox/runner/span.h"
 
 enum { ASCEND_CONSTANTS(BACKEND_CONSTANT) };
@@ -234,6 +234,7 @@ static double between_events_us(void)
 
 const backend backend_ascend = {
     .name = "ascend",
+    .nodes = "/dev/{davinci*,devmm_svm,hisi_hdc}",
     .count_cards = count_cards,
     .describe = describe,
     .open = open_card,

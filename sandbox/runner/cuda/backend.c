@@ -8,7 +8,7 @@
 #include "sandbox/runner/cuda/nvml.h"
 #include "sandbox/runner/cuda/read_kernel.h"
 #include "sandbox/runner/cuda/sharing.h"
-#include "sandbox/runner/serve.h"
+#include "sandbox/runner/failure.h"
 
 CUDA_FUNCTIONS(BACKEND_FUNCTION)
 
@@ -181,6 +181,7 @@ static void start_profile(void)
 
 const backend backend_cuda = {
     .name = "cuda",
+    .nodes = "/dev/nvidia{ctl,-uvm,[0-9]*}",
     .count_cards = count_cards,
     .describe = describe,
     .is_throttled = nvml_is_throttled,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "sandbox/runner/cuda/api.h"
-#include "sandbox/runner/serve.h"
+#include "sandbox/runner/failure.h"
 #include "sandbox/runner/span.h"
 
 enum { CUPTI_CONSTANTS(BACKEND_CONSTANT) };

@@ -169,6 +169,7 @@ static double between_events_us(void)
 
 const backend backend_maca = {
     .name = "maca",
+    .nodes = "/dev/{mxcd,dri/renderD*}",
     .count_cards = count_cards,
     .describe = describe,
     .open = open_card,

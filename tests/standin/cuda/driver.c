@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sandbox/runner/cuda/api.h"
 #include "sandbox/runner/cuda/read_kernel.h"
@@ -38,6 +39,11 @@ static _Thread_local CUcontext current;
 int cuInit(unsigned flags)
 {
     STANDIN_MAY_FAIL();
+    /* NVIDIA's names the threads that it starts. */
+    char name[64];
+    snprintf(name, sizeof name, "/proc/self/task/%d/comm", gettid());
+    if (access(name, W_OK) != 0)
+        return 304;
     card_count = standin_visible("CUDA_VISIBLE_DEVICES", cards);
     return flags ? INVALID_VALUE : card_count ? 0 : NO_DEVICE;
 }
