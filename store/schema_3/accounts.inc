@@ -15,6 +15,7 @@
 "  WHERE a.action = 'import_roster' AND " SQL_SECONDS("u.created_at", "a.at") " BETWEEN 0 AND 2);"
 "UPDATE users SET origin = 'organiser' WHERE name_key = 'admin'"
 "  OR name IN (SELECT json_extract(detail, '$.name') FROM audit WHERE action = 'add_user');"
+"UPDATE users SET student_number = name WHERE origin = 'roster' AND name NOT GLOB '*[^0-9]*';"
 "UPDATE users SET display_name = name, display_key = name_key;"
 "UPDATE users SET display_name = 'user-' || lower(hex(randomblob(3)))"
 "  WHERE origin = 'roster' OR name_key GLOB '*[0-9][0-9][0-9][0-9][0-9]*' OR name_key GLOB '*?@?*';"

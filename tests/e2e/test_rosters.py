@@ -85,6 +85,7 @@ WRONG = {
     "a rule": ("name\nok\n-----\n", "row 3: '-----' does not look like a user"),
     "a sum": ("name,mark\nok,1\nTotal:,1\n", "row 3: 'Total:' does not look like a user"),
     "thousands": ('id\n"20,231,001"\n', "row 2: '20,231,001' is written as a quantity"),
+    "a sum of numbers": ("name,id\nA,1\nB,2\nTotal,3\n", "row 4: 'Total' does not look"),
     "a count": ("id,name\n1,A\n2,B\n2 students\n", "row 4: '2 students' does not look"),
     "a date": ("id,name\n1,A\n2,B\n\n2025-03-01\n", "row 5: '2025-03-01' does not look"),
     "a source": ("name,email\nA B,a@x\nC D,c@x\n\nOffice of Records\n", "row 5: 'Office of"),

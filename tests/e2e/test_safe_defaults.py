@@ -3,11 +3,13 @@
 import contextlib
 import os
 import resource
+import signal
 import sqlite3
+from pathlib import Path
 
 import pytest
-from course import Course, scripted
-from server import submission_form
+from course import Course, moment, scripted
+from server import Server, starter_with, submission_form, wait_for
 from support import kjudge
 
 
@@ -131,3 +133,28 @@ def test_one_user_cannot_fill_the_queue_unless_the_quota_is_lifted(course):
     course.settings["quotas"] = {"queued": None}
     course.restart()
     course.submit(course.token("ada"), scripted(50))
+
+
+def test_a_future_contests_problems_are_secret_unless_a_running_one_has_them(course):
+    course.add_contest("now", problems=[{"problem": "mla"}])
+    course.add_contest(starts_at=moment(600), problems=[{"problem": "moe"}, {"problem": "mla"}])
+    token = course.token("ada")
+    assert [course.get(f"/problems/{name}", token).status for name in ("moe", "mla")] == [404, 200]
+
+
+def descendants(pid):
+    with contextlib.suppress(FileNotFoundError):
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            yield from descendants(child)
+            yield int(child)
+
+
+def test_a_stop_that_signals_every_process_of_the_service_records_no_result(tmp_path):
+    with Server(tmp_path) as server:
+        running = server.submit(server.admin, starter_with("sleep(5);"), mode="test")
+        wait_for(lambda: (server.show(server.admin, running)["progress"] or {}).get("case"))
+        for pid in [server.process.pid, *descendants(server.process.pid)]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+        assert server.process.wait() == 0
+        assert server.row_count("results") == 0

@@ -55,8 +55,13 @@ static bool has_only(const roster_reader *self, const text_list *row, roster_col
 /* Canvas describes the assignments in up to two rows below the header. */
 static bool is_canvas_heading(const roster_reader *self, const text_list *row)
 {
-    return self->head.is_canvas &&
-           (text_equal(row->items[0], "Points Possible") || has_only(self, row, COLUMN_COUNT));
+    if (!self->head.is_canvas || unless_empty(cell_of(self, row, COLUMN_LOGIN)))
+        return false;
+    for (size_t i = 0; i < row->count; i++) {
+        if (text_starts_with(row->items[i], "Points Possible"))
+            return true;
+    }
+    return has_only(self, row, COLUMN_COUNT);
 }
 
 /* The account with which a teacher sees the course as a student would. */
@@ -94,6 +99,22 @@ static void add_to_pattern(name_pattern *all, name_pattern one)
     all->any_non_ascii |= one.any_non_ascii;
     all->any_bare |= one.any_bare;
     all->any_after_blank |= one.any_after_blank;
+}
+
+/* The label of a sum need not stand in the column that names users, which may then hold a sum. */
+static const char *find_sum_label(const roster_reader *self, const text_list *row)
+{
+    const char *cells[] = {row->items[0], cell_of(self, row, self->head.full_name_from),
+                           cell_of(self, row, COLUMN_FIRST_NAME),
+                           cell_of(self, row, COLUMN_LAST_NAME)};
+    for (size_t i = 0; i < COUNT_OF(cells); i++) {
+        AUTO_FREE char *key = users_name_key(cells[i] ?: "");
+        key[strcspn(key, ":")] = '\0';
+        if (*key && (text_among(key, "total totals subtotal average 合计 总计 小计") ||
+                     text_equal(key, "grand total")))
+            return cells[i];
+    }
+    return NULL;
 }
 
 static bool reads_as_footer(const char *name)
@@ -137,7 +158,13 @@ static bool read_identifier(roster_reader *self, const text_list *row, roster_co
                             const char **value, errmsg *error)
 {
     const char *cell = *value = cell_of(self, row, which);
-    size_t digits = cell ? strspn(cell, "0123456789") : 0;
+    if (!cell)
+        return true;
+    /* A Chinese keyboard gives full-width digits. */
+    AUTO_FREE char *narrow = users_name_key(cell);
+    if (*narrow && !narrow[strspn(narrow, "0123456789")] && !text_equal(narrow, cell))
+        cell = *value = keep(self->into, TAKE(narrow));
+    size_t digits = strspn(cell, "0123456789");
     if (!digits)
         return true;
     const char *rest = cell + digits;
@@ -203,8 +230,9 @@ static bool read_name(roster_reader *self, const text_list *row, const char **na
     if (users_is_admin(*name))
         return FAIL(error, "the name '%s' is the first organiser's", *name);
     name_pattern pattern = pattern_of(self, row, *name);
-    if (reads_as_footer(*name) || stands_out(self, pattern))
-        return FAIL(error, "'%s' does not look like a user; remove the row", *name);
+    const char *label = find_sum_label(self, row);
+    if (label || reads_as_footer(*name) || stands_out(self, pattern))
+        return FAIL(error, "'%.200s' does not look like a user; remove the row", label ?: *name);
     add_to_pattern(&self->above, pattern);
     return true;
 }
