@@ -15,7 +15,7 @@ PKG_PROG_PKG_CONFIG
 AC_DEFUN([KJ_MISSING], [AC_MSG_ERROR([$1
 Run deploy/install-deps to install what kjudge needs.])])
 
-PKG_CHECK_MODULES([CORE], [libcjson >= 1.7.13 libuv libsodium libseccomp], [],
+PKG_CHECK_MODULES([CORE], [libcjson >= 1.7.13 libuv libsodium libseccomp yaml-0.1], [],
                   [KJ_MISSING([$CORE_PKG_ERRORS])])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.71 sqlite3 >= 3.35 libarchive], [],
                   [KJ_MISSING([$SERVER_PKG_ERRORS])])
@@ -33,6 +33,7 @@ AC_DEFUN([KJ_SCRIPT], [AC_ARG_VAR([$1], [the folder of $2 @<:@$3@:>@])
 AS_IF([test -f "$$1/$4"], [], [KJ_MISSING([$2 was not found in $$1; $1 names its folder])])])
 KJ_SCRIPT([CODEMIRROR], [CodeMirror 5], [/usr/share/javascript/codemirror], [lib/codemirror.js])
 KJ_SCRIPT([JSDIFF], [jsdiff 5], [/usr/share/nodejs/diff], [lib/index.mjs])
+KJ_SCRIPT([KATEX], [KaTeX], [/usr/share/javascript/katex], [katex.mjs])
 AC_CHECK_HEADER([backtrace.h], [AC_CHECK_LIB([backtrace], [backtrace_full], [BACKTRACE_LIBS=-lbacktrace
 AC_DEFINE([HAVE_BACKTRACE], [1], [GCC's libbacktrace gives the emulator's messages their lines.])])])
 AC_SUBST([BACKTRACE_LIBS])

@@ -68,10 +68,11 @@ cJSON *problem_describe(const problem *self, bool in_full)
     json_add_text(object, "name", self->name);
     json_add_text(object, "title", self->title);
     json_add_text(object, "version", self->version);
+    json_add_text(object, "format", self->format ? self->format : "kjudge");
     statement_describe(self, in_full, object);
     if (!in_full)
         return object;
-    AUTO_FREE char *signature = problem_signature(self);
+    AUTO_FREE char *signature = self->format ? text_copy("") : problem_signature(self);
     json_add_text(object, "signature", signature);
     cJSON *arguments = cJSON_AddArrayToObject(object, "arguments");
     for (int i = 0; i < self->argument_count; i++)

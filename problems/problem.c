@@ -1,11 +1,10 @@
-/* Problems' folders: finding, loading and versioning them. */
+/* Loads and versions a problem's folder. */
 #include "problems/problem.h"
 
 #include <sodium.h>
 #include <string.h>
 
 #include "common/file.h"
-#include "common/nearest.h"
 #include "problems/statement.h"
 
 enum { MAX_FILE_BYTES = 4 << 20 };
@@ -75,6 +74,12 @@ static void hash_version(const problem *self, const char *left_out, char *versio
     sodium_bin2hex(version, PROBLEM_VERSION_BYTES, digest, PROBLEM_VERSION_BYTES / 2);
 }
 
+void problem_set_version(problem *self)
+{
+    hash_version(self, PROBLEM_TORCH_BASELINE, self->version);
+    hash_version(self, NULL, self->accelerator_version);
+}
+
 static bool read_code(problem *self, errmsg *error)
 {
     CLEANUP(text_list_free) text_list names = {0};
@@ -93,12 +98,12 @@ static bool read_code(problem *self, errmsg *error)
     return has_reference || FAIL(error, "%s has no reference.c", self->folder);
 }
 
-static char *shipped_folder(const char *name)
+char *problem_shipped_folder(const char *name)
 {
     return text_format("%s/problems/%s", file_home(), name);
 }
 
-static problem *load_folder(const char *folder, errmsg *error)
+problem *problem_load_folder(const char *folder, errmsg *error)
 {
     AUTO_FREE char *path = text_format("%s/problem.json", folder);
     cJSON *document = json_parse_file(path, error);
@@ -113,33 +118,12 @@ static problem *load_folder(const char *folder, errmsg *error)
         errmsg_set(error, "cannot resolve %s: %m", folder);
         return NULL;
     }
-    AUTO_FREE char *shipped = shipped_folder(self->name);
+    AUTO_FREE char *shipped = problem_shipped_folder(self->name);
     self->shipped = text_equal(self->folder, shipped);
     if (!statement_load(self, error) || !read_code(self, error))
         return NULL;
-    hash_version(self, PROBLEM_TORCH_BASELINE, self->version);
-    hash_version(self, NULL, self->accelerator_version);
+    problem_set_version(self);
     return TAKE(self);
-}
-
-static bool list_shipped(text_list *names, errmsg *error)
-{
-    AUTO_FREE char *folder = shipped_folder("");
-    return file_list(folder, names, error);
-}
-
-problem *problem_open(const char *name_or_path, errmsg *error)
-{
-    AUTO_FREE char *shipped = shipped_folder(name_or_path);
-    if (expression_is_name(name_or_path) && file_is_folder(shipped))
-        return load_folder(shipped, error);
-    AUTO_FREE char *data = text_format("%s/problem.json", name_or_path);
-    if (strchr(name_or_path, '/') || (*name_or_path && file_exists(data)))
-        return load_folder(name_or_path, error);
-    CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
-    if (problem_catalog_load(NULL, &catalog, error))
-        problem_catalog_find(&catalog, name_or_path, error);
-    return NULL;
 }
 
 void problem_name_arguments(const problem *self, text_list *all, text_list *outputs)
@@ -161,6 +145,9 @@ void problem_free(problem *self)
     free(self->scorings);
     problem_python_free(&self->python);
     free(self->folder);
+    free(self->entry_path);
+    text_list_free(&self->data_paths);
+    sources_free(&self->imports);
     sources_free(&self->code);
     buffer_free(&self->statement);
     sources_free(&self->translations);
@@ -190,61 +177,4 @@ const problem_scoring *problem_scoring_for(const problem *self, const char *devi
             return &self->scorings[i];
     }
     return &speed_of_light;
-}
-
-static bool add_to_catalog(problem_catalog *catalog, const char *folder, errmsg *error)
-{
-    CLEANUP(problem_free_at) problem *loaded = load_folder(folder, error);
-    if (!loaded)
-        return false;
-    errmsg absent;
-    const problem *namesake = problem_catalog_find(catalog, loaded->name, &absent);
-    if (namesake)
-        return FAIL(error, "%s and %s are both named %s", namesake->folder, folder, loaded->name);
-    catalog->problems = memory_resize(catalog->problems, catalog->count + 1, sizeof(problem *));
-    size_t slot = catalog->count++;
-    for (; slot > 0 && strcmp(catalog->problems[slot - 1]->name, loaded->name) > 0; slot--)
-        catalog->problems[slot] = catalog->problems[slot - 1];
-    catalog->problems[slot] = TAKE(loaded);
-    return true;
-}
-
-bool problem_catalog_load(const text_list *extra_folders, problem_catalog *catalog, errmsg *error)
-{
-    *catalog = (problem_catalog){0};
-    CLEANUP(text_list_free) text_list names = {0};
-    bool loaded = list_shipped(&names, error);
-    for (size_t i = 0; loaded && i < names.count; i++) {
-        AUTO_FREE char *folder = shipped_folder(names.items[i]);
-        loaded = add_to_catalog(catalog, folder, error);
-    }
-    for (size_t i = 0; loaded && extra_folders && i < extra_folders->count; i++)
-        loaded = add_to_catalog(catalog, extra_folders->items[i], error);
-    if (!loaded)
-        problem_catalog_free(catalog);
-    return loaded;
-}
-
-const problem *problem_catalog_find(const problem_catalog *catalog, const char *name, errmsg *error)
-{
-    nearest_name guess = {.typed = name};
-    for (size_t i = 0; i < catalog->count; i++) {
-        if (text_equal(catalog->problems[i]->name, name))
-            return catalog->problems[i];
-        nearest_offer(&guess, catalog->problems[i]->name);
-    }
-    errmsg_set(error, "unknown problem '%.64s'; the problems are", name);
-    for (size_t i = 0; i < catalog->count; i++)
-        errmsg_set(error, "%s%s %s", error->text, i ? "," : "", catalog->problems[i]->name);
-    if (guess.best)
-        errmsg_set(error, "%s; did you mean '%s'?", error->text, guess.best);
-    return NULL;
-}
-
-void problem_catalog_free(problem_catalog *catalog)
-{
-    for (size_t i = 0; i < catalog->count; i++)
-        problem_free(catalog->problems[i]);
-    free(catalog->problems);
-    *catalog = (problem_catalog){0};
 }

@@ -73,12 +73,18 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *title;
-    char *folder; /* absolute */
+    char *folder; /* absolute; a file, in a format that keeps a problem in one */
     bool shipped; /* installed with kjudge, so its plug-in and baseline are built already */
     /* Hashes of problem.json and `code`. The first leaves out the PyTorch baseline, which `cpu`
      * never runs, so that adding or correcting it starts new boards on accelerators only. */
     char version[PROBLEM_VERSION_BYTES], accelerator_version[PROBLEM_VERSION_BYTES];
     source_list code; /* the reference, the baselines and their headers */
+
+    /* For another judge's problem, whose arguments and cases only its own code can tell. */
+    const char *format;   /* its adapter's name; NULL for problem.json */
+    char *entry_path;     /* the file in `code` that the adapter starts from */
+    text_list data_paths; /* folders of this host that the adapter may read */
+    source_list imports;  /* modules that the format gives every solution */
 
     buffer statement;         /* Markdown */
     source_list translations; /* of the statement */
@@ -98,9 +104,25 @@ typedef struct {
     text_list numerals;
 } problem;
 
-/* Loads a shipped problem by its name, or a folder by a path: anything with a '/' in it, or a
- * folder that holds problem.json and is not named like a shipped problem. */
+/* Loads a shipped problem by its name, or a problem of any format by a path: anything with a '/'
+ * in it, or that is a problem and is not named like a shipped one. */
 problem *problem_open(const char *name_or_path, errmsg *error);
+
+/* Whether the file or folder is one problem, in any format; or a folder with problems below it. */
+bool problem_is_at(const char *path);
+bool problem_is_set(const char *path);
+
+/* Adds the path of each problem below the folder, with "2" before "10". None is an error. */
+bool problem_list_set(const char *folder, text_list *paths, errmsg *error);
+
+/* Loads a folder that has problem.json. */
+problem *problem_load_folder(const char *folder, errmsg *error);
+
+/* Where the shipped problem of that name would be. The caller frees it. */
+char *problem_shipped_folder(const char *name);
+
+/* Sets both versions from `document` and `code`. */
+void problem_set_version(problem *self);
 
 /* Only what problem.json says, from a parsed document that the problem then owns. */
 problem *problem_from_json(cJSON *document, errmsg *error);
@@ -129,13 +151,15 @@ char *problem_signature(const problem *self);
 cJSON *problem_describe(const problem *self, bool in_full);
 
 typedef struct {
-    problem **problems; /* sorted by name */
+    problem **problems; /* sorted by name, as strverscmp does */
     size_t count;
 } problem_catalog;
 
-/* The shipped problems and those in `extra_folders`, which may be NULL. Two with one name is an
- * error. */
-bool problem_catalog_load(const text_list *extra_folders, problem_catalog *catalog, errmsg *error);
+/* The shipped problems, and the problems and sets at `paths`, which may be NULL. One with a shipped
+ * problem's name replaces it. A problem that does not load, or differs from another of its name, is
+ * an error; in a set, it is logged and left out. */
+bool problem_catalog_load(const text_list *paths, problem_catalog *catalog, errmsg *error);
+void problem_catalog_drop_shipped(problem_catalog *catalog);
 
 /* By name only, never by path. NULL, with a message that lists the names, if there is none. */
 const problem *problem_catalog_find(const problem_catalog *catalog, const char *name,

@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "common/log.h"
+#include "problems/formulas.h"
 
 enum { MAX_FILE_BYTES = 4 << 20 };
 
@@ -86,13 +87,14 @@ static char *render(const char *markdown)
     cmark_parser *parser = cmark_parser_new(CMARK_OPT_DEFAULT);
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
         cmark_parser_attach_syntax_extension(parser, cmark_find_syntax_extension(extensions[i]));
-    cmark_parser_feed(parser, markdown, strlen(markdown));
+    AUTO_FREE char *hidden = formulas_hide(markdown);
+    cmark_parser_feed(parser, hidden, strlen(hidden));
     cmark_node *document = cmark_parser_finish(parser);
-    char *html =
+    AUTO_FREE char *html =
         cmark_render_html(document, CMARK_OPT_DEFAULT, cmark_parser_get_syntax_extensions(parser));
     cmark_node_free(document);
     cmark_parser_free(parser);
-    return html;
+    return formulas_restore(html);
 }
 
 static void add_statement(cJSON *object, const char *markdown)

@@ -188,9 +188,9 @@ def test_a_problem_in_the_settings_is_known_by_its_name(tmp_path):
     report = judge("own", GOOD, *QUICK, "--config", config)
     assert (report["verdict"], report["problem"]) == ("accepted", "own")
     assert ", own" in refusal("run", "onw", GOOD, "--config", config)
-    copy_problem(RMSNORM, tmp_path / "namesake")
-    config = settings_file(tmp_path, problems=["namesake"])
-    assert f"both named {RMSNORM}" in refusal("run", RMSNORM, GOOD, *QUICK, "--config", config)
+    copy_problem("matmul", tmp_path / "namesake", name="own")
+    config = settings_file(tmp_path, problems=["folder", "namesake"])
+    assert "both named own" in refusal("run", "own", GOOD, *QUICK, "--config", config)
 
 
 def test_a_problems_version_and_draws_follow_what_its_json_says_not_how_it_is_laid_out(tmp_path):

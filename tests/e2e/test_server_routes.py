@@ -98,7 +98,7 @@ def prepare(course, operation, submission):
 
 # Said here a second time, so that opening a route takes two edits. Any other is for organisers.
 OPEN = """show_health show_openapi list_devices list_problems show_problem show_board show_history
-    list_boards list_contests show_contest show_standings"""
+    list_boards list_leaders list_contests show_contest show_standings"""
 FOR_USERS = "show_me change_me list_submissions add_submission"
 FOR_OWNERS = """show_user list_tokens add_token revoke_token show_submission cancel_submission
     follow_submission show_file show_profile"""

@@ -11,7 +11,7 @@ enum { MAX_FILE_BYTES = 4 << 20, TAG_BYTES = 16 };
  * parsed as markup at all, but for statements, whose HTML the server made. */
 static const char policy[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "font-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types statement";
 
 typedef struct {
@@ -33,6 +33,7 @@ static const char *type_of(const char *name)
         {".css", "text/css; charset=utf-8"},
         {".js", "text/javascript; charset=utf-8"},
         {".svg", "image/svg+xml"},
+        {".woff2", "font/woff2"},
     };
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (text_ends_with(name, types[i][0]))

@@ -94,6 +94,11 @@ interface ProblemSummary {
   title: string;
   translations: Record<string, { title: string }>;
 }
+interface Leader {
+  problem: string;
+  total: number;
+  entry: { user: string; score: number };
+}
 interface PublicCase {
   name: string;
   values: Record<string, number>;

@@ -163,6 +163,11 @@ export const zh = {
   'Ends {time}': '{time} 结束',
   'Leader': '榜首',
   'Best score': '最高分',
+  'Search problems': '搜索题目',
+  'No problem matches': '没有符合的题目',
+  'Show all {n}': '显示全部 {n} 题',
+  'This problem’s own code makes its cases, and each report lists them.':
+    '本题的测试点由题目自带的代码生成，每份报告都会列出。',
   'No problems yet': '暂无题目',
   'A contest’s problems may be secret until it starts.': '比赛的题目在开赛前可能不公开。',
   'Starters': '起始代码',

@@ -49,6 +49,7 @@ struct route {
     X(GET,    API_ROOT "/problems/{problem}/leaderboard",       show_board,        ANYONE,    RANKING) \
     X(GET,    API_ROOT "/problems/{problem}/history",           show_history,      ANYONE,    RANKING) \
     X(GET,    API_ROOT "/problems/{problem}/boards",            list_boards,       ANYONE,    PLAIN) \
+    X(GET,    API_ROOT "/leaders",                              list_leaders,      ANYONE,    RANKING) \
     X(GET,    API_ROOT "/me",                                   show_me,           USER,      PLAIN) \
     X(PATCH,  API_ROOT "/me",                                   change_me,         USER,      JSON) \
     X(GET,    API_ROOT "/users",                                list_users,        ORGANISER, PLAIN) \

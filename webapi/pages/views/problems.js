@@ -3,6 +3,8 @@ import { get, path, withQuery } from '../api.js';
 import { snippet } from '../code.js';
 import { download, fill, h } from '../dom.js';
 import * as format from '../format.js';
+import { field } from '../forms.js';
+import { typeset } from '../formulas.js';
 import { locale, named, t } from '../i18n.js';
 import { choices, problemHref, varied } from '../navigation.js';
 import { copyable, empty, notice, section, table, userName } from '../widgets.js';
@@ -54,23 +56,75 @@ export function problemFrame(problem, present, ...content) {
   };
 }
 
+/** More rows than this wait behind a button. */
+const FIRST_ROWS = 100;
+
 /**
- * Filled in when the board arrives, so that the list need not wait.
- * @param {string} name
+ * @param {ProblemSummary[]} problems
+ * @param {Map<string, Leader>} leaders
  * @param {string | undefined} device
  */
-function leaderCells(name, device) {
-  const cells = { score: h('span'), leader: h('span'), total: h('span') };
-  if (!device) return cells;
-  get(path`/problems/${name}/leaderboard`, { device, limit: 1 }).then(
-    (/** @type {Board} */ { entries: [first], total }) => {
-      fill(cells.score, format.score(first?.score));
-      fill(cells.leader, first ? userName(first.user) : format.NOTHING);
-      fill(cells.total, h('a', { href: problemHref(name, 'board', { device }) }, total));
+const problemTable = (problems, leaders, device) =>
+  table([
+    {
+      head: t('Problem'),
+      kind: 'rest.roomy',
+      cell: (problem) => [
+        h('a.strong', { href: problemHref(problem.name) }, titleOf(problem)),
+        h('div.mono.dim', problem.name),
+      ],
     },
-    () => Object.values(cells).forEach((cell) => fill(cell, '?')),
-  );
-  return cells;
+    {
+      head: t('Leader'),
+      kind: 'wide',
+      cell: ({ name }) => {
+        const user = leaders.get(name)?.entry.user;
+        return user ? userName(user) : format.NOTHING;
+      },
+    },
+    {
+      head: t('Best score'),
+      kind: 'num.strong',
+      cell: ({ name }) => format.score(leaders.get(name)?.entry.score),
+    },
+    {
+      head: t('Entries'),
+      kind: 'num',
+      cell: ({ name }) =>
+        device &&
+        h('a', { href: problemHref(name, 'board', { device }) }, leaders.get(name)?.total ?? 0),
+    },
+  ], problems);
+
+/**
+ * The problems whose name or title has every word typed. The words stay in the address.
+ * @param {ProblemSummary[]} problems
+ * @param {string} typed
+ * @param {(shown: ProblemSummary[]) => Child} draw
+ */
+function searchable(problems, typed, draw) {
+  const results = h('div.stack');
+  const input = h('input', { type: 'search', value: typed, oninput: search });
+  /** @param {number} limit */
+  function show(limit) {
+    const words = input.value.toLowerCase().split(/\s+/);
+    const found = problems.filter((problem) => {
+      const text = `${problem.name} ${problem.title} ${titleOf(problem)}`.toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
+    const more = t('Show all {n}', { n: found.length });
+    fill(
+      results,
+      found.length ? draw(found.slice(0, limit)) : empty(t('No problem matches')),
+      found.length > limit && h('div.row', h('button', { onclick: () => show(Infinity) }, more)),
+    );
+  }
+  function search() {
+    history.replaceState(null, '', varied({ search: input.value }));
+    show(FIRST_ROWS);
+  }
+  show(FIRST_ROWS);
+  return [(problems.length > 10 || typed !== '') && field(t('Search problems'), input), results];
 }
 
 /** @param {Visit} visit @returns {Promise<View>} */
@@ -83,7 +137,9 @@ export async function problemsView({ query }) {
   ]);
   const pools = timedPools(devices);
   const device = (pools.find(({ name }) => name === query.get('device')) ?? pools[0])?.name;
-  const rows = problems.map((problem) => ({ problem, ...leaderCells(problem.name, device) }));
+  /** @type {Leader[]} */
+  const firsts = device ? await get('/leaders', { device }).then((r) => r.leaders, () => []) : [];
+  const leaders = new Map(firsts.map((leader) => [leader.problem, leader]));
   return {
     title: t('Problems'),
     content: h(
@@ -105,20 +161,12 @@ export async function problemsView({ query }) {
           t('Ends {time}', { time: format.moment(contest.your_ends_at) }),
         )
       ),
-      rows.length
-        ? table([
-          {
-            head: t('Problem'),
-            kind: 'rest.roomy',
-            cell: ({ problem }) => [
-              h('a.strong', { href: problemHref(problem.name) }, titleOf(problem)),
-              h('div.mono.dim', problem.name),
-            ],
-          },
-          { head: t('Leader'), kind: 'wide', cell: (row) => row.leader },
-          { head: t('Best score'), kind: 'num.strong', cell: (row) => row.score },
-          { head: t('Entries'), kind: 'num', cell: (row) => row.total },
-        ], rows)
+      problems.length
+        ? searchable(
+          problems,
+          query.get('search') ?? '',
+          (shown) => problemTable(shown, leaders, device),
+        )
         : empty(t('No problems yet'), t('A contest’s problems may be secret until it starts.')),
     ),
   };
@@ -144,6 +192,7 @@ function statement(problem) {
       snippet(code.textContent ?? '', code.className === 'language-python' ? '.py' : '.c'),
     );
   }
+  typeset(content);
   return h('article.prose', { lang: translation ? null : 'en' }, content);
 }
 
@@ -217,6 +266,10 @@ function caseTable(cases) {
 export async function casesView({ operands: [name], query }) {
   const problem = await getProblem(name);
   const names = Object.keys(problem.suites);
+  if (!names.length) {
+    const reason = t('This problem’s own code makes its cases, and each report lists them.');
+    return problemFrame(problem, 'cases', h('p.dim', reason));
+  }
   const chosen = names.find((suite) => suite === query.get('suite')) ?? names[0];
   const { cases, hidden_cases: hidden } = problem.suites[chosen];
   return problemFrame(

@@ -1,0 +1,9 @@
+/* The table of other judges' formats. */
+#pragma once
+
+#include "problems/formats/format.h"
+
+/* The format of the problem at `path`, or NULL. */
+const problem_format *formats_recognise(const char *path);
+
+problem *formats_load(const problem_format *format, const char *path, errmsg *error);
