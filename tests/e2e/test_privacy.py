@@ -1,7 +1,9 @@
 """What others can learn of a user, and what is left of one who is erased."""
 
+import collections
 import os
 import pty
+import re
 
 import pytest
 from course import Course, scripted
@@ -104,3 +106,15 @@ def test_a_source_reaches_a_terminal_as_text_and_a_file_as_it_is(course, tmp_pat
     os.close(far_end)
     assert "title" in shown
     assert not set(shown) & set("\033\007\u009b")
+
+
+def test_no_route_tells_another_user_a_students_number(course):
+    sheet = "student id,name,email\n20231001,Ada Ash,ash@a.test\n"
+    made = course.request("POST", "/roster", course.admin, sheet).json()["created"][0]
+    course.tokens["20231001"] = made["token"]
+    operands = {"problem": RMSNORM, "contest": "lab", "id": course.enter("20231001", 61)["id"]}
+    for method, path in course.operations():
+        address = path.format_map(collections.defaultdict(lambda: "rival", operands))
+        for token in (None, course.token("rival")) if method == "GET" else ():
+            shown = course.request("GET", address, token, root="").body
+            assert not re.search(b"20231001|Ada Ash|ash@a", shown), path
