@@ -44,9 +44,10 @@ static toolchain emulator_toolchain(void)
     text_list_add(&tools.view.paths, "%s/emu", file_home());
     text_list_add_words(&tools.command, "/bin/sh");
     text_list_add(&tools.command, "%s/emu/compile", file_home());
-    /* GCC is the stricter, and need not be where nvcc has the last word. */
+    text_list_add(&tools.command, "%s", NVCC_ARCHITECTURE);
+    text_list_add(&tools.command, "%s", cuda_toolkit() ? cuda_toolkit() : "");
     if (cuda_toolkit())
-        text_list_add_words(&tools.command, "-fpermissive");
+        text_list_add(&tools.view.paths, "%s", cuda_toolkit());
     return tools;
 }
 

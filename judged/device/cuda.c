@@ -9,6 +9,7 @@
 #include "sandbox/runner/cuda/api.h"
 
 #define PRELUDE_FILE ".prelude.cuh"
+#define EXPORTS_FILE ".exports"
 
 /* Weak, since every file of a submission gets it. */
 static const char prelude[] =
@@ -18,6 +19,9 @@ static const char prelude[] =
     "    cudaError_t status = cudaGetLastError();\n"
     "    return status == cudaSuccess ? nullptr : cudaGetErrorName(status);\n"
     "}\n";
+
+/* What these cannot reach is dropped: a benchmark's main, say, with its calls into cuBLAS. */
+static const char exports[] = "{ global: run_kernel; " CUDA_LAUNCH_ERROR "; local: *; };\n";
 
 static toolkit installed = {
     .variables = "CUDA_HOME CUDA_PATH",
@@ -41,18 +45,22 @@ bool cuda_toolchain(const char *architecture, toolchain *tools, errmsg *error)
     text_list_add(&tools->view.paths, "%s", cuda_toolkit());
     file_match("/etc", "nvcc.profile", &tools->view.paths); /* Debian's package keeps it there */
     sources_add(&tools->own_files, PRELUDE_FILE, prelude, strlen(prelude));
+    sources_add(&tools->own_files, EXPORTS_FILE, exports, strlen(exports));
 
     /* The suffix admits what only that generation has, such as wgmma. */
     const char *number = architecture + strlen("sm_");
     const char *suffix = strtol(number, NULL, 10) >= 90 ? "a" : "";
     text_list_add(&tools->command, "-gencode=arch=compute_%s%s,code=sm_%s%s", number, suffix,
                   number, suffix);
-    text_list_add_words(&tools->command,
-                        "-O3 -std=c++17 --expt-relaxed-constexpr --extended-lambda -I. -shared "
-                        "-Xptxas -v -Xcompiler -fPIC -include " PRELUDE_FILE " -x cu");
+    text_list_add_words(
+        &tools->command,
+        "-O3 -std=c++17 --expt-relaxed-constexpr --extended-lambda -I. -shared "
+        "-Xptxas -v -Xcompiler -fPIC,-ffunction-sections,-fdata-sections -include " PRELUDE_FILE
+        " -x cu");
     /* Every symbol must come from the sources, the runtime or the driver, so not cuBLAS. */
     text_list_add_words(&tools->libraries, "-Xlinker -z,defs,-Bsymbolic,--as-needed,"
-                                           "--require-defined=run_kernel -lcuda");
+                                           "--gc-sections,--version-script=" EXPORTS_FILE
+                                           ",--require-defined=run_kernel -lcuda");
     return true;
 }
 

@@ -15,9 +15,15 @@
 
 #include "kjudge/abi.h"
 
+#include "kjudge/card.h"
 #include "kjudge/language.h"
 
 #include "kjudge/atomics.h"
 #include "kjudge/host_api.h"
 #include "kjudge/intrinsics.h"
 #include "kjudge/warp.h"
+
+#include "kjudge/device.h"
+#include "kjudge/launch.h"
+#include "kjudge/packed.h"
+#include "kjudge/ptx.h"

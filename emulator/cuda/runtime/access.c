@@ -9,6 +9,7 @@
 #include "emulator/cuda/runtime/report.h"
 #include "emulator/cuda/runtime/schedule.h"
 #include "emulator/cuda/runtime/shared.h"
+#include "emulator/cuda/runtime/warp.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define CALLER __builtin_return_address(0)
@@ -152,25 +153,34 @@ void access_check_transfer(const void *address, size_t bytes, bool is_write)
 }
 
 /* Lanes take turns at volatile accesses, which keeps a warp in step as older code expects. */
-static void check_volatile(const void *address, size_t bytes, bool is_write, const void *caller)
+void access_check_volatile(const void *address, size_t bytes, bool is_write,
+                           const void *return_address)
 {
     if (!fibre_owns(address))
         kjemu_poll();
-    check(address, bytes, is_write, true, caller);
+    check(address, bytes, is_write, true, return_address);
 }
 
-static void check_alignment(const char *address, size_t alignment)
+void access_check_alignment(const void *address, size_t alignment)
 {
     const region *place = region_of(address);
     if (running.thread && place && (uintptr_t)address % alignment)
         report_fault("makes a misaligned access at %s: the address must be a multiple of %zu",
-                     report_place(place, address - place->start).text, alignment);
+                     report_place(place, (const char *)address - place->start).text, alignment);
+}
+
+static void check_declared_volatile(const void *address, size_t bytes, bool is_write,
+                                    const void *caller)
+{
+    if (running.thread && kjemu_is_shared(address))
+        warp_require_usual_size("volatile shared memory");
+    access_check_volatile(address, bytes, is_write, caller);
 }
 
 void kjemu_atomic(const void *address, size_t bytes)
 {
-    check_alignment(address, bytes);
-    check_volatile(address, bytes, false, CALLER);
+    access_check_alignment(address, bytes);
+    access_check_volatile(address, bytes, false, CALLER);
 }
 
 void kjemu_atomic_store(void *address, const void *value, size_t bytes)
@@ -195,11 +205,11 @@ void kjemu_atomic_store(void *address, const void *value, size_t bytes)
     }                                                                                              \
     EXPORTED void __tsan_volatile_read##bytes(void *at)                                            \
     {                                                                                              \
-        check_volatile(at, bytes, false, CALLER);                                                  \
+        check_declared_volatile(at, bytes, false, CALLER);                                         \
     }                                                                                              \
     EXPORTED void __tsan_volatile_write##bytes(void *at)                                           \
     {                                                                                              \
-        check_volatile(at, bytes, true, CALLER);                                                   \
+        check_declared_volatile(at, bytes, true, CALLER);                                          \
     }
 
 DEFINE_ACCESSES(1)
@@ -271,7 +281,7 @@ typedef struct {
 /* Forming a reference counts too: that is how C++ copies a vector, and GCC checks only once. */
 EXPORTED void __ubsan_handle_type_mismatch_v1(const type_mismatch *what, const void *address)
 {
-    check_alignment(address, (size_t)1 << what->log_alignment);
+    access_check_alignment(address, (size_t)1 << what->log_alignment);
 }
 
 typedef struct {

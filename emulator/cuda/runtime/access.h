@@ -14,5 +14,9 @@ void access_allow_library(const void *address);
 /* For a copy that the CUDA runtime makes, which may touch host and device memory. */
 void access_check_transfer(const void *address, size_t bytes, bool is_write);
 
-/* For an access that the emulator makes on behalf of the running code. */
+/* For accesses that the emulator makes on behalf of the running code. Other threads may run before
+ * a volatile one. */
 void access_check(const void *address, size_t bytes, bool is_write, const void *return_address);
+void access_check_volatile(const void *address, size_t bytes, bool is_write,
+                           const void *return_address);
+void access_check_alignment(const void *address, size_t alignment);

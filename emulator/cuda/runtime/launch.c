@@ -1,5 +1,6 @@
 #include "emulator/cuda/runtime/launch.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unwind.h>
@@ -68,11 +69,16 @@ static const char *find_flaw(kjemu_index grid, kjemu_index block, size_t shared_
         return "a grid has at most 2147483647 blocks along x, and 65535 along y and z";
     if (schedule_volume(block) > (uint64_t)deferred.max_threads)
         return "the block has more threads than the kernel's __launch_bounds__";
-    if (shared_bytes > KJEMU_OPT_IN_SHARED_BYTES)
-        return "no GPU gives a block more than 227 KB of shared memory";
+    const kjemu_card *card = deferred.card;
+    if (shared_bytes > (size_t)card->opt_in_shared_bytes) {
+        static phrase limit;
+        snprintf(limit.text, sizeof limit.text, "%s gives a block at most %d KB of shared memory",
+                 card->name, card->opt_in_shared_bytes >> 10);
+        return limit.text;
+    }
     if (allowed && shared_bytes > allowed->bytes)
         return "that is more shared memory than cudaFuncSetAttribute allowed it";
-    if (!allowed && shared_bytes > KJEMU_SHARED_BYTES)
+    if (!allowed && shared_bytes > (size_t)card->shared_bytes)
         return "more than 48 KB of shared memory needs cudaFuncSetAttribute with "
                "cudaFuncAttributeMaxDynamicSharedMemorySize";
     return NULL;
@@ -90,7 +96,8 @@ void kjemu_launch(const kjemu_index *grid, const kjemu_index *block, size_t shar
                        "%zu bytes of dynamic shared memory: %s",
                        deferred.name, report_line(NULL).text, grid->x, grid->y, grid->z, block->x,
                        block->y, block->z, shared_bytes, flaw);
-    shared_begin_launch(shared_bytes, allowed ? KJEMU_OPT_IN_SHARED_BYTES : KJEMU_SHARED_BYTES);
+    shared_begin_launch(shared_bytes, (size_t)(allowed ? deferred.card->opt_in_shared_bytes
+                                                       : deferred.card->shared_bytes));
     schedule_grid(&deferred, *grid, *block);
     free((void *)deferred.arguments);
     deferred = (kjemu_kernel){0};

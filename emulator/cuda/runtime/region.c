@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "emulator/cuda/runtime/access.h"
+#include "emulator/cuda/runtime/fibre.h"
 #include "emulator/cuda/runtime/report.h"
 
 #define HALF_SPAN ((size_t)1 << (REGION_SPAN_BITS - 1))
@@ -12,6 +13,10 @@
 
 /* Scratch space is often sized for the largest case, and should cost no memory until it is used. */
 enum { MOST_POISONED_BYTES = 32 << 20 };
+
+/* The low half of a shared variable's address is the middle of a window of its own. The first
+ * window is left empty. */
+enum { SHARED_WINDOW_BITS = 20 };
 
 region regions[REGION_MAX_COUNT];
 char *region_arena;
@@ -21,8 +26,10 @@ bool region_start(void)
 {
     /* Some aarch64 kernels give a process only 512 GB. */
     for (region_count = REGION_MAX_COUNT; region_count >= 32; region_count /= 2) {
-        region_arena = mmap(NULL, region_count << REGION_SPAN_BITS, PROT_NONE, RESERVED, -1, 0);
-        if (region_arena != MAP_FAILED)
+        size_t bytes = (region_count << REGION_SPAN_BITS) + HALF_SPAN;
+        char *start = mmap(NULL, bytes, PROT_NONE, RESERVED, -1, 0);
+        region_arena = start + -(uintptr_t)start % HALF_SPAN;
+        if (start != MAP_FAILED)
             return true;
     }
     return false;
@@ -40,10 +47,28 @@ static region *next_vacant(void)
     report_unsupported("more than %zu buffers and shared variables at once", region_count);
 }
 
+static char *middle_of(size_t index)
+{
+    return region_arena + (index << REGION_SPAN_BITS) + HALF_SPAN;
+}
+
+void *kjemu_shared_pointer(uint32_t address)
+{
+    size_t index = (size_t)(address >> SHARED_WINDOW_BITS) - 1;
+    if (index >= region_count || regions[index].kind != REGION_SHARED)
+        report_fault("uses 0x%x as an address in shared memory, and it is far from every variable: "
+                     "start from __cvta_generic_to_shared()",
+                     address);
+    return middle_of(index) + address;
+}
+
 region *region_create(region_kind kind, const char *name, size_t bytes)
 {
     region *self = next_vacant();
-    char *start = region_arena + ((size_t)(self - regions) << REGION_SPAN_BITS) + HALF_SPAN;
+    size_t index = (size_t)(self - regions);
+    char *start = middle_of(index);
+    if (kind == REGION_SHARED)
+        start += (2 * index + 3) << (SHARED_WINDOW_BITS - 1);
     if (bytes > HALF_SPAN || mprotect(start, bytes, PROT_READ | PROT_WRITE) != 0)
         report_unsupported("a buffer of %zu bytes", bytes);
     *self = (region){.start = start, .bytes = bytes, .kind = kind};
@@ -109,4 +134,9 @@ bool kjemu_is_shared(const void *address)
 bool kjemu_is_global(const void *address)
 {
     return region_of(address) && !kjemu_is_shared(address);
+}
+
+bool kjemu_is_local(const void *address)
+{
+    return fibre_owns(address);
 }

@@ -74,15 +74,20 @@ void schedule_wait(uint32_t *waiting_set, const void *return_address)
     give_way();
 }
 
-static void run_thread(void)
+void schedule_end_thread(void)
 {
-    running.kernel->run(running.kernel->arguments);
     async_end_thread();
     running.idle_polls = 0;
     threads_left--;
     running.warp->live &= ~schedule_lane_bit(running.thread);
     uint32_t ended = 0;
     schedule_wait(&ended, NULL);
+}
+
+static void run_thread(void)
+{
+    running.kernel->run(running.kernel->arguments);
+    schedule_end_thread();
 }
 
 static bool can_all_be_resident(void)
@@ -105,6 +110,13 @@ void kjemu_poll(void)
     warp_polls++;
     block_polls++;
     give_way();
+}
+
+void schedule_spin(void)
+{
+    /* The warp's turn ends once each lane has had about one look. */
+    warp_polls += WARP_SLICE_POLLS / KJEMU_WARP_SIZE;
+    kjemu_poll();
 }
 
 void kjemu_sync_grid(void)

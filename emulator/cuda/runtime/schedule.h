@@ -36,8 +36,15 @@ typedef struct {
     unsigned turn; /* a place in the order of lanes */
 } cuda_warp;
 
+enum { NAMED_BARRIERS = 16 };
+
+typedef struct {
+    uint32_t arrived, releases;
+} named_barrier;
+
 typedef struct {
     kjemu_index index;
+    named_barrier named[NAMED_BARRIERS];
     uint32_t started_at, synced_at;
     int voters, yes_votes; /* at the last barrier */
     /* Two threads that left a barrier together from different lines, if any have. */
@@ -68,6 +75,11 @@ void schedule_grid(const kjemu_kernel *kernel, kjemu_index grid, kjemu_index blo
 
 /* Takes the running thread off until something makes it ready again. */
 void schedule_wait(uint32_t *waiting_set, const void *return_address);
+
+/* As kjemu_poll, for a thread that is known to wait for another of its block. */
+void schedule_spin(void);
+
+void schedule_end_thread(void);
 
 static inline uint64_t schedule_volume(kjemu_index size)
 {

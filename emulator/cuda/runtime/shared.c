@@ -47,14 +47,16 @@ static region *add_variable(const char *name, size_t bytes)
 
 void shared_start(void)
 {
-    dynamic = add_variable("dynamic shared memory", KJEMU_OPT_IN_SHARED_BYTES);
+    dynamic = add_variable("dynamic shared memory", KJEMU_MAX_SHARED_BYTES);
 }
 
 void *kjemu_static_shared(const char *name, size_t bytes, size_t element_bytes)
 {
-    if (bytes > KJEMU_SHARED_BYTES)
+    /* One outside any function is made while the library loads, and counts when it is used. */
+    int limit = running.thread ? running.kernel->card->shared_bytes : KJEMU_MAX_SHARED_BYTES;
+    if (bytes > (size_t)limit)
         report_fault("declares %s of %zu bytes: more than %d need dynamic shared memory", name,
-                     bytes, KJEMU_SHARED_BYTES);
+                     bytes, limit);
     region *place = add_variable(name, bytes);
     place->element_bytes = element_bytes;
     return place->start;

@@ -13,16 +13,26 @@ static const char *name_of(kjemu_collective operation)
         [KJEMU_MATCH] = "a match",
         [KJEMU_ADD... KJEMU_XOR] = "a warp reduction",
         [KJEMU_MMA] = "mma_sync",
+        [KJEMU_TASK] = "a matrix instruction",
         [KJEMU_ACTIVE] = "__activemask()",
     };
     return names[operation];
 }
 
-uint64_t kjemu_warp(kjemu_collective operation, unsigned mask, uint64_t value, int argument)
+void warp_require_usual_size(const char *what)
+{
+    const kjemu_card *card = running.kernel->card;
+    if (card->warp_size != KJEMU_WARP_SIZE)
+        report_unsupported("%s in the %d-thread waves of %s", what, card->warp_size, card->name);
+}
+
+uint64_t warp_collective(kjemu_collective operation, unsigned mask, uint64_t value, int argument,
+                         const void *return_address)
 {
     cuda_thread *self = running.thread;
     if (!self)
         report_fault("calls %s, which only a kernel can", name_of(operation));
+    warp_require_usual_size(name_of(operation));
     if (!(mask & schedule_lane_bit(self)))
         report_fault("calls %s with the mask 0x%08x, which leaves out its own lane, %d",
                      name_of(operation), mask, self->number % KJEMU_WARP_SIZE);
@@ -30,8 +40,18 @@ uint64_t kjemu_warp(kjemu_collective operation, unsigned mask, uint64_t value, i
     self->mask = mask;
     self->value = value;
     self->argument = argument;
-    schedule_wait(&running.warp->in_collective, __builtin_return_address(0));
+    schedule_wait(&running.warp->in_collective, return_address);
     return self->result;
+}
+
+uint64_t kjemu_warp(kjemu_collective operation, unsigned mask, uint64_t value, int argument)
+{
+    return warp_collective(operation, mask, value, argument, __builtin_return_address(0));
+}
+
+void warp_run_together(warp_task *own, const void *return_address)
+{
+    warp_collective(KJEMU_TASK, UINT32_MAX, (uintptr_t)own, 0, return_address);
 }
 
 static uint64_t read_lane(const cuda_warp *warp, uint32_t group, const cuda_thread *reader)
@@ -82,13 +102,34 @@ static uint64_t reduce(const cuda_warp *warp, uint32_t group)
     return total;
 }
 
+static void require_all_lanes(const cuda_thread *leader, uint32_t group, const char *name)
+{
+    if (group != UINT32_MAX)
+        report_failure("%s, %s%s calls %s with %d lanes, and it needs all 32", report_block().text,
+                       report_thread(leader->number).text, report_line(leader->return_address).text,
+                       name, __builtin_popcount(group));
+}
+
+static void run_task(const cuda_warp *warp, uint32_t group)
+{
+    const cuda_thread *leader = &warp->lanes[__builtin_ctz(group)];
+    const warp_task *task = (const warp_task *)leader->value;
+    warp_task *lanes[KJEMU_WARP_SIZE];
+    uint32_t alike = 0;
+    EACH_LANE(lane, group)
+    {
+        lanes[lane] = (warp_task *)warp->lanes[lane].value;
+        alike |= (uint32_t)(lanes[lane]->name == task->name) << lane;
+    }
+    require_all_lanes(leader, alike, task->name);
+    if (task->run)
+        task->run(lanes);
+}
+
 static void multiply(const cuda_warp *warp, uint32_t group)
 {
     const cuda_thread *leader = &warp->lanes[__builtin_ctz(group)];
-    if (group != UINT32_MAX)
-        report_failure("%s, %s%s calls mma_sync with %d lanes, and it needs all 32",
-                       report_block().text, report_thread(leader->number).text,
-                       report_line(leader->return_address).text, __builtin_popcount(group));
+    require_all_lanes(leader, group, "mma_sync");
     const kjemu_mma *shape = (const kjemu_mma *)leader->value;
     int m = shape->m, n = shape->n, k = shape->k;
     static double a[32][16], b[32][16];
@@ -121,6 +162,8 @@ static void complete(cuda_warp *warp, uint32_t group, kjemu_collective operation
         common = reduce(warp, group);
     else if (operation == KJEMU_MMA)
         multiply(warp, group);
+    else if (operation == KJEMU_TASK)
+        run_task(warp, group);
     EACH_LANE(lane, group)
     {
         cuda_thread *each = &warp->lanes[lane];

@@ -4,10 +4,9 @@
  *   __global__ void k(int n) { BODY }     void k(int n) { defer("k", [=]() mutable { BODY }); }
  *   k<<<grid, block>>>(n)                 k(n), launch(grid, block)
  *   __shared__ float s[8];                typedef float T[8]; static T &s = shared<T>("s");
- *   asm("ld.global...")                   kjemu_unsupported("inline PTX (ld.global...)")
+ *   asm("..." : "=f"(y) : "l"(p))         ptx("...", ptx_output(y), ptx_input(p))
  *
  * So a launch is an ordinary call, with C++'s own overloading, deduction and default arguments. */
-#include <ctype.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -43,9 +42,16 @@ static token *translate_launch(token *opening)
     return closing + 3;
 }
 
-static token *drop_void_cast(token *function)
+static token *second_argument(token *function)
 {
-    token *cast = function + 2;
+    token *at = function + 2;
+    while (!ends_statement(at) && !token_is(at, ","))
+        at = token_after(at);
+    return at + 1;
+}
+
+static token *drop_void_cast(token *function, token *cast)
+{
     if (!is_group(function + 1))
         return function;
     if (is_group(cast) && token_is(cast->partner - 1, "*")) {
@@ -59,42 +65,43 @@ static token *drop_void_cast(token *function)
     return function;
 }
 
-/* The first instruction's name: of the first statement that is not a directive or predicated. */
-static char *name_instruction(const char *code)
+/* Each operand is a constraint and an expression in brackets. What else follows the code goes. */
+static void translate_operands(token *first, const token *end)
 {
-    for (const char *at = code; *at; at += strcspn(at, ";"), at += *at == ';') {
-        while (*at && (strchr(" \t{}", *at) || (*at == '\\' && at[1])))
-            at += *at == '\\' ? 2 : 1;
-        int length = 0;
-        while (length < 100 && at[length] &&
-               (isalnum((unsigned char)at[length]) || strchr("._:", at[length])))
-            length++;
-        if (isalpha((unsigned char)*at))
-            return text_format(" (%.*s)", length, at);
+    for (token *at = first; at < end; at = token_after(at)) {
+        const token *constraint = at;
+        for (; at->kind == TOKEN_STRING && at[1].kind == TOKEN_STRING; at++)
+            tokens_remove(at, at + 1);
+        if (at->kind != TOKEN_STRING || !is_group(at + 1)) {
+            tokens_remove(at, token_after(at));
+            continue;
+        }
+        token_replace(at, ", ::kjemu::ptx_%s",
+                      constraint->text[1] == '='   ? "output"
+                      : constraint->text[1] == '+' ? "update"
+                                                   : "input");
+        at++;
     }
-    return text_copy("");
 }
 
 static token *translate_assembly(token *keyword)
 {
-    token *operands = keyword + 1;
-    while (operands->kind == TOKEN_WORD)
-        operands++;
-    if (!is_group(operands))
-        return operands - 1;
-    CLEANUP(buffer_free) buffer code = {0};
-    for (const token *part = operands + 1; part->kind == TOKEN_STRING; part++) {
-        bool is_raw = *part->text != '"';
-        int skipped = is_raw ? (int)strcspn(part->text, "(") + 1 : 1;
-        for (int i = skipped; i < part->length - 1; i++)
-            buffer_append(&code, part->text[i] == '\n' ? " " : &part->text[i], 1);
-    }
-    tokens_remove(keyword, operands->partner + 1);
-    AUTO_FREE char *instruction = name_instruction(buffer_text(&code));
+    token *opening = keyword + 1;
+    while (opening->kind == TOKEN_WORD)
+        opening++;
+    if (!is_group(opening))
+        return opening - 1;
+    token *after_code = opening + 1;
+    bool is_empty = true;
+    for (; after_code->kind == TOKEN_STRING; after_code++)
+        is_empty &= token_is(after_code, "\"\"");
     /* An empty one only holds the compiler back. */
-    if (code.size > 0)
-        token_replace(keyword, "::kjemu_unsupported(\"inline PTX%s\")", instruction);
-    return operands->partner;
+    tokens_remove(keyword, is_empty ? opening->partner + 1 : opening);
+    if (!is_empty) {
+        token_replace(keyword, "::kjemu::ptx");
+        translate_operands(after_code, opening->partner);
+    }
+    return opening->partner;
 }
 
 /* Removes what cannot stand in a typedef, and returns whether `extern` was among it. Shared
@@ -201,11 +208,16 @@ static token *translate(token *at)
         return translate_kernel(at);
     if (token_is(at, "__shared__"))
         return translate_shared(at);
+    /* The C library spells its own with underscores, and NVIDIA's headers do not. */
+    if (token_is(at, "asm"))
+        return translate_assembly(at);
     if (at->in_system_header)
         return at;
-    if (token_is(at, "asm") || token_is(at, "__asm") || token_is(at, "__asm__"))
+    if (token_is(at, "__asm") || token_is(at, "__asm__"))
         return translate_assembly(at);
-    return token_is(at, "cudaLaunchKernel") ? drop_void_cast(at) : at;
+    if (token_is(at, "cudaLaunchKernel"))
+        return drop_void_cast(at, at + 2);
+    return token_is(at, "cudaLaunchKernelExC") ? drop_void_cast(at, second_argument(at)) : at;
 }
 
 int main(void)

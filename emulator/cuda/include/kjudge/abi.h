@@ -13,10 +13,18 @@ extern "C" {
 enum {
     KJEMU_WARP_SIZE = 32,
     KJEMU_MAX_THREADS = 1024,
-    KJEMU_SHARED_BYTES = 48 << 10,
-    KJEMU_OPT_IN_SHARED_BYTES = 227 << 10,
+    KJEMU_MULTIPROCESSORS = 4,
+    KJEMU_MAX_SHARED_BYTES = 227 << 10, /* of any card */
     KJEMU_RESIDENT_THREADS = 16384,
 };
+
+typedef struct {
+    const char *name;
+    int capability; /* 90 for 9.0 */
+    int warp_size;
+    int shared_bytes, opt_in_shared_bytes;
+    bool has_ptx;
+} kjemu_card;
 
 /* Ends the job without blaming the submission. `what` is a noun phrase. */
 void kjemu_unsupported(const char *what) __attribute__((noreturn));
@@ -32,6 +40,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const kjemu_card *card;
     long max_threads; /* from __launch_bounds__ */
     void (*run)(const void *arguments);
     const void *arguments; /* copied */
@@ -66,6 +75,7 @@ typedef enum {
     KJEMU_OR,
     KJEMU_XOR,
     KJEMU_MMA,    /* the value points to a kjemu_mma */
+    KJEMU_TASK,   /* the runtime's own: see warp_run_together */
     KJEMU_ACTIVE, /* gives the lanes that have come with the same `argument`; needs no mask */
 } kjemu_collective;
 
@@ -102,6 +112,10 @@ void *kjemu_static_shared(const char *name, size_t bytes, size_t element_bytes);
 void *kjemu_dynamic_shared(void);
 bool kjemu_is_shared(const void *address);
 bool kjemu_is_global(const void *address);
+bool kjemu_is_local(const void *address);
+
+/* An address in the shared state space is the low half of its generic one. This is the way back. */
+void *kjemu_shared_pointer(uint32_t address);
 
 /* Checks an atomic access. Nothing else runs until the caller's next call to the runtime. */
 void kjemu_atomic(const void *address, size_t bytes);
@@ -112,12 +126,21 @@ void kjemu_async_copy(void *to, const void *from, size_t bytes, size_t zero_byte
 void kjemu_async_commit(void);
 void kjemu_async_wait(size_t batches_left);
 
+/* ---- Inline PTX ---- */
+
+/* Runs an asm statement, which reads and writes the bits of its operands. `code` is a literal. */
+void kjemu_ptx(const char *code, uint64_t *operands, size_t count);
+
 /* ---- Arithmetic ---- */
 
 typedef enum { KJEMU_RN, KJEMU_RZ, KJEMU_RD, KJEMU_RU } kjemu_rounding;
 
 /* The bits of the 16-bit float with that many fraction bits: 10 for half, 7 for bfloat16. */
 unsigned short kjemu_narrow(double value, int fraction_bits, kjemu_rounding rounding);
+
+/* The 8-bit floats: e4m3 has 3 fraction bits, and e5m2 has 2. Narrowing rounds to nearest. */
+uint8_t kjemu_narrow_fp8(double value, int fraction_bits, bool saturates);
+float kjemu_widen_fp8(uint8_t bits, int fraction_bits);
 
 /* a * b + c, rounded to odd, so that rounding it again to fewer bits gives the exact answer. */
 double kjemu_fma_to_odd(float a, float b, float c);

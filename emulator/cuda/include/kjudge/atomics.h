@@ -111,11 +111,32 @@ inline unsigned __isGlobal(const void *at)
 {
     return kjemu_is_global(at);
 }
+inline unsigned __isLocal(const void *at)
+{
+    return kjemu_is_local(at);
+}
 
-/* Its result is of use to inline PTX alone, which is refused when it is reached. */
+/* A cluster is always of one block. */
+inline unsigned __isClusterShared(const void *at)
+{
+    return kjemu_is_shared(at);
+}
+
 inline size_t __cvta_generic_to_shared(const void *at)
 {
-    return reinterpret_cast<size_t>(at);
+    return uint32_t(reinterpret_cast<size_t>(at));
+}
+extern "C" inline uint32_t __nvvm_get_smem_pointer(void *at)
+{
+    return __cvta_generic_to_shared(at);
+}
+inline void *__cvta_shared_to_generic(size_t address)
+{
+    return kjemu_shared_pointer(address);
+}
+inline void *__cvta_global_to_generic(size_t address)
+{
+    return reinterpret_cast<void *>(address);
 }
 inline size_t __cvta_generic_to_global(const void *at)
 {

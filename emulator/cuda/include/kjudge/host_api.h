@@ -6,11 +6,17 @@
     X(cudaSuccess, 0, "no error")                                                                  \
     X(cudaErrorInvalidValue, 1, "invalid argument")                                                \
     X(cudaErrorMemoryAllocation, 2, "out of memory")                                               \
+    X(cudaErrorInitializationError, 3, "initialization error")                                     \
+    X(cudaErrorCudartUnloading, 4, "driver shutting down")                                         \
     X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                          \
+    X(cudaErrorInsufficientDriver, 35,                                                             \
+      "CUDA driver version is insufficient for CUDA runtime version")                              \
+    X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                               \
     X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                                \
     X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                       \
     X(cudaErrorNotReady, 600, "device not ready")                                                  \
     X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                    \
+    X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")               \
     X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                   \
     X(cudaErrorNotSupported, 801, "operation not supported")                                       \
     X(cudaErrorUnknown, 999, "unknown error")
@@ -109,6 +115,13 @@ inline cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t function, void 
     return cudaSuccess;
 }
 
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
+
+inline cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus *status)
+{
+    return kjemu::give(status, cudaStreamCaptureStatusNone);
+}
+
 KJEMU_NOTHING_TO_DO(cudaStreamDestroy, cudaStream_t)
 KJEMU_NOTHING_TO_DO(cudaStreamSynchronize, cudaStream_t)
 KJEMU_NOTHING_TO_DO(cudaStreamQuery, cudaStream_t)
@@ -127,6 +140,8 @@ enum cudaMemcpyKind {
     cudaMemcpyDeviceToDevice,
     cudaMemcpyDefault,
 };
+
+enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf };
 
 enum {
     cudaHostAllocDefault = 0,
@@ -244,166 +259,3 @@ template <class T> inline cudaError_t cudaGetSymbolAddress(void **address, const
 #define cudaMemset2D cudaMemset2DAsync
 #define cudaMemcpyToSymbol cudaMemcpyToSymbolAsync
 #define cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync
-
-/* ---- The device. It has few multiprocessors, so a grid that is sized to fill it stays small. ----
- */
-
-struct cudaDeviceProp {
-    char name[256] = "kjudge emulator";
-    int major = __CUDA_ARCH__ / 100, minor = 0;
-    int multiProcessorCount = 4, warpSize = KJEMU_WARP_SIZE;
-    int maxThreadsPerBlock = KJEMU_MAX_THREADS, maxThreadsPerMultiProcessor = 2048;
-    int maxBlocksPerMultiProcessor = 32;
-    int maxThreadsDim[3] = {1024, 1024, 64}, maxGridSize[3] = {INT_MAX, 65535, 65535};
-    int regsPerBlock = 65536, regsPerMultiprocessor = 65536;
-    int l2CacheSize = 40 << 20, memoryBusWidth = 5120;
-    int cooperativeLaunch = 1, concurrentKernels = 1, unifiedAddressing = 1, managedMemory = 1;
-    size_t totalGlobalMem = size_t(4) << 30, totalConstMem = 64 << 10;
-    size_t sharedMemPerBlock = KJEMU_SHARED_BYTES,
-           sharedMemPerBlockOptin = KJEMU_OPT_IN_SHARED_BYTES;
-    size_t sharedMemPerMultiprocessor = KJEMU_OPT_IN_SHARED_BYTES + 1024;
-};
-
-#define KJEMU_ATTRIBUTES(X)                                                                        \
-    X(MaxThreadsPerBlock, maxThreadsPerBlock)                                                      \
-    X(MaxBlockDimX, maxThreadsDim[0])                                                              \
-    X(MaxBlockDimY, maxThreadsDim[1])                                                              \
-    X(MaxBlockDimZ, maxThreadsDim[2])                                                              \
-    X(MaxGridDimX, maxGridSize[0])                                                                 \
-    X(MaxGridDimY, maxGridSize[1])                                                                 \
-    X(MaxGridDimZ, maxGridSize[2])                                                                 \
-    X(MaxSharedMemoryPerBlock, sharedMemPerBlock)                                                  \
-    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin)                                        \
-    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor)                                \
-    X(TotalConstantMemory, totalConstMem)                                                          \
-    X(WarpSize, warpSize)                                                                          \
-    X(MaxRegistersPerBlock, regsPerBlock)                                                          \
-    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor)                                        \
-    X(MultiProcessorCount, multiProcessorCount)                                                    \
-    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor)                                    \
-    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor)                                      \
-    X(L2CacheSize, l2CacheSize)                                                                    \
-    X(ComputeCapabilityMajor, major)                                                               \
-    X(ComputeCapabilityMinor, minor)                                                               \
-    X(CooperativeLaunch, cooperativeLaunch)
-#define KJEMU_ATTRIBUTE_NAME(name, field) cudaDevAttr##name,
-#define KJEMU_ATTRIBUTE_VALUE(name, field) int(device.field),
-
-enum cudaDeviceAttr { KJEMU_ATTRIBUTES(KJEMU_ATTRIBUTE_NAME) };
-
-inline cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int)
-{
-    constexpr cudaDeviceProp device;
-    static constexpr int values[] = {KJEMU_ATTRIBUTES(KJEMU_ATTRIBUTE_VALUE)};
-    return kjemu::give(value, values[attribute]);
-}
-
-inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp *device, int)
-{
-    return kjemu::give(device, {});
-}
-inline cudaError_t cudaGetDevice(int *device)
-{
-    return kjemu::give(device, 0);
-}
-inline cudaError_t cudaGetDeviceCount(int *count)
-{
-    return kjemu::give(count, 1);
-}
-inline cudaError_t cudaSetDevice(int device)
-{
-    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
-}
-inline cudaError_t cudaRuntimeGetVersion(int *version)
-{
-    return kjemu::give(version, CUDART_VERSION);
-}
-inline cudaError_t cudaDriverGetVersion(int *version)
-{
-    return kjemu::give(version, CUDA_VERSION);
-}
-
-inline cudaError_t cudaMemGetInfo(size_t *vacant, size_t *total)
-{
-    return kjemu::give(vacant, *total = cudaDeviceProp().totalGlobalMem);
-}
-
-/* ---- Kernels ---- */
-
-enum cudaFuncAttribute {
-    cudaFuncAttributeMaxDynamicSharedMemorySize,
-    cudaFuncAttributePreferredSharedMemoryCarveout,
-};
-
-enum cudaFuncCache {
-    cudaFuncCachePreferNone,
-    cudaFuncCachePreferShared,
-    cudaFuncCachePreferL1,
-    cudaFuncCachePreferEqual,
-};
-
-enum cudaSharedCarveout {
-    cudaSharedmemCarveoutDefault = -1,
-    cudaSharedmemCarveoutMaxL1 = 0,
-    cudaSharedmemCarveoutMaxShared = 100,
-};
-
-KJEMU_NOTHING_TO_DO(cudaDeviceSetCacheConfig, cudaFuncCache)
-template <class Kernel>
-KJEMU_NOTHING_TO_DO(cudaFuncSetCacheConfig, Kernel *, cudaFuncCache)
-
-template <class Kernel>
-inline cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute attribute, int value)
-{
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
-        return cudaSuccess;
-    if (value < 0 || value > KJEMU_OPT_IN_SHARED_BYTES)
-        return cudaErrorInvalidValue;
-    kjemu_allow_shared((const void *)kernel, value);
-    return cudaSuccess;
-}
-
-template <class Kernel>
-inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int threads,
-                                                                 size_t shared_bytes)
-{
-    bool fits = threads <= KJEMU_MAX_THREADS && shared_bytes <= KJEMU_OPT_IN_SHARED_BYTES;
-    return kjemu::give(blocks, !fits ? 0 : shared_bytes > KJEMU_OPT_IN_SHARED_BYTES / 2 ? 1 : 2);
-}
-
-template <class Kernel>
-inline cudaError_t cudaOccupancyMaxPotentialBlockSize(int *blocks, int *threads, Kernel, size_t = 0,
-                                                      int limit = 0)
-{
-    *blocks = 2 * cudaDeviceProp().multiProcessorCount;
-    return kjemu::give(threads, limit > 0 && limit < 128 ? limit : 128);
-}
-
-namespace kjemu
-{
-template <class... Parameter, size_t... position>
-inline void call_with(void (*kernel)(Parameter...), void **arguments,
-                      std::index_sequence<position...>)
-{
-    kernel(*static_cast<Parameter *>(arguments[position])...);
-}
-} // namespace kjemu
-
-/* The translator drops a cast of the kernel to void *, which would hide its parameters. */
-template <class... Parameter>
-inline cudaError_t cudaLaunchKernel(void (*kernel)(Parameter...), dim3 grid, dim3 block,
-                                    void **arguments, size_t shared_bytes = 0,
-                                    cudaStream_t = nullptr)
-{
-    kjemu::call_with(kernel, arguments, std::index_sequence_for<Parameter...>());
-    kjemu::launch(grid, block, shared_bytes);
-    return cudaSuccess;
-}
-
-inline cudaError_t cudaLaunchKernel(const void *, dim3, dim3, void **, size_t = 0,
-                                    cudaStream_t = nullptr)
-{
-    kjemu_unsupported("a launch through a void pointer");
-}
-
-#define cudaLaunchCooperativeKernel cudaLaunchKernel

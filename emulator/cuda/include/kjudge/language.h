@@ -3,14 +3,16 @@
 
 #define __CUDACC__ 1
 #define __NVCC__ 1
-#ifndef KJEMU_HOST_PASS
-#define __CUDA_ARCH__ 900
-#define __CUDA_ARCH_FEAT_SM90_ALL 1
-#endif
-#define __CUDACC_VER_MAJOR__ 12
-#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+/* That of the toolkit, where there is one. */
+#ifndef CUDART_VERSION
 #define CUDART_VERSION 12000
-#define CUDA_VERSION 12000
+#endif
+#define CUDA_VERSION CUDART_VERSION
+#define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
+#define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
+#define __CUDACC_VER_BUILD__ 0
 
 /* These three are left for the translator. */
 #define __global__ __global__
@@ -33,6 +35,7 @@
 #define __nv_pure__
 #define __cluster_dims__(...) _Pragma("GCC error \"'__cluster_dims__' is not emulated\"")
 #define __block_size__(...) _Pragma("GCC error \"'__block_size__' is not emulated\"")
+#define __device_builtin__
 #define CUDARTAPI
 #define CUDART_CB
 
@@ -83,6 +86,27 @@ KJEMU_VECTORS(ulonglong, unsigned long long)
 KJEMU_VECTORS(float, float)
 KJEMU_VECTORS(double, double)
 
+#define KJEMU_ALIGNED_VECTOR(name, T, bytes)                                                       \
+    struct alignas(bytes) name##4_##bytes##a                                                       \
+    {                                                                                              \
+        T x, y, z, w;                                                                              \
+    };                                                                                             \
+    inline name##4_##bytes##a make_##name##4_##bytes##a(T x, T y, T z, T w)                        \
+    {                                                                                              \
+        return {x, y, z, w};                                                                       \
+    }
+#define KJEMU_ALIGNED_VECTORS(name, T)                                                             \
+    KJEMU_ALIGNED_VECTOR(name, T, 16) KJEMU_ALIGNED_VECTOR(name, T, 32)
+
+KJEMU_ALIGNED_VECTORS(long, long)
+KJEMU_ALIGNED_VECTORS(ulong, unsigned long)
+KJEMU_ALIGNED_VECTORS(longlong, long long)
+KJEMU_ALIGNED_VECTORS(ulonglong, unsigned long long)
+KJEMU_ALIGNED_VECTORS(double, double)
+
+#define __NV_SILENCE_DEPRECATION_BEGIN
+#define __NV_SILENCE_DEPRECATION_END
+
 struct dim3 {
     unsigned x, y, z;
     constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
@@ -96,7 +120,7 @@ struct dim3 {
 /* They change only while the thread that reads them is not running. */
 extern "C" const uint3 threadIdx, blockIdx;
 extern "C" const dim3 blockDim, gridDim;
-constexpr int warpSize = KJEMU_WARP_SIZE;
+constexpr int warpSize = kjemu::card.warp_size;
 
 typedef struct CUstream_st *cudaStream_t;
 
@@ -126,7 +150,7 @@ template <class Body>
 inline __attribute__((always_inline)) void defer(const char *name, long max_threads,
                                                  const Body &body)
 {
-    kjemu_kernel kernel = {name, max_threads, run_thread<Body>, &body, sizeof body};
+    kjemu_kernel kernel = {name, &card, max_threads, run_thread<Body>, &body, sizeof body};
     kjemu_defer(&kernel);
 }
 
