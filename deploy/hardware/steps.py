@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from hardware.cheats import CHEATS, try_cheat
+from hardware.emulator import comparisons
 from hardware.node import Failure, Json, Node
 from hardware.summary import Finding, Status
 
@@ -169,6 +170,11 @@ def kernels(node: Node) -> Iterator[Check]:
                 yield Check(f"{problem} {source.name}", run, shares_device=file != work.timed)
 
 
+def emulator(node: Node) -> Iterator[Check]:
+    for name, run in comparisons(node):
+        yield Check(name, run, shares_device=True)
+
+
 def cheats(node: Node) -> Iterator[Check]:
     if node.kind != "cuda":
         yield Check("all", lambda: Finding("skipped", "they are written for NVIDIA's cards"))
@@ -190,5 +196,6 @@ STEPS = {
     "spins": Step(spins, 0.05),
     "peers": Step(peers, 0.15),
     "kernels": Step(kernels, 0.3),
+    "emulator": Step(emulator, 0.12),
     "cheats": Step(cheats, 0.25),
 }

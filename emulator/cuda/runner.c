@@ -8,7 +8,7 @@
 #include "sandbox/runner/invoke.h"
 #include "sandbox/runner/serve.h"
 
-static const char *about_nvcc;
+static const char *about_compiler;
 static invocation kernel;
 static runner_case current;
 static void *shared_pages[RUNNER_MAX_ARGUMENTS], *on_device[RUNNER_MAX_ARGUMENTS];
@@ -20,7 +20,7 @@ static void fault(const char *message)
 
 static void unsupported(const char *what)
 {
-    runner_failf(FAILURE_CANNOT_RUN, "the emulator cannot run %s; %s", what, about_nvcc);
+    runner_failf(FAILURE_CANNOT_RUN, "the emulator cannot run %s; %s", what, about_compiler);
 }
 
 static void load(void)
@@ -76,7 +76,7 @@ static void unbind(void)
 
 int main(int argc, char **argv)
 {
-    about_nvcc = argv[argc - 1];
+    about_compiler = argv[argc - 1];
     if (!emu_start(&(emu_hooks){fault, unsupported, argv[0], "./" RUNNER_KERNEL_FILE})) {
         perror("the emulator cannot reserve its address space");
         return 1;

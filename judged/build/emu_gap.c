@@ -13,14 +13,14 @@ static const char cuda_names[] = VENDOR_LIBRARIES
     "__* cuda* cu[A-Z]* cutlass cute cub thrust CU* nv* NV* kjemu* cg cooperative_groups wmma "
     "experimental h2[a-z]* atomic* make_* tex[123C]* surf[123C]* *long4_* double4_* erfcinv* "
     "erfcx* erfinv* normcdf* norm[34]d* norm normf rnorm* rhypot* cyl_bessel* sincospi* fdivide "
-    "syncthreads_*";
+    "syncthreads_* mc[A-Z]* maca* mxmaca";
 
 /* These are complete, and stand in most of the messages about a contestant's own functions. */
 static const char plain_types[] = "__half __half2 __nv_bfloat16 __nv_bfloat162";
 
 static const char cuda_headers[] = VENDOR_LIBRARIES
     "cuda* cub/* cutlass/* cute/* cupti* cuComplex.h thrust/* cooperative_groups/* crt/* nv* "
-    "sm_[0-9]* mma* device_* driver_* texture_* surface_* library_types.h host_defines.h";
+    "sm_[0-9]* mma* device_* driver_* texture_* surface_* library_types.h host_defines.h mc* maca*";
 
 static bool matches(const char *word, const char *patterns)
 {

@@ -1,14 +1,42 @@
 #include "judged/build/recipe_emu.h"
 
+#include <stdio.h>
 #include <time.h>
 
 #include "common/file.h"
 #include "judged/build/emu_gap.h"
 #include "judged/device/cuda.h"
+#include "judged/device/device.h"
 #include "sandbox/runner/protocol.h"
 
-/* What the emulator's headers claim to be. */
-#define NVCC_ARCHITECTURE "sm_90"
+/* A card that takes CUDA. emulator/cuda/include/kjudge/card.h has its limits. */
+typedef struct {
+    const char *arch;
+    const char *device_kind, *architecture; /* of a real one */
+    const char *compiler;
+} emulated_card;
+
+static const emulated_card cards[] = {
+    {"sm_80", "cuda", "sm_80", "nvcc"},
+    {"sm_90", "cuda", "sm_90", "nvcc"},
+    {"maca", "maca", "xcore1000", "cucc"},
+};
+
+static const emulated_card *find_card(const char *arch)
+{
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        if (text_equal(cards[i].arch, arch))
+            return &cards[i];
+    }
+    return NULL;
+}
+
+static bool vendor_toolchain(const emulated_card *card, toolchain *tools, errmsg *error)
+{
+    card_facts facts = {0};
+    snprintf(facts.architecture, sizeof facts.architecture, "%s", card->architecture);
+    return device_kind_of(card->device_kind, error)->toolchain(&facts, false, tools, error);
+}
 
 typedef struct {
     toolchain tools;
@@ -38,13 +66,13 @@ static bool attempt_finish(attempt *self)
            compile_finish(TAKE(self->box), &self->steps, &self->library, &self->log, &self->result);
 }
 
-static toolchain emulator_toolchain(void)
+static toolchain emulator_toolchain(const char *arch)
 {
     toolchain tools = {.view.root = ROOT_COMPILER};
     text_list_add(&tools.view.paths, "%s/emu", file_home());
     text_list_add_words(&tools.command, "/bin/sh");
     text_list_add(&tools.command, "%s/emu/compile", file_home());
-    text_list_add(&tools.command, "%s", NVCC_ARCHITECTURE);
+    text_list_add(&tools.command, "%s", arch);
     text_list_add(&tools.command, "%s", cuda_toolkit() ? cuda_toolkit() : "");
     if (cuda_toolkit())
         text_list_add(&tools.view.paths, "%s", cuda_toolkit());
@@ -52,12 +80,12 @@ static toolchain emulator_toolchain(void)
 }
 
 /* A sandbox's limits hold only while it is polled. */
-static void watch_both(sandbox *nvcc, sandbox *own, const confinement *rules)
+static void watch_both(sandbox *vendor, sandbox *own, const confinement *rules)
 {
     int64_t deadline_ns = confinement_deadline(rules, rules->limits.compile_s);
     for (;;) {
-        sandbox_state of_nvcc = sandbox_poll(nvcc, deadline_ns);
-        if (sandbox_poll(own, deadline_ns) != SANDBOX_ALIVE && of_nvcc != SANDBOX_ALIVE)
+        sandbox_state of_vendor = sandbox_poll(vendor, deadline_ns);
+        if (sandbox_poll(own, deadline_ns) != SANDBOX_ALIVE && of_vendor != SANDBOX_ALIVE)
             return;
         nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
     }
@@ -70,18 +98,19 @@ static bool give_up(const attempt *failed, const recipe_order *order, outcome *r
     return false;
 }
 
-static bool pass_on_refusal(const attempt *nvcc, const recipe_order *order, outcome *result)
+static bool pass_on_refusal(const attempt *vendor, const char *compiler, const recipe_order *order,
+                            outcome *result)
 {
-    give_up(nvcc, order, result);
+    give_up(vendor, order, result);
     return emu_gap_is_library_call(result->message.text) &&
            REJECT(result, VERDICT_COMPILED,
-                  "nvcc compiles the source, but the emulator has no vendor's library, and a "
+                  "%s compiles the source, but the emulator has no vendor's library, and a "
                   "kernel for a card is not linked with one either: %.600s",
-                  result->message.text);
+                  compiler, result->message.text);
 }
 
-static bool explain_failure(const attempt *own, bool nvcc_accepts, const recipe_order *order,
-                            outcome *result)
+static bool explain_failure(const attempt *own, const char *compiler, bool has_vouched,
+                            const recipe_order *order, outcome *result)
 {
     give_up(own, order, result);
     if (own->result.verdict != VERDICT_COMPILE_ERROR)
@@ -89,54 +118,59 @@ static bool explain_failure(const attempt *own, bool nvcc_accepts, const recipe_
     const char *error = own->result.message.text;
     errmsg construct;
     bool may_be_gap = emu_gap_find(error, &construct);
-    if (nvcc_accepts)
+    if (has_vouched)
         return REJECT(result, VERDICT_COMPILED,
-                      "nvcc accepts the source, but the emulator cannot build %.200s: %.600s",
-                      construct.text, error);
+                      "%s accepts the source, but the emulator cannot build %.200s: %.600s",
+                      compiler, construct.text, error);
     if (may_be_gap)
         return REJECT(result, VERDICT_JUDGE_ERROR,
-                      "the emulator cannot build %.200s, and nvcc, which could tell whether it is "
+                      "the emulator cannot build %.200s, and %s, which could tell whether it is "
                       "valid CUDA, is missing from this host: %.600s",
-                      construct.text, error);
+                      construct.text, compiler, error);
     return false;
 }
 
-static bool add_runner(bool nvcc_accepts, program *built, errmsg *error)
+static bool add_runner(const char *compiler, bool has_vouched, program *built, errmsg *error)
 {
     text_list_add_words(&built->command, "./runner");
-    text_list_add(&built->command, "%s",
-                  nvcc_accepts ? "nvcc accepts the source"
-                               : "nvcc, which could check the source, is missing from this host");
+    text_list_add(&built->command, "%s%s", compiler,
+                  has_vouched ? " accepts the source"
+                              : ", which could check the source, is missing from this host");
     return recipe_add_own_file("emu/runner", built, error) &&
            recipe_add_own_file("emu/runtime.so", built, error);
 }
 
 bool recipe_emu(const recipe_order *order, program *built, outcome *result)
 {
+    const emulated_card *card = find_card(order->arch);
+    if (!card)
+        return REJECT(result, VERDICT_COMPILE_ERROR,
+                      "%s does not run CUDA: choose another --arch, or another language",
+                      order->arch);
     if (!order->sources)
-        return add_runner(false, built, &result->message);
-    CLEANUP(attempt_free) attempt nvcc = {.result = OUTCOME_UNDECIDED};
+        return add_runner(card->compiler, false, built, &result->message);
+    CLEANUP(attempt_free) attempt vendor = {.result = OUTCOME_UNDECIDED};
     CLEANUP(attempt_free)
-    attempt own = {emulator_toolchain(), .result = OUTCOME_UNDECIDED};
+    attempt own = {emulator_toolchain(card->arch), .result = OUTCOME_UNDECIDED};
     if (!attempt_start(&own, order))
         return give_up(&own, order, result);
-    if (cuda_toolchain(NVCC_ARCHITECTURE, &nvcc.tools, &nvcc.result.message) &&
-        attempt_start(&nvcc, order))
-        watch_both(nvcc.box, own.box, order->rules);
+    if (vendor_toolchain(card, &vendor.tools, &vendor.result.message) &&
+        attempt_start(&vendor, order))
+        watch_both(vendor.box, own.box, order->rules);
 
-    bool nvcc_accepts = attempt_finish(&nvcc);
-    if (!nvcc_accepts && nvcc.result.verdict != VERDICT_JUDGE_ERROR)
-        return pass_on_refusal(&nvcc, order, result);
-    if (nvcc_accepts && order->compiler)
-        buffer_printf(order->compiler, "nvcc");
-    if (nvcc_accepts)
-        buffer_append(order->log, nvcc.log.data, nvcc.log.size);
+    bool has_vouched = attempt_finish(&vendor);
+    if (!has_vouched && vendor.result.verdict != VERDICT_JUDGE_ERROR)
+        return pass_on_refusal(&vendor, card->compiler, order, result);
+    if (has_vouched && order->compiler)
+        buffer_printf(order->compiler, "%s", card->compiler);
+    if (has_vouched)
+        buffer_append(order->log, vendor.log.data, vendor.log.size);
     else
-        text_list_add(order->notes, "nvcc has not checked the source: %s",
-                      nvcc.result.message.text);
+        text_list_add(order->notes, "%s has not checked the source: %s", card->compiler,
+                      vendor.result.message.text);
 
     if (!attempt_finish(&own))
-        return explain_failure(&own, nvcc_accepts, order, result);
+        return explain_failure(&own, card->compiler, has_vouched, order, result);
     sources_add(&built->files, RUNNER_KERNEL_FILE, own.library.data, own.library.size);
-    return add_runner(nvcc_accepts, built, &result->message);
+    return add_runner(card->compiler, has_vouched, built, &result->message);
 }

@@ -1,5 +1,5 @@
-/* CUDA for the emulator. Where nvcc is installed it builds the sources at the same time, and alone
- * decides whether they compile. */
+/* CUDA for the emulator. Where the card's own compiler is installed it builds the sources at the
+ * same time, and alone decides whether they compile. */
 #pragma once
 
 #include "judged/build/recipe.h"

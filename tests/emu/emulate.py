@@ -1,5 +1,6 @@
 """Runs CUDA sources on the emulator."""
 
+import fnmatch
 import os
 import shutil
 from pathlib import Path
@@ -37,3 +38,8 @@ def snippet(folder, kernel, *arguments, host="k<<<2, 64>>>(x, y);", head="", **o
         f"{host}\n}}\n"
     )
     return probe(write(folder / "k.cu", source), *arguments, **options)
+
+
+def assert_says(report, verdict, pattern):
+    assert report["verdict"] == verdict, report["message"]
+    assert fnmatch.fnmatchcase(report["message"], f"*{pattern}*"), report["message"]

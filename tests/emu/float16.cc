@@ -1,7 +1,8 @@
-/* Prints a digest of what each 16-bit function gives on many operands. It is built once with the
+/* Prints a digest of what each 16-bit or 8-bit function gives on many operands. It is built once with the
  * emulator's headers and once with the host versions in NVIDIA's. */
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -107,6 +108,15 @@ template <class T, class Function> static void digest(const char *name, Function
     SHOW(T, __hge2_mask(T2(a, b), T2(b, a)))                                                       \
     SHOW(T, __hisinf(a))
 
+#define FP8(T, kind)                                                                               \
+    SHOW(half, half(T(a)))                                                                         \
+    SHOW(half, float(T(d)))                                                                        \
+    SHOW(half, float(T(f)))                                                                        \
+    SHOW(half, int(T(a)))                                                                          \
+    SHOW(half, (unsigned char)(T(int(n))))                                                         \
+    SHOW(half, half(__nv_cvt_fp8_to_halfraw(n, kind)))                                             \
+    SHOW(half, half2(__nv_cvt_fp8x2_to_halfraw2(__nv_cvt_halfraw2_to_fp8x2(half2(a, b), __NV_NOSAT, kind), kind)))
+
 int main()
 {
     ALL(half, half2, half)
@@ -114,4 +124,6 @@ int main()
     SHOW(half, __ll2half_rd(n))
     SHOW(half, __ull2half_ru(n))
     ALL(nv_bfloat16, nv_bfloat162, bfloat16)
+    FP8(__nv_fp8_e4m3, __NV_E4M3)
+    FP8(__nv_fp8_e5m2, __NV_E5M2)
 }

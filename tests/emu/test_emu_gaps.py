@@ -4,12 +4,32 @@ import pytest
 from emulate import needs_nvcc, snippet
 
 COPY = "if (t < 16) y[t] = x[t];"
-PTX = r"""asm volatile("{ .reg .pred p;\n\t" "ld.global.nc.f32 %0, [%1]; }" : "=f"(*y) : "l"(x));"""
+PTX = r"""asm volatile("{ .reg .pred p;\n\t" "wgmma.fence.sync.aligned; }");"""
 HALF = "#include <cuda_fp16.h>"
 
 # name: (kernel, other parts of the source, what the message names)
 CANNOT_RUN = {
-    "inline PTX": (PTX, {}, "inline PTX (ld.global.nc.f32) at k.cu:3"),
+    "inline PTX": (PTX, {}, "inline PTX (wgmma.fence.sync.aligned) at k.cu:3"),
+    "unknown modifier": ('asm("max.xorsign.abs.f32 %0, %0, %0;" : "+f"(*y));', {}, "max.xorsign"),
+    "register of another statement": (
+        'asm(".reg .f32 r;"); asm("mov.f32 %0, r;" : "=f"(*y));',
+        {},
+        "uses r without declaring it",
+    ),
+    "graph": (
+        COPY,
+        {"host": "cudaGraphLaunch(cudaGraphExec_t(), 0);"},
+        "cudaGraphLaunch at k.cu:5",
+    ),
+    "launch in clusters": (
+        COPY,
+        {
+            "host": "cudaLaunchAttribute pairs = {cudaLaunchAttributeClusterDimension};"
+            "pairs.val.clusterDim = {2, 1, 1}; cudaLaunchConfig_t how = {2, 16, 0, 0, &pairs, 1};"
+            "cudaLaunchKernelEx(&how, k, x, y);"
+        },
+        "a launch in clusters at k.cu:5",
+    ),
     "device malloc": ("y[t % 16] = *new float(x[0]) + (size_t)malloc(t);", {}, "malloc or new"),
     "division by zero": ("y[0] = t / (b / 2);", {}, "integer division by zero"),
     "huge cooperative grid": (
@@ -19,10 +39,14 @@ CANNOT_RUN = {
     ),
 }
 CANNOT_BUILD = {
-    "library": (COPY, {"head": "#include <cuda/std/cstdint>"}, "the header <cuda/std/cstdint>"),
-    "intrinsic": ("y[0] = __vadd4(t, b);", {}, "use of __vadd4"),
-    "mathematics": ("y[0] = erfinvf(x[0]);", {}, "use of erfinvf"),
-    "runtime call": (COPY, {"host": "cudaGraph_t graph;"}, "use of cudaGraph_t"),
+    "library": (
+        "cub::DeviceReduce *sum;",
+        {"head": "#include <cub/cub.cuh>"},
+        "use of cub",
+    ),
+    "intrinsic": ("y[0] = __vavgu4(t, b);", {}, "use of __vavgu4"),
+    "mathematics": ("y[0] = erfcxf(x[0]);", {}, "use of erfcxf"),
+    "runtime call": (COPY, {"host": "cudaArray_t array;"}, "use of cudaArray_t"),
     "cluster": (COPY, {"head": "__global__ __cluster_dims__(2) void c() {}"}, "__cluster_dims__"),
     "launch that only the host sees": (
         COPY,
@@ -68,7 +92,7 @@ def test_without_nvcc_a_plain_mistake_is_a_compile_error(tmp_path, name):
 
 
 @needs_nvcc
-@pytest.mark.parametrize("name", ["inline PTX", "library"])
+@pytest.mark.parametrize("name", ["inline PTX", "intrinsic"])
 def test_what_only_nvcc_can_handle_is_compiled(tmp_path, name):
     kernel, parts, construct = (CANNOT_RUN | CANNOT_BUILD)[name]
     report = snippet(tmp_path, kernel, nvcc=True, **parts)

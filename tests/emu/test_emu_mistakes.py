@@ -1,9 +1,7 @@
 """A mistake is reported with its kernel, block, thread and line."""
 
-import fnmatch
-
 import pytest
-from emulate import RMSNORM, STARTER, emulate, snippet
+from emulate import RMSNORM, STARTER, assert_says, emulate, snippet
 from support import write
 
 LAST = "kernel k, block (1,0,0), thread (63,0,0) at k.cu:3"
@@ -177,11 +175,6 @@ WRONG_ANSWERS = {
         "thread (15,0,0) uses index 4 at k.cu:3 on an array of type 'float [[]4]'",
     ),
 }
-
-
-def assert_says(report, verdict, pattern):
-    assert report["verdict"] == verdict, report["message"]
-    assert fnmatch.fnmatchcase(report["message"], f"*{pattern}*"), report["message"]
 
 
 @pytest.mark.parametrize("name", FAULTS)

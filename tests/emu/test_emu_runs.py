@@ -43,6 +43,8 @@ def test_a_server_judges_it_and_keeps_it_off_the_boards(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", sorted(path.name for path in PROGRAMS.glob("*.cu")))
 def test_a_program_that_checks_itself_passes(name):
     """nvcc, where it is installed, shows that the program is real CUDA."""
+    if name == "libraries.cu" and not NVCC:
+        pytest.skip("CUB and libcu++ come with the CUDA toolkit, which is not installed")
     report = probe(PROGRAMS / name, PROGRAMS / "check.cuh", nvcc=True)
     assert report["verdict"] == "accepted", report["message"]
     assert ("hello from block 0" in json.dumps(report)) == (name == "language.cu")
@@ -83,7 +85,7 @@ def test_the_order_of_threads_follows_the_seed(tmp_path):
 
 
 @needs_nvcc
-def test_half_and_bfloat16_give_the_same_bits_as_nvidias_headers(tmp_path):
+def test_half_bfloat16_and_fp8_give_the_same_bits_as_nvidias_headers(tmp_path):
     def digests(*flags):
         source, program = Path(__file__).parent / "float16.cc", tmp_path / "program"
         command = ["g++", "-O1", "-w", "-fno-strict-aliasing", source, *flags, "-o", program]

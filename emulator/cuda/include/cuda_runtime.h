@@ -1,6 +1,12 @@
 /* The emulator's CUDA. As with nvcc, every source begins with this header. */
 #pragma once
 
+/* The toolkit's libraries find these headers in their own folder, and must not read them. */
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+#define __VECTOR_TYPES_H__
+
 #include <assert.h>
 #include <ctype.h>
 #include <limits.h>
@@ -25,5 +31,6 @@
 
 #include "kjudge/device.h"
 #include "kjudge/launch.h"
+#include "kjudge/not_emulated.h"
 #include "kjudge/packed.h"
 #include "kjudge/ptx.h"

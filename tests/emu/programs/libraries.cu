@@ -1,6 +1,9 @@
 /* The toolkit's own CUB and libcu++, which the emulator builds from its headers. */
 #include <cooperative_groups.h>
-#include <cub/cub.cuh>
+#include <cub/block/block_load.cuh>
+#include <cub/block/block_radix_sort.cuh>
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
 #include <cuda/atomic>
 #include <cuda/barrier>
 #include <cuda/functional>

@@ -2,6 +2,11 @@
  * to do. A mistake ends the job with a message, so a call that returns has succeeded. */
 #pragma once
 
+/* cudaDataType and its like, which the toolkit's libraries expect. */
+#if __has_include(<library_types.h>)
+#include <library_types.h>
+#endif
+
 #define KJEMU_ERRORS(X)                                                                            \
     X(cudaSuccess, 0, "no error")                                                                  \
     X(cudaErrorInvalidValue, 1, "invalid argument")                                                \

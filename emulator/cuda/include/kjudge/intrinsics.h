@@ -81,6 +81,52 @@ inline void sincospif(float x, float *s, float *c)
 {
     *s = sinpif(x), *c = cospif(x);
 }
+inline void sincospi(double x, double *s, double *c)
+{
+    *s = sinpi(x), *c = cospi(x);
+}
+
+namespace kjemu
+{
+/* The largest x >= 0 that `is_low`, found a bit at a time. */
+template <class Test> inline double search(Test is_low)
+{
+    uint64_t bits = 0;
+    for (uint64_t bit = 1ull << 62; bit; bit /= 2)
+        bits |= is_low(bits_as<double>(bits | bit)) ? bit : 0;
+    return bits_as<double>(bits);
+}
+} // namespace kjemu
+
+inline double erfcinv(double y)
+{
+    if (!(y >= 0 && y <= 2) || y == 1)
+        return y == 1 ? 0 : NAN;
+    double tail = y > 1 ? 2 - y : y;
+    return copysign(kjemu::search([=](double x) { return erfc(x) >= tail; }), 1 - y);
+}
+inline double erfinv(double y)
+{
+    if (!(fabs(y) < 0.5))
+        return copysign(erfcinv(1 - fabs(y)), y);
+    return copysign(kjemu::search([=](double x) { return erf(x) <= fabs(y); }), y);
+}
+inline double normcdfinv(double p)
+{
+    return -M_SQRT2 * erfcinv(2 * p);
+}
+inline float erfcinvf(float y)
+{
+    return float(erfcinv(y));
+}
+inline float erfinvf(float y)
+{
+    return float(erfinv(y));
+}
+inline float normcdfinvf(float p)
+{
+    return float(normcdfinv(p));
+}
 inline double rcbrt(double x)
 {
     return 1 / cbrt(x);
