@@ -12,14 +12,14 @@
 /* A card that takes CUDA. emulator/cuda/include/kjudge/card.h has its limits. */
 typedef struct {
     const char *arch;
-    const char *device_kind, *architecture; /* of a real one */
+    const char *device, *architecture; /* of a real one */
     const char *compiler;
 } emulated_card;
 
 static const emulated_card cards[] = {
-    {"sm_80", "cuda", "sm_80", "nvcc"},
-    {"sm_90", "cuda", "sm_90", "nvcc"},
-    {"maca", "maca", "xcore1000", "cucc"},
+    {"sm_80", "cuda:0", "sm_80", "nvcc"},
+    {"sm_90", "cuda:0", "sm_90", "nvcc"},
+    {"maca", "maca:0", "xcore1000", "cucc"},
 };
 
 static const emulated_card *find_card(const char *arch)
@@ -35,7 +35,7 @@ static bool vendor_toolchain(const emulated_card *card, toolchain *tools, errmsg
 {
     card_facts facts = {0};
     snprintf(facts.architecture, sizeof facts.architecture, "%s", card->architecture);
-    return device_kind_of(card->device_kind, error)->toolchain(&facts, false, tools, error);
+    return device_kind_of(card->device, error)->toolchain(&facts, false, tools, error);
 }
 
 typedef struct {

@@ -56,7 +56,8 @@ def test_a_copy_behind_an_mbarrier_lands_only_with_the_wait(tmp_path, waits, ver
     kernel = f"""{SHARED} {BARRIER} if (t) return;
         asm volatile("{{ .reg .pred p; mbarrier.init.shared.b64 [%0], 1;"
             "mbarrier.arrive.expect_tx.shared.b64 _, [%0], 64;"
-            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], 64, [%0];"
+            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+            " [%1], [%2], 64, [%0];"
             "setp.eq.s32 p, {waits}, 0;"
             "wait: @!p mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra wait; }}"
             :: "r"(bar), "r"(at), "l"(x));

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "emulator/cuda/runtime/region.h"
 #include "emulator/cuda/runtime/report.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 #include "emulator/cuda/runtime/shared.h"
 #include "emulator/cuda/runtime/warp.h"
 
@@ -71,7 +72,7 @@ static __attribute__((cold, noreturn)) void refuse(const region *place, const ch
         report_fault("writes to %s, which is an input", place->name);
     bool in_elements = place->element_bytes && offset % (ptrdiff_t)place->element_bytes == 0;
     report_fault("%s %zu bytes at %s, %s: it has %zu %s", verb(is_write), bytes,
-                 report_place(place, offset).text, offset < 0 ? "before the start" : "past the end",
+                 region_place(place, offset).text, offset < 0 ? "before the start" : "past the end",
                  in_elements ? place->bytes / place->element_bytes : place->bytes,
                  in_elements ? "elements" : "bytes");
 }
@@ -92,7 +93,7 @@ static void suspect_unwritten(const region *place, const char *address, const vo
                     "%s reads %s%s, which seems never to have been written: new memory is not "
                     "zero, and the emulator starts it as NaN",
                     report_thread(running.thread->number).text,
-                    report_place(place, address - place->start).text, report_line(caller).text);
+                    region_place(place, address - place->start).text, report_line(caller).text);
 }
 
 static void check_region(const region *place, const char *address, size_t bytes, bool is_write,
@@ -152,6 +153,19 @@ void access_check_transfer(const void *address, size_t bytes, bool is_write)
         check_bounds(region_of(address), address, bytes, is_write);
 }
 
+void kjemu_copy(void *to, const void *from, size_t bytes)
+{
+    access_check_transfer(from, bytes, false);
+    access_check_transfer(to, bytes, true);
+    memmove(to, from, bytes);
+}
+
+void kjemu_fill(void *to, int byte, size_t bytes)
+{
+    access_check_transfer(to, bytes, true);
+    memset(to, byte, bytes);
+}
+
 /* Lanes take turns at volatile accesses, which keeps a warp in step as older code expects. */
 void access_check_volatile(const void *address, size_t bytes, bool is_write,
                            const void *return_address)
@@ -166,7 +180,7 @@ void access_check_alignment(const void *address, size_t alignment)
     const region *place = region_of(address);
     if (running.thread && place && (uintptr_t)address % alignment)
         report_fault("makes a misaligned access at %s: the address must be a multiple of %zu",
-                     report_place(place, (const char *)address - place->start).text, alignment);
+                     region_place(place, (const char *)address - place->start).text, alignment);
 }
 
 static void check_declared_volatile(const void *address, size_t bytes, bool is_write,

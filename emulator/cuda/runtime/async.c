@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "emulator/cuda/runtime/access.h"
+#include "emulator/cuda/runtime/region.h"
 #include "emulator/cuda/runtime/report.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 /* A mark has no bytes. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "emulator/cuda/runtime/barrier.h"
 
 #include "emulator/cuda/runtime/report.h"
+#include "emulator/cuda/runtime/schedule.h"
 #include "emulator/cuda/runtime/warp.h"
 
 int barrier_sync(int line, bool vote, const void *return_address)

@@ -1,7 +1,7 @@
 /* __syncthreads(). Threads that have returned count as having arrived, as on a GPU. */
 #pragma once
 
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 /* Returns how many threads voted yes. The lanes of a warp must come with the same `line`. */
 int barrier_sync(int line, bool vote, const void *return_address);

@@ -3,6 +3,7 @@
 #include "emulator/cuda/runtime/access.h"
 #include "emulator/cuda/runtime/fibre.h"
 #include "emulator/cuda/runtime/launch.h"
+#include "emulator/cuda/runtime/region.h"
 #include "emulator/cuda/runtime/report.h"
 #include "emulator/cuda/runtime/schedule.h"
 #include "emulator/cuda/runtime/shared.h"

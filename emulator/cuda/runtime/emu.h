@@ -5,13 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#pragma GCC visibility push(default)
+#include "emulator/cuda/runtime/hooks.h"
 
-typedef struct {
-    void (*fault)(const char *message);       /* the submission's mistake; does not return */
-    void (*unsupported)(const char *message); /* the emulator's gap; does not return */
-    const char *program, *library; /* the runner's file, and the submission's as it is loaded */
-} emu_hooks;
+#pragma GCC visibility push(default)
 
 /* False, with errno, if the address space that it needs cannot be had. */
 bool emu_start(const emu_hooks *hooks);

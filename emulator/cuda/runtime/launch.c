@@ -5,8 +5,10 @@
 #include <string.h>
 #include <unwind.h>
 
+#include "emulator/cuda/runtime/grid.h"
 #include "emulator/cuda/runtime/report.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
+#include "emulator/cuda/runtime/shared.h"
 
 enum { ARGUMENT_ALIGNMENT = 256 };
 
@@ -63,11 +65,11 @@ static const char *find_flaw(kjemu_index grid, kjemu_index block, size_t shared_
     if (!grid.x || !grid.y || !grid.z || !block.x || !block.y || !block.z)
         return "no size may be zero";
     if (block.x > KJEMU_MAX_THREADS || block.y > KJEMU_MAX_THREADS || block.z > 64 ||
-        schedule_volume(block) > KJEMU_MAX_THREADS)
+        running_volume(block) > KJEMU_MAX_THREADS)
         return "a block has at most 1024 threads, and at most 64 along z";
     if (grid.x > INT32_MAX || grid.y > UINT16_MAX || grid.z > UINT16_MAX)
         return "a grid has at most 2147483647 blocks along x, and 65535 along y and z";
-    if (schedule_volume(block) > (uint64_t)deferred.max_threads)
+    if (running_volume(block) > (uint64_t)deferred.max_threads)
         return "the block has more threads than the kernel's __launch_bounds__";
     const kjemu_card *card = deferred.card;
     if (shared_bytes > (size_t)card->opt_in_shared_bytes) {
@@ -98,7 +100,7 @@ void kjemu_launch(const kjemu_index *grid, const kjemu_index *block, size_t shar
                        block->y, block->z, shared_bytes, flaw);
     shared_begin_launch(shared_bytes, (size_t)(allowed ? deferred.card->opt_in_shared_bytes
                                                        : deferred.card->shared_bytes));
-    schedule_grid(&deferred, *grid, *block);
+    grid_run(&deferred, *grid, *block);
     free((void *)deferred.arguments);
     deferred = (kjemu_kernel){0};
 }

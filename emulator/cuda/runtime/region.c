@@ -4,9 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "emulator/cuda/runtime/access.h"
 #include "emulator/cuda/runtime/fibre.h"
-#include "emulator/cuda/runtime/report.h"
 
 #define HALF_SPAN ((size_t)1 << (REGION_SPAN_BITS - 1))
 #define RESERVED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
@@ -113,17 +111,14 @@ void kjemu_free(void *start)
     region_free(self);
 }
 
-void kjemu_copy(void *to, const void *from, size_t bytes)
+phrase region_place(const region *place, ptrdiff_t offset)
 {
-    access_check_transfer(from, bytes, false);
-    access_check_transfer(to, bytes, true);
-    memmove(to, from, bytes);
-}
-
-void kjemu_fill(void *to, int byte, size_t bytes)
-{
-    access_check_transfer(to, bytes, true);
-    memset(to, byte, bytes);
+    ptrdiff_t element = (ptrdiff_t)place->element_bytes;
+    bool is_whole = element && offset % element == 0;
+    phrase name;
+    snprintf(name.text, sizeof name.text, "%s %td of %s", is_whole ? "element" : "byte",
+             is_whole ? offset / element : offset, place->name);
+    return name;
 }
 
 bool kjemu_is_shared(const void *address)

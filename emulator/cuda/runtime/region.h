@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "emulator/cuda/runtime/report.h"
+
 enum { REGION_SPAN_BITS = 33, REGION_MAX_COUNT = 2048 };
 
 /* Bytes of this are NaN in every floating-point type. */
@@ -41,6 +43,9 @@ bool region_start(void);
 region *region_create(region_kind kind, const char *name, size_t bytes)
     __attribute__((returns_nonnull));
 void region_free(region *self);
+
+/* "element 3 of x", or "byte 6 of x" where that is no whole element. */
+phrase region_place(const region *place, ptrdiff_t offset);
 
 /* NULL for host memory. */
 static inline region *region_of(const void *address)

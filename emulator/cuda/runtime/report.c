@@ -1,16 +1,13 @@
 #include "emulator/cuda/runtime/report.h"
 
 #include <dlfcn.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/memory.h"
 #include "config.h"
-#include "emulator/cuda/runtime/fibre.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 enum { MESSAGE_BYTES = 900 };
 
@@ -74,19 +71,9 @@ phrase report_line(const void *return_address)
 
 phrase report_thread(int number)
 {
-    kjemu_index at = schedule_index(blockDim, (uint64_t)number);
+    kjemu_index at = running_index(blockDim, (uint64_t)number);
     phrase name;
     snprintf(name.text, sizeof name.text, "thread (%u,%u,%u)", at.x, at.y, at.z);
-    return name;
-}
-
-phrase report_place(const region *place, ptrdiff_t offset)
-{
-    ptrdiff_t element = (ptrdiff_t)place->element_bytes;
-    bool is_whole = element && offset % element == 0;
-    phrase name;
-    snprintf(name.text, sizeof name.text, "%s %td of %s", is_whole ? "element" : "byte",
-             is_whole ? offset / element : offset, place->name);
     return name;
 }
 
@@ -172,39 +159,7 @@ void report_forget_hints(void)
     memset(report_has_hint, 0, sizeof report_has_hint);
 }
 
-/* The handler has been reset by now, so the signal is fatal if this returns or faults. */
-static void explain_signal(int number, siginfo_t *cause, void *context)
-{
-    (void)context;
-    if (running.thread && number == SIGFPE)
-        report_unsupported("an integer division by zero, which has no defined result on a GPU, in "
-                           "%s, %s",
-                           report_block().text, report_thread(running.thread->number).text);
-    if (running.thread && number == SIGABRT)
-        report_fault("fails an assertion");
-    if (running.thread && number == SIGSEGV && fibre_owns(cause->si_addr))
-        report_fault("runs out of stack: look for a huge local array or endless recursion");
-    const char *overrun = report_best_hint(1U << HINT_ARRAY_INDEX);
-    /* With no line: the stack may be in pieces. */
-    if (running.thread)
-        report_failure("%s, %s crashes (%s)%s%s", report_block().text,
-                       report_thread(running.thread->number).text, strsignal(number),
-                       *overrun ? ". Before that, in " : "", overrun);
-    raise(number);
-}
-
 void report_start(const emu_hooks *given)
 {
     hooks = *given;
-}
-
-void emu_explain_signals(void)
-{
-    static char signal_stack[256 << 10];
-    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
-    struct sigaction action = {.sa_sigaction = explain_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaction(signals[i], &action, NULL);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/errmsg.h"
-#include "emulator/cuda/runtime/emu.h"
-#include "emulator/cuda/runtime/region.h"
+#include "emulator/cuda/runtime/hooks.h"
 
 void report_start(const emu_hooks *hooks);
 
@@ -17,9 +16,6 @@ phrase report_line(const void *return_address);
 
 /* "thread (x,y,z)" for a thread's number in its block. */
 phrase report_thread(int number);
-
-/* "element 3 of x", or "byte 6 of x" where that is no whole element. */
-phrase report_place(const region *place, ptrdiff_t offset);
 
 /* "kernel K, block (x,y,z)" for the running block. */
 phrase report_block(void);

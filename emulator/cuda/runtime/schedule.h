@@ -1,98 +1,22 @@
-/* Runs a grid: one fibre for each thread, in an order that the seed decides.
- *
- * A block runs to its end before the next begins, and a warp runs as far ahead of the others as
- * the barriers let it, which is what shows a missing one. Only threads that poll memory are taken
- * off early, since they may be waiting for another warp or block. */
+/* Switches between the lanes of a warp, in an order that the seed decides. */
 #pragma once
 
-#include "emulator/cuda/runtime/fibre.h"
-#include "emulator/cuda/runtime/shared.h"
-
-#define EACH_LANE(lane, lanes)                                                                     \
-    for (uint32_t left_##lane = (lanes), lane;                                                     \
-         left_##lane && (lane = (uint32_t)__builtin_ctz(left_##lane), true);                       \
-         left_##lane &= left_##lane - 1)
-
-typedef struct {
-    fibre context;
-    kjemu_index index;
-    int number; /* in its block */
-
-    /* What it waits in, or last did. */
-    const void *return_address;
-    kjemu_collective operation;
-    uint32_t mask;
-    int argument; /* at a block's barrier, the source line */
-    uint64_t value, result;
-
-    struct async_queue *copies;
-} cuda_thread;
-
-typedef struct {
-    cuda_thread lanes[KJEMU_WARP_SIZE];
-    /* Sets of lanes. A live one is in exactly one of the other three. */
-    uint32_t live, ready, in_collective, at_barrier;
-    uint32_t synced_at;
-    unsigned turn; /* a place in the order of lanes */
-} cuda_warp;
-
-enum { NAMED_BARRIERS = 16 };
-
-typedef struct {
-    uint32_t arrived, releases;
-} named_barrier;
-
-typedef struct {
-    kjemu_index index;
-    named_barrier named[NAMED_BARRIERS];
-    uint32_t started_at, synced_at;
-    int voters, yes_votes; /* at the last barrier */
-    /* Two threads that left a barrier together from different lines, if any have. */
-    cuda_thread astray[2];
-    shared_copy *saved; /* while another block runs */
-    cuda_warp warps[];
-} cuda_block;
-
-typedef struct {
-    cuda_thread *thread; /* NULL in host code */
-    cuda_warp *warp;
-    cuda_block *block;
-    const kjemu_kernel *kernel;
-    int warp_count;
-    uint32_t clock;      /* ticks whenever threads meet */
-    uint64_t idle_polls; /* since memory last changed or a thread ended */
-} running_state;
-
-extern running_state running;
-
-/* The submission reads these. */
-extern __attribute__((visibility("default"))) kjemu_index threadIdx, blockIdx, blockDim, gridDim;
+#include "emulator/cuda/runtime/running.h"
 
 void schedule_seed(uint64_t seed);
 
-/* Returns when every thread has ended. The sizes are valid. */
-void schedule_grid(const kjemu_kernel *kernel, kjemu_index grid, kjemu_index block);
+/* Fills `order` with the numbers below `count`. */
+void schedule_shuffle(uint8_t *order, int count);
+void schedule_shuffle_lanes(void);
+
+/* Whether the running warp has a lane that is ready, and some of its turn left. */
+bool schedule_can_go_on(void);
+
+/* Runs that warp's lanes for as long as it can go on. */
+void schedule_run_lanes(void);
 
 /* Takes the running thread off until something makes it ready again. */
 void schedule_wait(uint32_t *waiting_set, const void *return_address);
 
 /* As kjemu_poll, for a thread that is known to wait for another of its block. */
 void schedule_spin(void);
-
-void schedule_end_thread(void);
-
-static inline uint64_t schedule_volume(kjemu_index size)
-{
-    return (uint64_t)size.x * size.y * size.z;
-}
-
-static inline kjemu_index schedule_index(kjemu_index size, uint64_t number)
-{
-    return (kjemu_index){(unsigned)(number % size.x), (unsigned)(number / size.x % size.y),
-                         (unsigned)(number / size.x / size.y)};
-}
-
-static inline uint32_t schedule_lane_bit(const cuda_thread *thread)
-{
-    return 1U << thread->number % KJEMU_WARP_SIZE;
-}

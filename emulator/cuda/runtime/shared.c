@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "emulator/cuda/runtime/region.h"
 #include "emulator/cuda/runtime/report.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 enum { WORD_BYTES = 4 };
 
@@ -133,7 +134,7 @@ static __attribute__((cold)) void hint_race(const region *place, size_t at, touc
     hint_kind kind = in_one_warp(&read, &write) ? HINT_RACE_IN_WARP : HINT_RACE;
     if (!report_has_hint[kind])
         report_hint(kind, "%s reads %s%s, and %s writes it%s, with no %s between them",
-                    report_thread(read.thread).text, report_place(place, (ptrdiff_t)at).text,
+                    report_thread(read.thread).text, region_place(place, (ptrdiff_t)at).text,
                     report_line(read.return_address).text, report_thread(write.thread).text,
                     report_line(write.return_address).text,
                     kind == HINT_RACE ? "__syncthreads()" : "__syncwarp() or __syncthreads()");
@@ -144,7 +145,7 @@ static __attribute__((cold)) void hint_unwritten(const region *place, size_t at,
     report_hint(HINT_UNWRITTEN_SHARED,
                 "%s reads %s%s, which no thread has written; the emulator starts it "
                 "as NaN",
-                report_thread(read.thread).text, report_place(place, (ptrdiff_t)at).text,
+                report_thread(read.thread).text, region_place(place, (ptrdiff_t)at).text,
                 report_line(read.return_address).text);
 }
 

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "emulator/cuda/runtime/report.h"
+#include "emulator/cuda/runtime/schedule.h"
 
 static const char *name_of(kjemu_collective operation)
 {
@@ -33,7 +34,7 @@ uint64_t warp_collective(kjemu_collective operation, unsigned mask, uint64_t val
     if (!self)
         report_fault("calls %s, which only a kernel can", name_of(operation));
     warp_require_usual_size(name_of(operation));
-    if (!(mask & schedule_lane_bit(self)))
+    if (!(mask & running_lane_bit(self)))
         report_fault("calls %s with the mask 0x%08x, which leaves out its own lane, %d",
                      name_of(operation), mask, self->number % KJEMU_WARP_SIZE);
     self->operation = operation;

@@ -2,7 +2,7 @@
  * lane of its mask that has not returned waits in one of the same kind with the same mask. */
 #pragma once
 
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 /* Ends the job if the card's warps are wider than the emulator's. `what` depends on their size. */
 void warp_require_usual_size(const char *what);

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "emulator/cuda/runtime/ptx/parse.h"
+#include "emulator/cuda/runtime/region.h"
 #include "emulator/cuda/runtime/report.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 enum { BUCKETS = 509 };
 

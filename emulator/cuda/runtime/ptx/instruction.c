@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "emulator/cuda/runtime/region.h"
 #include "emulator/cuda/runtime/report.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 void ptx_unsupported(const ptx_instruction *self)
 {

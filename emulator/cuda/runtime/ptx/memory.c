@@ -7,7 +7,7 @@
 #include "emulator/cuda/runtime/mbarrier.h"
 #include "emulator/cuda/runtime/ptx/opcodes.h"
 #include "emulator/cuda/runtime/report.h"
-#include "emulator/cuda/runtime/schedule.h"
+#include "emulator/cuda/runtime/running.h"
 
 static uint64_t sum_of(const ptx_operand *operand, const ptx_frame *frame)
 {

@@ -1,5 +1,6 @@
 /* PTX's control flow, barriers, and exchanges between lanes. */
 #include "emulator/cuda/runtime/barrier.h"
+#include "emulator/cuda/runtime/grid.h"
 #include "emulator/cuda/runtime/ptx/opcodes.h"
 #include "emulator/cuda/runtime/report.h"
 #include "emulator/cuda/runtime/warp.h"
@@ -14,7 +15,7 @@ static void stop(const ptx_instruction *self, ptx_frame *frame)
     (void)frame;
     if (self->opcode->variant)
         report_fault("executes trap");
-    schedule_end_thread();
+    grid_end_thread();
 }
 
 static void give_way(const ptx_instruction *self, ptx_frame *frame)

@@ -1,0 +1,4 @@
+#include "emulator/cuda/runtime/running.h"
+
+running_state running;
+kjemu_index threadIdx, blockIdx, blockDim, gridDim;
