@@ -1,5 +1,6 @@
 #include "webapi/formats/roster.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -223,6 +224,7 @@ static bool read_name(roster_reader *self, const text_list *row, const char **na
         return FAIL(error, "it has more cells than the header");
     if (!read_identifier(self, row, self->head.name_from, name, error))
         return false;
+    assert(*name); /* a header always has that column */
     if (text_equal(*name, cell_of(self, top, self->head.name_from)))
         return FAIL(error, "it repeats the header");
     if (!users_check_name(*name, error) || !check_text("name", *name, error))
