@@ -24,7 +24,8 @@ int cli_logout(int argc, char **argv);
 int cli_submit(int argc, char **argv);
 int cli_follow(int argc, char **argv);
 
-/* "--NAME VALUE" if `value` is set, else the switch "--NAME". A list ends with {0}. */
+/* "--NAME VALUE" if `value` is set, else the switch "--NAME". With both it may be repeated, and the
+ * values are joined by spaces. A list ends with {0}. */
 typedef struct {
     const char *name;
     const char **value;

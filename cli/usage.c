@@ -142,6 +142,19 @@ static int fail_on_operands(const command *self, const char *extra)
                     *self->operands ? " " : "", self->operands, self->name);
 }
 
+static void take_option(const cli_option *option, const char *value)
+{
+    static text_list joined; /* for as long as argv lasts */
+    if (option->value && option->is_set && *option->is_set) {
+        text_list_add(&joined, "%s %s", *option->value, value);
+        value = joined.items[joined.count - 1];
+    }
+    if (option->value)
+        *option->value = value;
+    if (option->is_set)
+        *option->is_set = true;
+}
+
 int cli_parse(int argc, char **argv, const cli_option *options, int min_operands, int max_operands)
 {
     const command *self = memory_require((void *)usage_find(argv[0]));
@@ -163,10 +176,7 @@ int cli_parse(int argc, char **argv, const cli_option *options, int min_operands
                           argv[optind][1] == optopt && argv[optind][2];
         if (found != 0)
             exit(fail_on_option(self, table, argv[unfinished ? optind : optind - 1]));
-        if (options[index - 1].value)
-            *options[index - 1].value = optarg;
-        else
-            *options[index - 1].is_set = true;
+        take_option(&options[index - 1], optarg);
     }
     if (argc - optind < min_operands || argc - optind > max_operands)
         exit(fail_on_operands(self, argc - optind > max_operands ? argv[optind] : NULL));

@@ -19,16 +19,32 @@ char *problem_signature(const problem *self)
     return text.data;
 }
 
+const char *problem_role_name(argument_role role)
+{
+    static const char *const names[] = {
+        [ROLE_SCALAR] = "scalar", [ROLE_INPUT] = "input", [ROLE_OUTPUT] = "output"};
+    return names[role];
+}
+
 static cJSON *describe_argument(const problem_argument *argument)
 {
-    static const char *const roles[] = {
-        [ROLE_SCALAR] = "scalar", [ROLE_INPUT] = "input", [ROLE_OUTPUT] = "output"};
     cJSON *object = cJSON_CreateObject();
     json_add_text(object, "name", argument->name);
     json_add_text(object, "type", dtype_of(argument->type)->name);
-    json_add_text(object, "role", roles[argument->role]);
+    json_add_text(object, "role", problem_role_name(argument->role));
     cJSON_AddItemToObject(object, "shape",
                           cJSON_CreateStringArray(argument->shape, argument->rank));
+    return object;
+}
+
+static cJSON *describe_tolerance(tolerance allowed)
+{
+    if (allowed.atol < 0)
+        return cJSON_CreateNull();
+    cJSON *object = cJSON_CreateObject();
+    json_add_number(object, "atol", allowed.atol);
+    json_add_number(object, "rtol", allowed.rtol);
+    json_add_text(object, "rule", allowed.either ? "either" : "sum");
     return object;
 }
 
@@ -39,10 +55,7 @@ static cJSON *describe_public_case(const problem_case *spec)
     cJSON *values = cJSON_AddObjectToObject(object, "values");
     for (int i = 0; i < spec->value_count; i++)
         json_add_number(values, spec->values[i].name, spec->values[i].choices[0]);
-    cJSON *allowed = cJSON_AddObjectToObject(object, "tolerance");
-    json_add_number(allowed, "atol", spec->tolerance.atol);
-    json_add_number(allowed, "rtol", spec->tolerance.rtol);
-    json_add_text(allowed, "rule", spec->tolerance.either ? "either" : "sum");
+    cJSON_AddItemToObject(object, "tolerance", describe_tolerance(spec->tolerance));
     json_add_number(object, "warmups", spec->calls ? spec->warmups : 0);
     json_add_number(object, "calls", spec->calls);
     return object;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "common/parallel.h"
 
@@ -30,12 +31,12 @@ static void fill_quantiles(void)
 }
 
 /* `fine` is NULL, or 16 more random bits for each element, which fp32 has room for. */
-VECTORISED static void shape_floats(const instance_argument *input, const uint16_t *restrict coarse,
+VECTORISED static void shape_floats(const draw_target *input, const uint16_t *restrict coarse,
                                     const uint16_t *restrict fine, float *restrict values,
                                     size_t count)
 {
-    float offset = (float)input->draw_parameters[0], scale = (float)input->draw_parameters[1];
-    if (input->spec->draw == DRAW_UNIFORM) {
+    float offset = (float)input->parameters[0], scale = (float)input->parameters[1];
+    if (input->kind == DRAW_UNIFORM) {
         scale = (scale - offset) * 0x1p-16F;
         for (size_t i = 0; i < count; i++)
             values[i] = (float)coarse[i] + (fine ? (float)fine[i] * 0x1p-16F : 0.5F);
@@ -52,23 +53,22 @@ VECTORISED static void shape_floats(const instance_argument *input, const uint16
     }
 }
 
-static void draw_floats(const instance_argument *input, const random_key *key, size_t first,
-                        size_t count)
+static void draw_floats(const draw_target *input, const random_key *key, size_t first, size_t count)
 {
-    dtype type = input->spec->type;
+    dtype type = input->type;
     size_t size = dtype_of(type)->size;
     uint16_t bits[2 * PIECE];
     float values[PIECE];
-    random_bytes(key, first, bits, count * size);
+    random_bytes(key, first, bits, count * (size > 2 ? 2 : 1) * sizeof *bits);
     shape_floats(input, bits, size > 2 ? bits + count : NULL, values, count);
     dtype_from_floats(type, values, (char *)input->data + first * size, count);
 }
 
 /* A 16-bit element depends on its 16 random bits alone, so a large input is quicker to look up. */
-static uint16_t *tabulate(const instance_argument *input)
+static uint16_t *tabulate(const draw_target *input)
 {
-    const dtype_info *type = dtype_of(input->spec->type);
-    if (input->spec->draw != DRAW_NORMAL || !type->is_float || type->size != sizeof(uint16_t) ||
+    const dtype_info *type = dtype_of(input->type);
+    if (input->kind != DRAW_NORMAL || !type->is_float || type->size != sizeof(uint16_t) ||
         input->count < LEAST_TABULATED)
         return NULL;
     uint16_t *table = memory_alloc(QUANTILES, sizeof *table), bits[PIECE];
@@ -77,7 +77,7 @@ static uint16_t *tabulate(const instance_argument *input)
         for (size_t i = 0; i < PIECE; i++)
             bits[i] = (uint16_t)(first + i);
         shape_floats(input, bits, NULL, values, PIECE);
-        dtype_from_floats(input->spec->type, values, table + first, PIECE);
+        dtype_from_floats(input->type, values, table + first, PIECE);
     }
     return table;
 }
@@ -92,25 +92,24 @@ static void look_up(const uint16_t *restrict table, const random_key *key, uint1
         data[first + i] = table[bits[i]];
 }
 
-static void draw_integers(const instance_argument *input, const random_key *key, size_t first,
+static void draw_integers(const draw_target *input, const random_key *key, size_t first,
                           size_t count)
 {
     uint64_t words[PIECE];
     random_bytes(key, first, words, count * sizeof *words);
-    int64_t low = (int64_t)input->draw_parameters[0], high = (int64_t)input->draw_parameters[1];
+    int64_t low = (int64_t)input->parameters[0], high = (int64_t)input->parameters[1];
+    size_t size = dtype_of(input->type)->size;
     int64_t at_least = (int64_t)fmax(input->at_least, (double)low);
     for (size_t i = 0; i < count; i++) {
         int64_t value = low + (int64_t)((unsigned __int128)words[i] * (high - low + 1) >> 64);
         value = value < at_least ? at_least : value;
-        if (input->spec->type == DTYPE_INT32)
-            ((int32_t *)input->data)[first + i] = (int32_t)value;
-        else
-            ((int64_t *)input->data)[first + i] = value;
+        /* The low bytes come first on both architectures. */
+        memcpy((char *)input->data + (first + i) * size, &value, size);
     }
 }
 
 typedef struct {
-    const instance_argument *input;
+    const draw_target *input;
     const random_key *key;
     random_key choice_key;
     size_t row_length;
@@ -125,7 +124,7 @@ static void draw_range(void *context, int64_t begin, int64_t end)
         if (self->table)
             look_up(self->table, self->key, self->input->data, first, count);
         else
-            (dtype_of(self->input->spec->type)->is_float ? draw_floats : draw_integers)(
+            (dtype_of(self->input->type)->is_float ? draw_floats : draw_integers)(
                 self->input, self->key, first, count);
     }
 }
@@ -145,15 +144,15 @@ static void draw_row_in_each_run(void *context, int64_t begin, int64_t end)
     }
 }
 
-static drawing start_drawing(const instance_argument *input, const random_key *key)
+static drawing start_drawing(const draw_target *input, const random_key *key)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (input->spec->draw == DRAW_NORMAL)
+    if (input->kind == DRAW_NORMAL)
         pthread_once(&once, fill_quantiles);
     return (drawing){.input = input, .key = key};
 }
 
-void draw_whole(const instance_argument *input, const random_key *key)
+void draw_whole(const draw_target *input, const random_key *key)
 {
     drawing self = start_drawing(input, key);
     AUTO_FREE uint16_t *table = tabulate(input);
@@ -161,13 +160,13 @@ void draw_whole(const instance_argument *input, const random_key *key)
     parallel_for((int64_t)input->count, (int64_t)PIECE * PIECES_PER_TASK, draw_range, &self);
 }
 
-void draw_some_rows(const instance_argument *input, const random_key *key)
+void draw_some_rows(const draw_target *input, size_t row_length, const random_key *key)
 {
     drawing self = start_drawing(input, key);
     AUTO_FREE uint16_t *table = tabulate(input);
     self.table = table;
     self.choice_key = random_subkey(key, "rows", 0);
-    self.row_length = input->spec->rank > 1 ? (size_t)input->shape[input->spec->rank - 1] : PIECE;
+    self.row_length = row_length ? row_length : PIECE;
     size_t run_length = DRAW_ONE_ROW_IN * self.row_length;
     parallel_for((int64_t)((input->count + run_length - 1) / run_length), PIECES_PER_TASK,
                  draw_row_in_each_run, &self);

@@ -10,8 +10,6 @@
 /* Far above any device, and low enough that no sum of sizes overflows. */
 static const double max_tensor_bytes = 0x1p44;
 
-static const double max_fp16 = 65504;
-
 const kj_plugin *instance_load_plugin(const char *path, errmsg *error)
 {
     /* OpenBLAS reads this as it loads. Its own threads would spin while a kernel is timed. */
@@ -38,7 +36,7 @@ typedef struct {
     kj_random fresh, fixed;
 } plugin_view;
 
-static const kj_call *view_of(const instance *self, plugin_view *view)
+static const kj_call *view_of(const instance *self, bool to_generate, plugin_view *view)
 {
     int count = 0;
     for (; count < self->values.count; count++)
@@ -46,9 +44,9 @@ static const kj_call *view_of(const instance *self, plugin_view *view)
             (kj_entry){.name = self->values.names[count], .number = self->values.numbers[count]};
     for (int i = 0; i < self->problem->argument_count; i++) {
         const instance_argument *argument = &self->arguments[i];
-        if (argument->data)
-            view->entries[count++] =
-                (kj_entry){.name = argument->spec->name, .data = argument->data};
+        void *data = to_generate && argument->drawn ? argument->drawn : argument->data;
+        if (data)
+            view->entries[count++] = (kj_entry){.name = argument->spec->name, .data = data};
     }
     view->fresh = random_stream(random_subkey(&self->key, "fresh", self->draws));
     view->fixed = random_stream(random_subkey(&self->key, "fixed", 0));
@@ -85,9 +83,7 @@ static bool check_range(const instance_argument *input, errmsg *error)
     high = fmax(high, input->at_least);
     if (!dtype_of(type)->is_float && (low != floor(low) || high != floor(high)))
         return FAIL(error, "integers need whole numbers, not %.16g to %.16g", low, high);
-    /* The other types hold whatever an expression can give. */
-    if ((type == DTYPE_INT32 && (low < INT32_MIN || high > INT32_MAX)) ||
-        (type == DTYPE_FP16 && fmax(-low, high) > max_fp16))
+    if (low < dtype_of(type)->lowest || high > dtype_of(type)->highest)
         return FAIL(error, "the range does not fit in %s", dtype_of(type)->name);
     return true;
 }
@@ -105,6 +101,32 @@ static bool evaluate_draw(const instance *self, instance_argument *input, errmsg
     return check_range(input, error);
 }
 
+/* Gives the count of elements from the first to the last. */
+static bool evaluate_strides(const instance *self, instance_argument *tensor, double *count,
+                             errmsg *error)
+{
+    *count = 1;
+    for (int axis = tensor->spec->rank - 1; axis >= 0; axis--) {
+        const char *text = tensor->spec->strides[axis];
+        double stride = *count;
+        if (text && !expression_evaluate(text, &self->values, &stride, error))
+            return FAIL(error, ".strides[%d]: %s", axis, error->text);
+        if (stride < 0 || stride != floor(stride))
+            return FAIL(error, ".strides[%d]: '%s' is %.16g, not a whole number of at least 0",
+                        axis, text, stride);
+        tensor->strides[axis] = (int64_t)fmin(stride, max_tensor_bytes);
+        *count += stride * (double)(tensor->shape[axis] - 1);
+    }
+    return true;
+}
+
+static tolerance tolerance_of(const instance *self, const problem_argument *output)
+{
+    if (output->has_tolerance)
+        return output->tolerance;
+    return dtype_of(output->type)->is_float ? self->spec->tolerance : (tolerance){0};
+}
+
 /* A failure's message starts with the rest of the field's path. */
 static bool evaluate_argument(const instance *self, instance_argument *argument, errmsg *error)
 {
@@ -112,19 +134,26 @@ static bool evaluate_argument(const instance *self, instance_argument *argument,
     if (spec->role == ROLE_SCALAR) {
         if (!expression_evaluate(spec->name, &self->values, &argument->number, error))
             return FAIL(error, ": %s", error->text);
+        argument->integer = (int64_t)argument->number;
+        if (spec->type == DTYPE_BOOL)
+            return argument->number == 0 || argument->number == 1 ||
+                   FAIL(error, ": %s is %.16g, not true or false", spec->name, argument->number);
         return spec->type != DTYPE_INT64 || argument->number == floor(argument->number) ||
                FAIL(error, ": %s is %.16g, not a whole number", spec->name, argument->number);
     }
-    double bytes = (double)dtype_of(spec->type)->size;
     for (int axis = 0; axis < spec->rank; axis++) {
         if (!evaluate_whole(self, spec->shape[axis], &argument->shape[axis], error))
             return FAIL(error, ".shape[%d]: %s", axis, error->text);
-        bytes *= (double)argument->shape[axis];
     }
+    double count;
+    if (!evaluate_strides(self, argument, &count, error))
+        return false;
+    double bytes = count * (double)dtype_of(spec->type)->size;
     if (bytes > max_tensor_bytes)
         return FAIL(error, ".shape: %g bytes is over the limit of 16 TB", bytes);
     argument->bytes = (size_t)bytes;
     argument->count = argument->bytes / dtype_of(spec->type)->size;
+    argument->allowed = tolerance_of(self, spec);
     if (spec->role == ROLE_OUTPUT && argument->count % (size_t)self->rows != 0)
         return FAIL(error, ".shape: %zu elements do not divide into %" PRId64 " rows",
                     argument->count, self->rows);
@@ -135,7 +164,10 @@ static bool evaluate_argument(const instance *self, instance_argument *argument,
 bool instance_evaluate(instance *self, errmsg *error)
 {
     const problem *owner = self->problem;
-    if (!evaluate_whole(self, owner->rows, &self->rows, error))
+    self->argument_count = owner->argument_count;
+    self->rows = 1;
+    self->flops = self->bytes = NAN;
+    if (owner->rows && !evaluate_whole(self, owner->rows, &self->rows, error))
         return FAIL(error, "rows: %s", error->text);
     self->tensor_bytes = 0;
     for (int i = 0; i < owner->argument_count; i++) {
@@ -144,13 +176,13 @@ bool instance_evaluate(instance *self, errmsg *error)
             return FAIL(error, "arguments[%d]%s", i, error->text);
         self->tensor_bytes += self->arguments[i].bytes;
     }
-    if (!expression_evaluate(owner->flops, &self->values, &self->flops, error))
+    if (owner->flops && !expression_evaluate(owner->flops, &self->values, &self->flops, error))
         return FAIL(error, "flops: %s", error->text);
-    if (!expression_evaluate(owner->bytes, &self->values, &self->bytes, error))
+    if (owner->bytes && !expression_evaluate(owner->bytes, &self->values, &self->bytes, error))
         return FAIL(error, "bytes: %s", error->text);
     if (self->flops < 0)
         return FAIL(error, "flops: it is negative");
-    return self->bytes > 0 || FAIL(error, "bytes: it is not positive");
+    return !owner->bytes || self->bytes > 0 || FAIL(error, "bytes: it is not positive");
 }
 
 static double draw_value(const problem_value *value, kj_random *stream)
@@ -161,14 +193,19 @@ static double draw_value(const problem_value *value, kj_random *stream)
     return (double)(value->min + steps * value->step);
 }
 
+random_key instance_key(const problem_case *spec, uint64_t seed)
+{
+    random_key root = random_key_from_seed(seed);
+    return random_subkey(&root, spec->name, spec->hidden);
+}
+
 bool instance_plan(instance *self, const problem *owner, const problem_case *spec,
                    const kj_plugin *plugin, uint64_t seed, errmsg *error)
 {
-    random_key root = random_key_from_seed(seed);
     *self = (instance){.problem = owner,
                        .spec = spec,
                        .plugin = plugin,
-                       .key = random_subkey(&root, spec->name, spec->hidden),
+                       .key = instance_key(spec, seed),
                        .values.count = spec->value_count};
     random_key values_key = random_subkey(&self->key, "values", 0);
     for (int i = 0; i < spec->value_count; i++) {
@@ -179,7 +216,7 @@ bool instance_plan(instance *self, const problem *owner, const problem_case *spe
     }
     if (spec->hidden && plugin && plugin->draw_hidden_case) {
         plugin_view view;
-        plugin->draw_hidden_case(view_of(self, &view));
+        plugin->draw_hidden_case(view_of(self, false, &view));
         for (int i = 0; i < spec->value_count; i++)
             self->values.numbers[i] = view.entries[i].number;
     }
@@ -192,7 +229,7 @@ bool instance_plan(instance *self, const problem *owner, const problem_case *spe
 
 void instance_draw_ahead(instance *self)
 {
-    if (self->is_drawn_ahead)
+    if (self->is_drawn_ahead || !self->plugin)
         return;
     random_key call_key = random_subkey(&self->key, "draw", self->draws + 1);
     for (int i = 0; i < self->problem->argument_count; i++) {
@@ -200,10 +237,17 @@ void instance_draw_ahead(instance *self)
         if (input->spec->draw == DRAW_BY_PLUGIN)
             continue;
         random_key key = random_subkey(&call_key, input->spec->name, 0);
+        draw_target target = {.type = input->spec->type,
+                              .kind = input->spec->draw,
+                              .parameters = {input->draw_parameters[0], input->draw_parameters[1]},
+                              .at_least = input->at_least,
+                              .data = input->drawn,
+                              .count = input->count};
+        int rank = input->spec->rank;
         if (self->draws == 0 || input->bytes <= DRAW_WHOLE_MAX_BYTES)
-            draw_whole(input, &key);
+            draw_whole(&target, &key);
         else
-            draw_some_rows(input, &key);
+            draw_some_rows(&target, rank > 1 ? (size_t)input->shape[rank - 1] : 0, &key);
     }
     self->is_drawn_ahead = true;
 }
@@ -214,8 +258,8 @@ void instance_draw(instance *self)
     self->is_drawn_ahead = false;
     self->draws++;
     plugin_view view;
-    if (self->plugin->generate)
-        self->plugin->generate(view_of(self, &view));
+    if (self->plugin && self->plugin->generate)
+        self->plugin->generate(view_of(self, true, &view));
 }
 
 void instance_reference(const instance *self, const int64_t *rows, int64_t row_count)
@@ -227,12 +271,17 @@ void instance_reference(const instance *self, const int64_t *rows, int64_t row_c
         for (int64_t row = 0; row < row_count; row++)
             all[row] = row;
     }
+    for (int i = 0; i < self->argument_count; i++) {
+        const instance_argument *tensor = &self->arguments[i];
+        if (instance_is_in_place(tensor))
+            memcpy(tensor->data, tensor->drawn, tensor->bytes);
+    }
     plugin_view view;
-    self->plugin->reference(view_of(self, &view), rows, row_count);
+    self->plugin->reference(view_of(self, false, &view), rows, row_count);
 }
 
 int64_t instance_group_of_row(const instance *self, int64_t row)
 {
     plugin_view view;
-    return self->plugin->group_of_row(view_of(self, &view), row);
+    return self->plugin->group_of_row(view_of(self, false, &view), row);
 }

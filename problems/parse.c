@@ -6,7 +6,8 @@
 #include "problems/instance.h"
 #include "problems/problem.h"
 
-enum { MAX_NAME_BYTES = 64, MAX_SUITES = 16, MAX_SCORINGS = 32 };
+enum { MAX_NAME_BYTES = PROBLEM_MAX_NAME_BYTES, MAX_SUITES = 16, MAX_SCORINGS = 32 };
+enum { DEFAULT_WARMUPS = 3, DEFAULT_CALLS = 20 };
 
 #define INHERITED "values tolerance warmups calls"
 
@@ -37,6 +38,28 @@ static bool read_flag(json_at object, const char *key)
     return json_present(at) && json_bool(at);
 }
 
+static tolerance read_tolerance(json_at at)
+{
+    json_object(at, "atol rtol rule", 3);
+    json_at rule = json_field(at, "rule");
+    return (tolerance){json_number(json_field(at, "atol"), 0, 1e9),
+                       json_number(json_field(at, "rtol"), 0, 1),
+                       json_present(rule) && json_choice(rule, "sum either") == 1};
+}
+
+/* An integer output's is a count of steps: a number, or the atol of an object. */
+static tolerance read_own_tolerance(json_at at, dtype type)
+{
+    if (dtype_of(type)->is_float ||
+        (cJSON_IsObject(at.node) && json_present(json_field(at, "rtol"))))
+        return read_tolerance(at);
+    if (cJSON_IsObject(at.node)) {
+        json_object(at, "atol", 1);
+        at = json_field(at, "atol");
+    }
+    return (tolerance){.atol = (double)json_integer(at, 0, INT32_MAX)};
+}
+
 static void read_draw(problem *self, json_at at, problem_argument *input)
 {
     json_object(at, "uniform normal at_least", 3);
@@ -54,30 +77,50 @@ static void read_draw(problem *self, json_at at, problem_argument *input)
         input->at_least = read_expression(self, json_field(at, "at_least"));
 }
 
+static void read_layout(problem *self, json_at at, problem_argument *tensor)
+{
+    json_at shape = json_field(at, "shape"), strides = json_field(at, "strides");
+    size_t rank = json_array(shape, 0, PROBLEM_MAX_RANK);
+    tensor->rank = (int)rank;
+    JSON_EACH (dimension, axis, shape)
+        tensor->shape[axis] = read_expression(self, dimension);
+    if (!json_present(strides))
+        return;
+    if (tensor->role == ROLE_OUTPUT)
+        json_mistake(strides, "an output is contiguous");
+    json_array(strides, rank, rank);
+    JSON_EACH (stride, axis, strides)
+        tensor->strides[axis] = read_expression(self, stride);
+}
+
 static void read_argument(problem *self, json_at at, problem_argument *argument)
 {
-    json_at shape = json_field(at, "shape"), type = json_field(at, "type");
-    json_object(at, "name type shape draw output arrives_zeroed", 6);
+    json_at type = json_field(at, "type");
+    AUTO_FREE char *types = dtype_names();
+    json_object(at, "name type shape strides draw output arrives_zeroed tolerance", 8);
     argument->name = checked_name(json_field(at, "name"), json_string(json_field(at, "name")));
-    argument->type = (dtype)json_choice(type, DTYPE_NAMES);
-    if (!json_present(shape)) {
-        if (argument->type != DTYPE_INT64 && argument->type != DTYPE_FP32)
-            json_mistake(type, "a scalar is int64 or fp32; a tensor needs a shape");
+    argument->type = (dtype)json_choice(type, types);
+    if (!json_present(json_field(at, "shape"))) {
+        if (!text_among(dtype_of(argument->type)->name, "int64 fp32 fp64 bool"))
+            json_mistake(type, "a scalar is int64, fp32, fp64 or bool; a tensor needs a shape");
         json_object(at, "name type", 2);
         return;
     }
     argument->role = read_flag(at, "output") ? ROLE_OUTPUT : ROLE_INPUT;
     argument->arrives_zeroed = read_flag(at, "arrives_zeroed");
-    argument->rank = (int)json_array(shape, 1, PROBLEM_MAX_RANK);
-    JSON_EACH (dimension, axis, shape)
-        argument->shape[axis] = read_expression(self, dimension);
+    read_layout(self, at, argument);
     if (argument->arrives_zeroed && argument->role != ROLE_OUTPUT)
         json_mistake(json_field(at, "arrives_zeroed"), "only an output arrives zeroed");
-    json_at draw = json_field(at, "draw");
-    if (json_present(draw) && argument->role == ROLE_OUTPUT)
-        json_mistake(draw, "an output is not drawn");
+    json_at draw = json_field(at, "draw"), allowed = json_field(at, "tolerance");
+    if (json_present(draw) && argument->arrives_zeroed)
+        json_mistake(draw, "an output that arrives zeroed is not drawn");
     else if (json_present(draw))
         read_draw(self, draw, argument);
+    argument->has_tolerance = json_present(allowed);
+    if (argument->has_tolerance && argument->role != ROLE_OUTPUT)
+        json_mistake(allowed, "only an output has a tolerance");
+    else if (argument->has_tolerance)
+        argument->tolerance = read_own_tolerance(allowed, argument->type);
 }
 
 static void read_arguments(problem *self, json_at at)
@@ -92,12 +135,17 @@ static void read_arguments(problem *self, json_at at)
                 json_mistake(json_field(item, "name"), "%s is given twice", argument->name);
         }
         outputs += argument->role == ROLE_OUTPUT;
-        reals += argument->role == ROLE_SCALAR && argument->type == DTYPE_FP32;
+        reals += argument->role == ROLE_SCALAR && dtype_of(argument->type)->is_float;
     }
     if (outputs == 0)
         json_mistake(at, "none is an output");
     if (reals > PROBLEM_MAX_REALS)
-        json_mistake(at, "more than %d are fp32 scalars", PROBLEM_MAX_REALS);
+        json_mistake(at, "more than %d are fp32 or fp64 scalars", PROBLEM_MAX_REALS);
+}
+
+static double read_number(json_at at, double most)
+{
+    return cJSON_IsBool(at.node) ? json_bool(at) : json_number(at, -most, most);
 }
 
 static problem_value read_value(json_at at, bool may_vary)
@@ -113,11 +161,11 @@ static problem_value read_value(json_at at, bool may_vary)
     } else if (may_vary && cJSON_IsArray(at.node)) {
         json_array(at, 1, PROBLEM_MAX_CHOICES);
         JSON_EACH (choice, i, at)
-            value.choices[value.choice_count++] = json_number(choice, (double)-most, (double)most);
+            value.choices[value.choice_count++] = read_number(choice, (double)most);
     } else if (cJSON_IsObject(at.node) || cJSON_IsArray(at.node)) {
         json_mistake(at, "only a hidden case may have a list or a range");
     } else {
-        value.choices[value.choice_count++] = json_number(at, (double)-most, (double)most);
+        value.choices[value.choice_count++] = read_number(at, (double)most);
     }
     return value;
 }
@@ -127,7 +175,7 @@ static void read_values(const problem *self, json_at at, problem_case *target)
     json_object(at, NULL, EXPRESSION_MAX_NAMES);
     JSON_EACH (item, i, at) {
         for (int a = 0; a < self->argument_count; a++) {
-            if (self->arguments[a].rank > 0 &&
+            if (self->arguments[a].role != ROLE_SCALAR &&
                 text_equal(self->arguments[a].name, item.node->string))
                 json_mistake(item, "a tensor has this name");
         }
@@ -151,13 +199,8 @@ static void read_inherited(const problem *self, json_at at, problem_case *target
     json_at warmups = json_field(at, "warmups"), calls = json_field(at, "calls");
     if (json_present(values))
         read_values(self, values, target);
-    if (json_present(allowed)) {
-        json_object(allowed, "atol rtol rule", 3);
-        json_at rule = json_field(allowed, "rule");
-        target->tolerance.atol = json_number(json_field(allowed, "atol"), 0, 1e9);
-        target->tolerance.rtol = json_number(json_field(allowed, "rtol"), 0, 1);
-        target->tolerance.either = json_present(rule) && json_choice(rule, "sum either") == 1;
-    }
+    if (json_present(allowed))
+        target->tolerance = read_tolerance(allowed);
     if (json_present(warmups))
         target->warmups = (int)json_integer(warmups, 0, 10000);
     if (json_present(calls))
@@ -166,13 +209,22 @@ static void read_inherited(const problem *self, json_at at, problem_case *target
         json_mistake(calls, "a timed case needs at least %d calls", PROBLEM_MIN_CALLS);
 }
 
-static bool is_case_name(const char *name)
+bool problem_is_case_name(const char *name, size_t max_bytes)
 {
     for (const char *c = name; *c; c++) {
         if (!isalnum((unsigned char)*c) && !strchr("_-.", *c))
             return false;
     }
-    return *name && strlen(name) <= MAX_NAME_BYTES;
+    return *name && strlen(name) <= max_bytes;
+}
+
+static bool needs_tolerance(const problem *self)
+{
+    for (int i = 0; i < self->argument_count; i++) {
+        if (self->arguments[i].role == ROLE_OUTPUT && !self->arguments[i].has_tolerance)
+            return !self->has_python_reference;
+    }
+    return false;
 }
 
 static void read_case(const problem *self, json_at at, problem_suite *suite, problem_case spec)
@@ -180,7 +232,7 @@ static void read_case(const problem *self, json_at at, problem_suite *suite, pro
     json_at name = json_field(at, "name");
     json_object(at, "name " INHERITED, 5);
     spec.name = json_string(name);
-    if (!is_case_name(spec.name))
+    if (!problem_is_case_name(spec.name, MAX_NAME_BYTES))
         json_mistake(name, "a case's name is up to %d letters, digits, '_', '-' and '.'",
                      MAX_NAME_BYTES);
     for (size_t i = 0; i < suite->case_count; i++) {
@@ -188,7 +240,7 @@ static void read_case(const problem *self, json_at at, problem_suite *suite, pro
             json_mistake(name, "%s is given twice", spec.name);
     }
     read_inherited(self, at, &spec);
-    if (spec.tolerance.atol < 0)
+    if (spec.tolerance.atol < 0 && needs_tolerance(self))
         json_mistake(json_field(at, "tolerance"), "missing here, in the suite and in the problem");
     if (spec.hidden)
         spec.warmups = spec.calls = 0;
@@ -200,6 +252,24 @@ static void read_case(const problem *self, json_at at, problem_suite *suite, pro
     if (!errmsg_is_set(at.error) && !spec.hidden &&
         !instance_plan(&trial, self, &spec, NULL, 0, &why))
         errmsg_set(at.error, "%s (%s)", why.text, at.path);
+}
+
+static bool mentions(const cJSON *node, const char *key)
+{
+    for (const cJSON *child = node->child; child; child = child->next) {
+        if (text_equal(child->string, key) || mentions(child, key))
+            return true;
+    }
+    return false;
+}
+
+static void time_every_public_case(problem_suite *suite, bool with_warmups)
+{
+    for (size_t i = 0; i < suite->case_count && !suite->cases[i].hidden; i++) {
+        suite->cases[i].calls = DEFAULT_CALLS;
+        if (with_warmups)
+            suite->cases[i].warmups = DEFAULT_WARMUPS;
+    }
 }
 
 static void read_suite(const problem *self, json_at at, problem_suite *suite, problem_case defaults)
@@ -216,6 +286,8 @@ static void read_suite(const problem *self, json_at at, problem_suite *suite, pr
     defaults.hidden = true;
     JSON_EACH (item, i, hidden)
         read_case(self, item, suite, defaults);
+    if (self->has_python_reference && !mentions(self->document, "calls"))
+        time_every_public_case(suite, !mentions(self->document, "warmups"));
 }
 
 static void read_suites(problem *self, json_at root)
@@ -274,26 +346,44 @@ static void read_python(problem *self, json_at at)
 {
     CLEANUP(text_list_free) text_list names = {0}, outputs = {0};
     problem_name_arguments(self, &names, &outputs);
+    self->python.has_open_rules = self->has_python_reference;
     problem_python_read(at, &names, &outputs, &self->python);
 }
 
-problem *problem_from_json(cJSON *document, errmsg *error)
+static const char *read_work(problem *self, json_at at)
+{
+    return json_present(at) || !self->has_python_reference ? read_expression(self, at) : NULL;
+}
+
+static problem *read_problem(cJSON *document, bool has_python_reference, errmsg *error)
 {
     CLEANUP(problem_free_at) problem *self = memory_alloc(1, sizeof *self);
     self->document = document;
+    self->has_python_reference = has_python_reference;
     json_at root = json_root(document, error);
     json_format(root, 1);
     json_object(
         root, "format name title arguments rows flops bytes suites scoring python " INHERITED, 14);
     self->name = checked_name(json_field(root, "name"), json_string(json_field(root, "name")));
-    self->title = json_string(json_field(root, "title"));
+    json_at title = json_field(root, "title");
+    self->title = json_present(title) || !has_python_reference ? json_string(title) : self->name;
     read_arguments(self, json_field(root, "arguments"));
-    self->rows = read_expression(self, json_field(root, "rows"));
-    self->flops = read_expression(self, json_field(root, "flops"));
-    self->bytes = read_expression(self, json_field(root, "bytes"));
+    self->rows = read_work(self, json_field(root, "rows"));
+    self->flops = read_work(self, json_field(root, "flops"));
+    self->bytes = read_work(self, json_field(root, "bytes"));
     read_suites(self, root);
     if (json_present(json_field(root, "scoring")))
         read_scorings(self, json_field(root, "scoring"));
     read_python(self, json_field(root, "python"));
     return errmsg_is_set(error) ? NULL : TAKE(self);
+}
+
+problem *problem_from_json(cJSON *document, errmsg *error)
+{
+    return read_problem(document, false, error);
+}
+
+problem *problem_from_json_with_python(cJSON *document, errmsg *error)
+{
+    return read_problem(document, true, error);
 }

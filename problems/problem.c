@@ -9,11 +9,18 @@
 
 enum { MAX_FILE_BYTES = 4 << 20 };
 
-static bool is_code(const char *name)
+static bool is_code(const problem *self, const char *name)
 {
-    return text_starts_with(name, "baseline.")
-               ? !text_ends_with(name, "~")
-               : text_equal(name, "reference.c") || text_ends_with(name, ".h");
+    if (text_starts_with(name, "baseline."))
+        return !text_ends_with(name, "~");
+    return text_ends_with(name, ".h") || text_equal(name, "reference.c") ||
+           (self->has_python_reference && text_equal(name, PROBLEM_TORCH_REFERENCE));
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = text_format("%s/%s", folder, name);
+    return file_exists(path);
 }
 
 static bool read_from(const problem *self, const char *name, buffer *content, errmsg *error)
@@ -76,7 +83,7 @@ static void hash_version(const problem *self, const char *left_out, char *versio
 
 void problem_set_version(problem *self)
 {
-    hash_version(self, PROBLEM_TORCH_BASELINE, self->version);
+    hash_version(self, self->has_python_reference ? NULL : PROBLEM_TORCH_BASELINE, self->version);
     hash_version(self, NULL, self->accelerator_version);
 }
 
@@ -85,17 +92,18 @@ static bool read_code(problem *self, errmsg *error)
     CLEANUP(text_list_free) text_list names = {0};
     if (!file_list(self->folder, &names, error))
         return false;
-    bool has_reference = false;
+    bool has_reference = self->has_python_reference;
     for (size_t i = 0; i < names.count; i++) {
         CLEANUP(buffer_free) buffer content = {0};
-        if (!is_code(names.items[i]))
+        if (!is_code(self, names.items[i]))
             continue;
         if (!read_from(self, names.items[i], &content, error))
             return false;
         sources_add(&self->code, names.items[i], content.data, content.size);
         has_reference |= text_equal(names.items[i], "reference.c");
     }
-    return has_reference || FAIL(error, "%s has no reference.c", self->folder);
+    return has_reference ||
+           FAIL(error, "%s has neither reference.py nor reference.c", self->folder);
 }
 
 char *problem_shipped_folder(const char *name)
@@ -109,7 +117,10 @@ problem *problem_load_folder(const char *folder, errmsg *error)
     cJSON *document = json_parse_file(path, error);
     if (!document)
         return NULL;
-    CLEANUP(problem_free_at) problem *self = problem_from_json(document, error);
+    bool in_python = !has_file(folder, "reference.c") && has_file(folder, PROBLEM_TORCH_REFERENCE);
+    CLEANUP(problem_free_at)
+    problem *self =
+        (in_python ? problem_from_json_with_python : problem_from_json)(document, error);
     if (!self) {
         errmsg_set(error, "%s: %s", path, error->text);
         return NULL;
@@ -157,15 +168,33 @@ void problem_free(problem *self)
     free(self);
 }
 
+static const problem_suite *suite_named(const problem *self, const char *name)
+{
+    static const problem_suite unasked[] = {{.name = "tiny"}, {.name = "small"}, {.name = "full"}};
+    const problem_suite *suites = self->format ? unasked : self->suites;
+    for (size_t i = 0; i < (self->format ? COUNT_OF(unasked) : self->suite_count); i++) {
+        if (text_equal(suites[i].name, name))
+            return &suites[i];
+    }
+    return NULL;
+}
+
 const problem_suite *problem_find_suite(const problem *self, const char *name, errmsg *error)
 {
-    CLEANUP(buffer_free) buffer known = {0};
-    for (size_t i = 0; i < self->suite_count; i++) {
-        if (text_equal(self->suites[i].name, name))
-            return &self->suites[i];
-        buffer_printf(&known, "%s%s", i ? ", " : "", self->suites[i].name);
+    const problem_suite *found = suite_named(self, name);
+    if (found)
+        return found;
+    if (text_among(name, "tiny small full")) {
+        static const char *const nearest[] = {"small", "tiny", "full"};
+        for (size_t i = 0; !found && i < COUNT_OF(nearest); i++)
+            found = suite_named(self, nearest[i]);
+        return found ? found : self->suites;
     }
-    errmsg_set(error, "%s has no suite '%.64s'; it has %s", self->name, name, buffer_text(&known));
+    CLEANUP(buffer_free) buffer known = {0};
+    for (size_t i = 0; i < self->suite_count; i++)
+        buffer_printf(&known, "%s%s", i ? ", " : "", self->suites[i].name);
+    errmsg_set(error, "%s has no suite '%.64s'; it has %s", self->name, name,
+               self->format ? "tiny, small, full" : buffer_text(&known));
     return NULL;
 }
 

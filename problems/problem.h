@@ -10,6 +10,7 @@
 
 enum {
     PROBLEM_MAX_ARGUMENTS = 32,
+    PROBLEM_MAX_NAME_BYTES = 64,
     PROBLEM_MAX_REALS = 8,
     PROBLEM_MAX_RANK = 8,
     PROBLEM_MIN_CALLS = 10, /* of a timed case, even when a time budget cuts it short */
@@ -20,6 +21,7 @@ enum {
 };
 
 #define PROBLEM_TORCH_BASELINE "baseline.py"
+#define PROBLEM_TORCH_REFERENCE "reference.py"
 
 typedef enum { ROLE_SCALAR, ROLE_INPUT, ROLE_OUTPUT } argument_role;
 typedef enum { DRAW_BY_PLUGIN, DRAW_UNIFORM, DRAW_NORMAL } draw_kind;
@@ -31,10 +33,13 @@ typedef struct {
     argument_role role;
     int rank;
     const char *shape[PROBLEM_MAX_RANK];
+    const char *strides[PROBLEM_MAX_RANK]; /* NULL for a contiguous tensor */
     draw_kind draw;
     const char *draw_parameters[2]; /* low and high, or mean and deviation */
     const char *at_least;           /* or NULL */
     bool arrives_zeroed;
+    bool has_tolerance; /* in place of the case's */
+    tolerance tolerance;
 } problem_argument;
 
 /* One of `choices`; or, where there are none, one of min, min + step, ... up to max. */
@@ -50,7 +55,7 @@ typedef struct {
     bool hidden;
     problem_value values[EXPRESSION_MAX_NAMES];
     int value_count;
-    tolerance tolerance;
+    tolerance tolerance; /* its atol is negative where each output's type is to give it */
     int warmups;
     int calls; /* 0 for a case that is not timed */
 } problem_case;
@@ -92,7 +97,8 @@ typedef struct {
 
     problem_argument arguments[PROBLEM_MAX_ARGUMENTS];
     int argument_count;
-    const char *rows, *flops, *bytes; /* expressions */
+    const char *rows, *flops, *bytes; /* expressions; NULL where the reference is to count them */
+    bool has_python_reference;        /* reference.py, and no reference.c */
     problem_suite *suites;
     size_t suite_count;
     problem_scoring *scorings;
@@ -127,6 +133,9 @@ void problem_set_version(problem *self);
 /* Only what problem.json says, from a parsed document that the problem then owns. */
 problem *problem_from_json(cJSON *document, errmsg *error);
 
+/* The same where the reference is in Python, which lets more be left out. */
+problem *problem_from_json_with_python(cJSON *document, errmsg *error);
+
 void problem_free(problem *self);
 
 static inline void problem_free_at(problem **self)
@@ -134,11 +143,23 @@ static inline void problem_free_at(problem **self)
     problem_free(*self);
 }
 
-/* NULL, with a message that lists the suites, if there is none of that name. */
+/* Whether its reference runs in the reference process, and is no plug-in. */
+static inline bool problem_is_python(const problem *self)
+{
+    return self->has_python_reference || self->format;
+}
+
+/* The nearest in size stands for a missing tiny, small or full. Otherwise NULL, with a message that
+ * lists the suites. A suite of another judge's problem has no cases until a job has asked. */
 const problem_suite *problem_find_suite(const problem *self, const char *name, errmsg *error);
 
 /* The rule for a device model; never NULL. */
 const problem_scoring *problem_scoring_for(const problem *self, const char *device_model);
+
+/* "scalar", "input" or "output". */
+const char *problem_role_name(argument_role role);
+
+bool problem_is_case_name(const char *name, size_t max_bytes);
 
 /* Adds the arguments' names to `all`, and those of the outputs to `outputs` too. */
 void problem_name_arguments(const problem *self, text_list *all, text_list *outputs);

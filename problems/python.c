@@ -29,7 +29,8 @@ static void read_rules(json_at at, problem_python *self)
 {
     json_at rules = json_field(at, "rules");
     json_at allowed = json_field(at, "allowed"), forbidden = json_field(at, "forbidden");
-    self->has_open_rules = json_present(rules) && json_choice(rules, "strict open") == 1;
+    if (json_present(rules))
+        self->has_open_rules = json_choice(rules, "strict open") == 1;
     read_list(allowed, &self->allowed);
     read_list(forbidden, &self->forbidden);
     if (self->has_open_rules && json_present(allowed))

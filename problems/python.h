@@ -14,7 +14,8 @@ typedef struct {
     text_list entry_arguments;
 } problem_python;
 
-/* `names` has every argument's name, and `outputs` those of the outputs. `at` may be absent. */
+/* `names` has every argument's name, and `outputs` those of the outputs. `at` may be absent.
+ * `has_open_rules` comes set to its default. */
 void problem_python_read(json_at at, const text_list *names, const text_list *outputs,
                          problem_python *self);
 

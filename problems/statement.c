@@ -74,7 +74,12 @@ bool statement_load(problem *self, errmsg *error)
 {
     AUTO_FREE char *path = text_format("%s/statement.md", self->folder);
     AUTO_FREE char *starters = text_format("%s/starters", self->folder);
-    return file_read(path, MAX_FILE_BYTES, &self->statement, error) &&
+    bool is_unwritten = self->has_python_reference && !file_exists(path);
+    if (is_unwritten) {
+        AUTO_FREE char *signature = problem_signature(self);
+        buffer_printf(&self->statement, "# %s\n\n```c\n%s\n```\n", self->title, signature);
+    }
+    return (is_unwritten || file_read(path, MAX_FILE_BYTES, &self->statement, error)) &&
            read_matching(self->folder, translation_tag, &self->translations, error) &&
            read_matching(starters, starter_language, &self->starters, error);
 }

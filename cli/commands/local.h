@@ -9,7 +9,8 @@
     {"device", &(self).asked.device, NULL}, {"lang", &(self).asked.language, NULL},                \
         {"suite", &(self).asked.suite, NULL}, {"case", &(self).asked.only_case, NULL},             \
         {"seed", &(self).asked.seed, NULL}, {"config", &(self).config_path, NULL},                 \
-        {"json", NULL, &(self).as_json},                                                           \
+        {"set", &(self).asked.sizes, &(self).has_sizes},                                           \
+        {"as-published", NULL, &(self).asked.as_published}, {"json", NULL, &(self).as_json},       \
     {                                                                                              \
         "no-sandbox", NULL, &(self).asked.no_sandbox                                               \
     }
@@ -18,7 +19,7 @@
 typedef struct {
     job_request asked; /* has no sources */
     const char *config_path;
-    bool as_json;
+    bool as_json, has_sizes;
 
     settings config;
     problem *target;

@@ -40,7 +40,7 @@ static bool is_word_character(char c)
     return isalnum((unsigned char)c) || c == '_';
 }
 
-static bool imports_tilelang(char *statement)
+static bool imports(char *statement, const char *library)
 {
     statement += strspn(statement, " \t");
     bool is_from = text_starts_with(statement, "from ");
@@ -48,11 +48,21 @@ static bool imports_tilelang(char *statement)
         return false;
     for (char *rest = strchr(statement, ' '), *module; (module = strsep(&rest, ","));) {
         module += strspn(module, " \t");
-        if (text_starts_with(module, "tilelang") && !is_word_character(module[strlen("tilelang")]))
+        if (text_starts_with(module, library) && !is_word_character(module[strlen(library)]))
             return true;
         rest = is_from ? NULL : rest;
     }
     return false;
+}
+
+static bool imports_tilelang(char *statement)
+{
+    return imports(statement, "tilelang");
+}
+
+static bool imports_triton(char *statement)
+{
+    return imports(statement, "triton");
 }
 
 static bool names_c_target(char *statement)
@@ -83,9 +93,20 @@ static bool any_statement(const source_list *sources, bool (*holds)(char *statem
     return false;
 }
 
-bool dialect_is_tilelang(const source_list *sources)
+const char *dialect_of(const source_list *sources)
 {
-    return any_statement(sources, imports_tilelang);
+    if (any_statement(sources, imports_tilelang))
+        return "tilelang";
+    return any_statement(sources, imports_triton) ? "triton" : "pytorch";
+}
+
+bool dialect_holds_cuda(const source_list *sources)
+{
+    for (size_t i = 0; i < sources->count; i++) {
+        if (strstr(sources->files[i].bytes, "__global__"))
+            return true;
+    }
+    return false;
 }
 
 bool dialect_targets_c(const source_list *sources)

@@ -6,8 +6,11 @@
 
 #include "common/sources.h"
 
-/* Whether some .py file imports TileLang. Any other Python is taken for Triton. */
-bool dialect_is_tilelang(const source_list *sources);
+/* "tilelang" if some .py file imports that, else "triton" likewise, else "pytorch". */
+const char *dialect_of(const source_list *sources);
+
+/* Whether some file has a CUDA kernel, if only in a string. */
+bool dialect_holds_cuda(const source_list *sources);
 
 /* Whether some .py file names TileLang's C target, as in target="c". */
 bool dialect_targets_c(const source_list *sources);

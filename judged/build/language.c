@@ -23,6 +23,11 @@ static const char *tilelang_target(const source_list *sources)
     return dialect_targets_c(sources) ? "host" : "accelerator";
 }
 
+static const char *pytorch_target(const source_list *sources)
+{
+    return dialect_holds_cuda(sources) ? "cuda" : NULL;
+}
+
 /* Where a submission mixes languages, the later row builds it. */
 static const language languages[] = {
     {"c", ".c", "host", recipe_gcc, "starter.c", .compiler = "/usr/bin/gcc", .dialect = "c",
@@ -40,6 +45,8 @@ static const language languages[] = {
     {"triton", ".py", "accelerator", recipe_python, .starters = "starter_triton.py"},
     {"tilelang", ".py", "host accelerator", recipe_python, "starter_tilelang.py",
      .target_of = tilelang_target},
+    {"pytorch", ".py", "host accelerator", recipe_python, "starter_pytorch.py",
+     .target_of = pytorch_target},
 };
 
 const language *language_at(size_t index)
@@ -166,9 +173,9 @@ const language *language_detect(const source_list *sources, errmsg *error)
         return plain;
     if (found && text_equal(found->name, "cpp") && includes_ascend_header(sources))
         return language_find("ascendc", error);
-    if (!found && python && dialect_is_tilelang(sources))
-        return language_find("tilelang", error);
-    return found ? found : python ? python : language_detect_file(sources->files[0].name, error);
+    if (!found && python)
+        return language_find(dialect_of(sources), error);
+    return found ?: language_detect_file(sources->files[0].name, error);
 }
 
 /* The words for a compiler that name the sources which are compiled by themselves. */
@@ -213,8 +220,8 @@ bool language_runs_on(const language *self, const device_kind *kind)
 
 bool language_suits(const language *self, const source_list *sources, const device_kind *kind)
 {
-    return self->target_of ? text_among(self->target_of(sources), kind->targets)
-                           : language_runs_on(self, kind);
+    const char *target = self->target_of ? self->target_of(sources) : NULL;
+    return target ? text_among(target, kind->targets) : language_runs_on(self, kind);
 }
 
 char *language_names_for(const device_kind *kind)

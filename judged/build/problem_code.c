@@ -1,12 +1,14 @@
 #include "judged/build/problem_code.h"
 
 #include <string.h>
+#include <uv.h>
 
 #include "common/file.h"
 #include "config.h"
 #include "judged/build/cache.h"
 #include "judged/build/language.h"
 #include "problems/instance.h"
+#include "problems/sizes.h"
 #include "sandbox/bundle.h"
 #include "sandbox/runner/protocol.h"
 
@@ -94,28 +96,76 @@ static bool c_baseline(const recipe_order *order, const char *file, program *bui
     return true;
 }
 
-static bool python_baseline(const recipe_order *order, const char *file, program *built,
+size_t problem_code_memory_bytes(void)
+{
+    uint64_t available = uv_get_free_memory(), cgroup = uv_get_constrained_memory();
+    return cgroup && cgroup < available ? cgroup : available;
+}
+
+void problem_code_add_python(const recipe_order *order, program *built)
+{
+    const problem *target = order->target;
+    for (size_t i = 0; i < target->code.count; i++) {
+        const source_file *file = &target->code.files[i];
+        AUTO_FREE char *name = text_format("problem/%s", file->name);
+        sources_add(&built->files, name, file->bytes, file->size);
+    }
+    text_list_add_all(&built->view.paths, &target->data_paths);
+    AUTO_JSON cJSON *source = cJSON_CreateObject();
+    json_add_text(source, "format", target->format ?: "kjudge");
+    json_add_text(source, "path", target->format ? target->entry_path : PROBLEM_TORCH_REFERENCE);
+    json_add_text(source, "origin", target->folder);
+    json_add_text(source, "device", order->host->kind->torch_device ?: "cpu");
+    json_add_text(source, "suite", order->suite);
+    json_add_number(source, "memory_bytes", (double)problem_code_memory_bytes());
+    /* The judge has put them into the cases of a problem.json. */
+    cJSON_AddItemToObject(source, "sizes",
+                          sizes_parse(target->format ? order->sizes : NULL, &(errmsg){0}));
+    AUTO_FREE char *text = json_print(source);
+    sources_add(&built->files, "source.json", text, strlen(text));
+}
+
+static source_file *find_code(const problem *target, const char *name)
+{
+    for (size_t i = 0; !target->format && i < target->code.count; i++) {
+        if (text_equal(target->code.files[i].name, name))
+            return &target->code.files[i];
+    }
+    return NULL;
+}
+
+static bool python_baseline(const recipe_order *order, source_file *file, program *built,
                             errmsg *error)
 {
-    const source_list *code = &order->target->code;
-    for (size_t i = 0; i < code->count; i++) {
-        if (!text_equal(code->files[i].name, file))
-            continue;
-        recipe_order own = *order;
-        own.language = language_of_file(file);
-        own.sources = &(source_list){&code->files[i], 1};
-        own.trusted = true;
-        outcome result = OUTCOME_UNDECIDED;
-        return language_build(&own, built, &result) ||
-               FAIL(error, "cannot run the baseline: %s", result.message.text);
-    }
-    return FAIL(error, "%s has no %s, which scoring on %s needs", order->target->name, file,
-                order->host->name);
+    recipe_order own = *order;
+    own.language = language_of_file(file->name);
+    own.sources = &(source_list){file, 1};
+    own.trusted = true;
+    outcome result = OUTCOME_UNDECIDED;
+    return language_build(&own, built, &result) ||
+           FAIL(error, "cannot run the baseline: %s", result.message.text);
+}
+
+static bool reference_as_baseline(const recipe_order *order, program *built, errmsg *error)
+{
+    static const char text[] = "from kjudge_reference.baseline import bind_case\n";
+    CLEANUP(sources_free) source_list sources = {0};
+    sources_add(&sources, PROBLEM_TORCH_BASELINE, text, strlen(text));
+    problem_code_add_python(order, built);
+    return python_baseline(order, sources.files, built, error);
 }
 
 bool problem_code_baseline(const recipe_order *order, program *built, errmsg *error)
 {
-    const char *file = order->host->kind->baseline_file;
-    return (language_is_python(language_of_file(file)) ? python_baseline
-                                                       : c_baseline)(order, file, built, error);
+    const problem *target = order->target;
+    const char *name = order->host->kind->baseline_file;
+    if (!language_is_python(language_of_file(name)) &&
+        (find_code(target, name) || !problem_is_python(target)))
+        return c_baseline(order, name, built, error);
+    source_file *own = find_code(target, PROBLEM_TORCH_BASELINE);
+    if (own)
+        return python_baseline(order, own, built, error);
+    return problem_is_python(target) ? reference_as_baseline(order, built, error)
+                                     : FAIL(error, "%s has no %s, which scoring on %s needs",
+                                            target->name, name, order->host->name);
 }

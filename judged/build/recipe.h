@@ -30,6 +30,7 @@ typedef struct recipe_order {
     bool trusted;               /* a problem's baseline, or the judge's own code */
     bool for_profiler;          /* keep the source's line numbers, and change no code */
     const char *python;         /* the interpreter that the settings name, or NULL */
+    const char *suite, *sizes;  /* for a reference in Python; `sizes` as in problems/sizes.h */
     const confinement *rules;
 
     /* For the report. The last two are NULL for trusted code. */

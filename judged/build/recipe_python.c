@@ -29,7 +29,8 @@ static void add_entry(cJSON *entries, const char *name, const text_list *argumen
 
 static const char *library_for(const recipe_order *order)
 {
-    return order->trusted ? "torch" : order->language->name;
+    return order->trusted || text_equal(order->language->name, "pytorch") ? "torch"
+                                                                          : order->language->name;
 }
 
 /* The fields are those of Order in order.py. */
@@ -53,6 +54,8 @@ static void write_order(const recipe_order *order, program *built)
     add_entry(entries, "run_kernel", &python->arguments, false);
     if (python->entry)
         add_entry(entries, python->entry, &python->entry_arguments, true);
+    if (order->trusted)
+        add_entry(entries, "bind_case", &(text_list){0}, false);
     json_add_text(object, "folder", SOURCE_FOLDER);
     AUTO_FREE char *text = json_print(object);
     sources_add(&built->files, ORDER_FILE, text, strlen(text));

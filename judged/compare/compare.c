@@ -56,7 +56,8 @@ static bool time_case(comparison_job *self, runner_handle *const runners[2], siz
     CLEANUP(tensors_close) tensor_set memory = {0};
     outcome result = OUTCOME_UNDECIDED;
     bool swapped = start % 2;
-    call_site site = context_site(first, &memory, true);
+    call_site site = cases_site(first, &self->cases[0], true);
+    site.memory = &memory;
     site.result = &result;
     site.runners[swapped] = runners[0];
     site.runners[!swapped] = runners[1];
@@ -160,7 +161,8 @@ static bool check(comparison_job *self, int side)
 {
     return blame_unless(
         self, side,
-        kernel_run_cases(&self->sides[side], &self->kernels[side], &self->cases[side], NULL));
+        cases_complete(&self->sides[side], &self->cases[side]) &&
+            kernel_run_cases(&self->sides[side], &self->kernels[side], &self->cases[side], NULL));
 }
 
 /* Both builds come first, since a mistake there is heard of soonest. */

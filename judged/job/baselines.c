@@ -66,7 +66,7 @@ static bool time_alone(const job_context *job, case_list *cases, timed_program w
         if (subject.spec->calls == 0)
             continue;
         context_tell(job, "measuring", subject.spec->name, i, cases->public_count);
-        call_site site = context_site(job, &cases->memory, true);
+        call_site site = cases_site(job, cases, true);
         site.runners[which] = self->runners[which];
         errmsg *error = &job->result->message;
         passed = case_run(&(case_order){.rules = &job->rules, .made = &self->made[i]}, &site,

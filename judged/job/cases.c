@@ -3,35 +3,112 @@
 #include <assert.h>
 
 #include "judged/build/problem_code.h"
+#include "judged/reference/plugin.h"
+#include "judged/reference/process.h"
+#include "problems/sizes.h"
+
+static bool plan_listed(const job_context *job, const kj_plugin *plugin, case_list *self)
+{
+    const job_plan *plan = job->plan;
+    errmsg *error = &job->result->message;
+    problem_case *specs = sizes_apply(job->request->sizes, plan->suite, error);
+    job->report->facts.specs = specs;
+    self->items = memory_alloc(plan->suite->case_count, sizeof *self->items);
+    for (size_t i = 0; specs && i < plan->suite->case_count; i++) {
+        const problem_case *spec = &specs[i];
+        /* The reference process picks the one case itself. */
+        if ((spec->hidden && !plan->mode->is_ranked) ||
+            (plugin && plan->only_case && !text_equal(spec->name, plan->only_case)))
+            continue;
+        uint64_t seed = spec->hidden ? job->report->hidden_seed : job->report->seed;
+        if (!instance_plan(&self->items[self->count++], job->target, spec, plugin, seed, error)) {
+            job->report->failed_in_hidden = spec->hidden;
+            return FAIL(error, "the problem is faulty: %s", error->text);
+        }
+    }
+    return specs;
+}
+
+static void take_stock(const job_context *job, case_list *self)
+{
+    job->report->cases = memory_alloc(self->count, sizeof *job->report->cases);
+    for (size_t i = 0; i < self->count; i++) {
+        const instance *subject = &self->items[i];
+        bool hidden = subject->spec->hidden;
+        assert(hidden ? subject->spec->calls == 0 : self->public_count == i);
+        self->public_count += !hidden;
+        if (subject->tensor_bytes > self->tensor_bytes[hidden])
+            self->tensor_bytes[hidden] = subject->tensor_bytes;
+    }
+    tensors_expect(&self->memory, self->items, self->public_count);
+}
+
+static reference *start_process(const job_context *job)
+{
+    job_report *report = job->report;
+    recipe_order build = context_trusted_order(job);
+    bool is_ranked = job->plan->mode->is_ranked;
+    reference_order order = {.only_case = job->plan->only_case,
+                             .seed = report->seed,
+                             .hidden_seed = report->hidden_seed,
+                             .is_ranked = is_ranked,
+                             .is_timed = is_ranked && call_clock(build.host)->summarise,
+                             .as_published = job->request->as_published};
+    return reference_of_process(&build, &order, &report->facts, &report->failed_in_hidden,
+                                &job->result->message);
+}
 
 bool cases_plan(const job_context *job, case_list *self)
 {
     context_tell(job, "building", NULL, 0, 0);
-    errmsg *error = &job->result->message;
-    const kj_plugin *plugin = problem_code_plugin(job->target, &job->rules, error);
-    if (!plugin)
+    if (problem_is_python(job->target))
+        return plan_listed(job, NULL, self) && (self->reference = start_process(job));
+    self->reference = reference_of_plugin();
+    const kj_plugin *plugin = problem_code_plugin(job->target, &job->rules, &job->result->message);
+    if (!plugin || !plan_listed(job, plugin, self))
         return false;
-    const job_plan *plan = job->plan;
-    self->items = memory_alloc(plan->suite->case_count, sizeof *self->items);
-    job->report->cases = memory_alloc(plan->suite->case_count, sizeof *job->report->cases);
-    for (size_t i = 0; i < plan->suite->case_count; i++) {
-        const problem_case *spec = &plan->suite->cases[i];
-        if ((spec->hidden && !plan->mode->is_ranked) ||
-            (plan->only_case && !text_equal(spec->name, plan->only_case)))
-            continue;
-        assert(spec->hidden ? spec->calls == 0 : self->public_count == self->count);
-        instance *subject = &self->items[self->count++];
-        uint64_t seed = spec->hidden ? job->report->hidden_seed : job->report->seed;
-        if (!instance_plan(subject, job->target, spec, plugin, seed, error)) {
-            job->report->failed_in_hidden = spec->hidden;
-            return FAIL(error, "the problem is faulty: %s", error->text);
-        }
-        self->public_count += !spec->hidden;
-        if (subject->tensor_bytes > self->tensor_bytes[spec->hidden])
-            self->tensor_bytes[spec->hidden] = subject->tensor_bytes;
-    }
-    tensors_expect(&self->memory, self->items, self->public_count);
+    take_stock(job, self);
     return true;
+}
+
+/* One note for the first that the judge rejects, and one for the first that it cannot. */
+static void note_weaknesses(job_report *report)
+{
+    bool noted[2] = {false, false};
+    for (size_t i = 0; i < report->facts.weakness_count; i++) {
+        const problem_weakness *found = &report->facts.weaknesses[i];
+        bool is_rejected = *found->remedy;
+        if (!noted[is_rejected] && is_rejected)
+            text_list_add(&report->notes,
+                          "as published, case %s would accept %.200s, so it was judged with %.40s",
+                          found->case_name, found->words, found->remedy);
+        else if (!noted[is_rejected])
+            text_list_add(&report->notes,
+                          "the problem is weak, and cannot tell right from wrong: case %s accepts "
+                          "%.200s",
+                          found->case_name, found->words);
+        noted[is_rejected] = true;
+    }
+}
+
+bool cases_complete(const job_context *job, case_list *self)
+{
+    if (!self->reference->describe)
+        return true;
+    if (!self->reference->describe(self->reference, &self->items, &self->count, job->result))
+        return false;
+    take_stock(job, self);
+    note_weaknesses(job->report);
+    return true;
+}
+
+call_site cases_site(const job_context *job, case_list *self, bool timed)
+{
+    return (call_site){.clock = call_clock(job->plan->device),
+                       .evict = timed && job->scoring->evict,
+                       .reference = self->reference,
+                       .memory = &self->memory,
+                       .result = job->result};
 }
 
 void cases_prefetch(case_list *self, bool timed)
@@ -62,5 +139,7 @@ void cases_release_memory(case_list *self)
 void cases_free(case_list *self)
 {
     cases_release_memory(self);
+    if (self->reference && self->reference->end)
+        self->reference->end(self->reference);
     free(self->items);
 }

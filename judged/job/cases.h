@@ -11,9 +11,16 @@ typedef struct {
     size_t tensor_bytes[2]; /* of the largest public case, and of the largest hidden one */
     tensor_set memory;      /* of the public cases, and then of the hidden ones */
     prefetch ahead;
+    reference *reference;
 } case_list;
 
+/* The first loads the plug-in, or starts the reference process so that it gets ready beside the
+ * compiler. That may need the card, so a Python problem has no cases until the second. */
 bool cases_plan(const job_context *job, case_list *self);
+bool cases_complete(const job_context *job, case_list *self);
+
+/* For calls on these cases. It has no runners yet. */
+call_site cases_site(const job_context *job, case_list *self, bool timed);
 
 /* Prepares the first case beside the compiler. The next thing to use the memory must be that case.
  */

@@ -29,6 +29,8 @@ static void begin_report(const job_context *self)
                      .language = plan->language->name,
                      .mode = plan->mode->name,
                      .arch = plan->arch,
+                     .sizes = self->request->sizes,
+                     .as_published = self->request->as_published,
                      .suite = plan->suite->name,
                      .device = plan->device->name,
                      .device_model = plan->device->model,
@@ -46,6 +48,9 @@ static void begin_report(const job_context *self)
     if (has_low_ulimit(RLIMIT_AS, &self->rules) || has_low_ulimit(RLIMIT_DATA, &self->rules))
         text_list_add(&report->notes, "this host's ulimit allows less memory than the judge's "
                                       "limits do, so an allocation may fail early");
+    if (self->request->sizes)
+        text_list_add(&report->notes,
+                      "--set changed the sizes, so this result belongs on no board");
     if (!report->sandboxed)
         text_list_add(&report->notes, "this ran without the sandbox");
     if (plan->arch)
@@ -113,6 +118,8 @@ recipe_order context_trusted_order(const job_context *self)
                           .trusted = true,
                           .for_profiler = self->plan->mode->is_profiled,
                           .python = self->request->python,
+                          .suite = self->plan->suite->name,
+                          .sizes = self->request->sizes,
                           .rules = &self->rules,
                           .log = &self->report->build_log,
                           .notes = &self->report->notes};
@@ -140,12 +147,4 @@ runner_order context_runner(const job_context *self, const program *built, size_
                           .method = timed ? method : SPAN_NONE,
                           .trusted_as = self->request->of_baseline ? "the baseline" : NULL,
                           .tensor_bytes = tensor_bytes};
-}
-
-call_site context_site(const job_context *self, tensor_set *memory, bool timed)
-{
-    return (call_site){.clock = call_clock(self->plan->device),
-                       .evict = timed && self->scoring->evict,
-                       .memory = memory,
-                       .result = self->result};
 }

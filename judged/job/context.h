@@ -69,6 +69,3 @@ bool context_build(const job_context *self, program *kernel);
 /* For a submission's runner. If `timed`, it asks a card for its times. */
 runner_order context_runner(const job_context *self, const program *built, size_t tensor_bytes,
                             bool timed);
-
-/* With no runners yet. */
-call_site context_site(const job_context *self, tensor_set *memory, bool timed);

@@ -4,6 +4,10 @@
 
 #include "scoring/score.h"
 
+/* As a share of the baseline's time. Work that was counted from a reference may be more than a
+ * kernel must do, as where it gathers a few rows of a table. */
+static const double most_estimated_bound = 0.8;
+
 static case_times times_of(const case_report *entry)
 {
     return (case_times){entry->times.kernel_us, entry->times.baseline_us, entry->bound_us};
@@ -20,6 +24,9 @@ static const case_report *set_bounds(job_report *report, const problem_scoring *
             continue;
         entry->bound_us = score_bound_us(entry->flops, entry->bytes, report->peaks.gflops,
                                          report->peaks.gb_per_s);
+        if (entry->is_work_estimated)
+            entry->bound_us =
+                fmin(entry->bound_us, most_estimated_bound * entry->times.baseline_us);
         *bound_beaten |= entry->times.kernel_us < entry->bound_us;
         if (rule->point_count == 0 && entry->times.baseline_us <= entry->bound_us)
             impossible = entry;

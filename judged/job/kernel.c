@@ -47,8 +47,9 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
     *entry = (case_report){.spec = subject->spec,
                            .values = subject->values,
                            .flops = subject->flops,
-                           .bytes = subject->bytes};
-    call_site site = context_site(job, &self->cases->memory, timed);
+                           .bytes = subject->bytes,
+                           .is_work_estimated = !job->target->flops || !job->target->bytes};
+    call_site site = cases_site(job, self->cases, timed);
     if (timed)
         memcpy(site.runners, self->trusted->runners, sizeof site.runners);
     site.runners[TIMED_KERNEL] = runner;
@@ -59,6 +60,8 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
                         .context = self};
     if (!case_run(&order, &site, subject)) {
         entry->verdict = job->result->verdict;
+        if (entry->verdict == VERDICT_WRONG_ANSWER)
+            entry->mismatch = subject->mismatch;
         assert(entry->verdict != VERDICT_ACCEPTED);
         return FAIL(&job->result->message, "case %s: %s", name, job->result->message.text);
     }

@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <string.h>
+
+#include "problems/sizes.h"
 
 extern const job_mode mode_test, mode_ranked, mode_profile;
 static const job_mode *const modes[] = {&mode_test, &mode_ranked, &mode_profile};
@@ -47,8 +50,12 @@ static bool choose_arch(const char *asked, job_plan *plan, errmsg *error)
            FAIL(error, "unknown arch '%.64s'; use one of: %s", asked, kind->architectures);
 }
 
-static bool check_case(const char *name, const job_plan *plan, errmsg *error)
+static bool check_case(const char *name, const problem *target, const job_plan *plan, errmsg *error)
 {
+    /* The reference process alone knows these: another judge's cases, and NAME.signs and the like.
+     */
+    if (target->format || (target->has_python_reference && strchr(name, '.')))
+        return true;
     CLEANUP(buffer_free) buffer known = {0};
     for (size_t i = 0; i < plan->suite->case_count; i++) {
         const problem_case *spec = &plan->suite->cases[i];
@@ -59,6 +66,12 @@ static bool check_case(const char *name, const job_plan *plan, errmsg *error)
     }
     return FAIL(error, "the suite %s has no case '%.64s'; it has %s", plan->suite->name, name,
                 known.data);
+}
+
+static bool check_sizes(const char *sizes, const job_plan *plan, errmsg *error)
+{
+    AUTO_FREE problem_case *cases = sizes_apply(sizes, plan->suite, error);
+    return cases;
 }
 
 static bool read_seed(const char *text, uint64_t *seed, errmsg *error)
@@ -102,6 +115,7 @@ bool plan_job(const job_request *request, const problem *target, job_plan *plan,
         target, request->suite ? request->suite : plan->device->kind->default_suite, error);
     plan->only_case = request->only_case;
     return plan->suite && (!plan->mode->complete_plan || plan->mode->complete_plan(plan, error)) &&
-           (!request->only_case || check_case(request->only_case, plan, error)) &&
+           (!request->only_case || check_case(request->only_case, target, plan, error)) &&
+           check_sizes(request->sizes, plan, error) &&
            (!request->seed || read_seed(request->seed, &plan->seed, error));
 }

@@ -17,7 +17,8 @@ static bool complete_plan(job_plan *plan, errmsg *error)
         if (suite->cases[i].calls > 0)
             plan->only_case = suite->cases[i].name;
     }
-    plan->only_case = plan->only_case ?: suite->cases[0].name;
+    if (!plan->only_case && suite->case_count > 0)
+        plan->only_case = suite->cases[0].name;
     return plan->device->kind->profiler ||
            FAIL(error, "%s has no profiler: profile mode needs the device that is to be scored",
                 plan->device->kind->name);
@@ -26,7 +27,7 @@ static bool complete_plan(job_plan *plan, errmsg *error)
 /* The outputs are not checked: the case has passed, and a profile earns nothing. */
 static bool make_calls(const job_context *self, case_list *cases, runner_handle *runner)
 {
-    call_site site = context_site(self, &cases->memory, true);
+    call_site site = cases_site(self, cases, true);
     site.runners[TIMED_KERNEL] = runner;
     cases->items->draws = 0;
     if (!call_open(&site, cases->items) || !runner_mark(runner, self->result))

@@ -16,7 +16,8 @@ static bool run(job_context *job)
         return false;
     if (clock->takes_turns)
         cases_prefetch(&cases, true);
-    if (!context_build(job, &kernel) || !context_take_card(job, &lock))
+    if (!context_build(job, &kernel) || !context_take_card(job, &lock) ||
+        !cases_complete(job, &cases))
         return false;
     if (!baselines_begin(job, &cases, &trusted))
         return kernel_check_device(job, &cases);

@@ -90,6 +90,17 @@ static void add_calls(cJSON *object, const case_report *entry)
                                                                        : cJSON_CreateNull());
 }
 
+static cJSON *mismatch_to_json(const instance_mismatch *found)
+{
+    cJSON *object = cJSON_CreateObject();
+    json_add_text(object, "output", found->output);
+    json_add_number(object, "count", (double)found->count);
+    json_add_number(object, "total", (double)found->total);
+    json_add_number(object, "max_abs_error", found->max_abs_error);
+    json_add_number(object, "max_rel_error", found->max_rel_error);
+    return object;
+}
+
 static cJSON *case_to_json(const case_report *entry, int hidden_number, bool in_full)
 {
     bool shown = in_full || !entry->spec->hidden;
@@ -98,6 +109,9 @@ static cJSON *case_to_json(const case_report *entry, int hidden_number, bool in_
     json_add_text(object, "name", shown ? entry->spec->name : alias);
     cJSON_AddBoolToObject(object, "hidden", entry->spec->hidden);
     json_add_text(object, "verdict", verdict_name(entry->verdict));
+    cJSON_AddItemToObject(object, "mismatch",
+                          shown && entry->mismatch.total ? mismatch_to_json(&entry->mismatch)
+                                                         : cJSON_CreateNull());
     add_times(object, entry);
     add_analysis(object, entry);
     add_calls(object, entry);
@@ -124,6 +138,12 @@ static char *replay_command(const job_report *self)
     buffer_printf(&command, "kjudge run %s", subject ? subject : self->problem);
     for (size_t i = 0; !subject && i < self->sources->count; i++)
         buffer_add_shell_word(&command, self->sources->files[i].name);
+    if (self->sizes) {
+        buffer_printf(&command, " --set");
+        buffer_add_shell_word(&command, self->sizes);
+    }
+    if (self->as_published)
+        buffer_printf(&command, " --as-published");
     if (self->arch)
         buffer_printf(&command, " --arch %s", self->arch);
     buffer_printf(&command, " --lang %s --device %s --mode %s --suite %s --case %s --seed %" PRIu64,
@@ -212,6 +232,7 @@ void report_free(job_report *self)
     for (size_t i = 0; i < self->case_count; i++)
         free(self->cases[i].times.samples_us);
     free(self->cases);
+    reply_free_facts(&self->facts);
     buffer_free(&self->compiler);
     buffer_free(&self->build_log);
     buffer_free(&self->output);

@@ -5,14 +5,16 @@
 #include "judged/build/resources.h"
 #include "judged/device/outcome.h"
 #include "judged/measure/reading.h"
-#include "problems/instance.h"
+#include "judged/reference/reply.h"
 #include "scoring/bottleneck.h"
 
 typedef struct {
     const problem_case *spec;
     expression_scope values;
     double flops, bytes;
+    bool is_work_estimated; /* so its bound may be too high */
     verdict verdict;
+    instance_mismatch mismatch;
     double worst_error; /* over tolerance, if the request measures it */
     bool timed;         /* the rest is set only then */
     case_reading times;
@@ -39,8 +41,10 @@ typedef struct {
     const char *problem, *problem_version;
     const char *language, *mode, *suite;
     const char *device, *device_model, *clock, *timing_method;
-    const char *arch; /* the card that an emulator stood for */
-    buffer compiler;  /* that has vouched for the source, if one has */
+    const char *arch;  /* the card that an emulator stood for */
+    buffer compiler;   /* that has vouched for the source, if one has */
+    const char *sizes; /* of --set */
+    bool as_published;
     bool sandboxed;
     device_peaks peaks;
     bool has_seeds;
@@ -50,6 +54,7 @@ typedef struct {
      * a shell. NULL takes the problem's name and `sources`. */
     const char *replay_subject;
 
+    case_facts facts;
     case_report *cases; /* those that ran */
     size_t case_count;
     buffer build_log, output, hidden_output;

@@ -14,6 +14,7 @@ const char *request_problem_version(const device *host, const problem *target)
 #define TEXT_FIELDS(X)                                                                             \
     X(problem)                                                                                     \
     X(problem_version)                                                                             \
+    X(sizes)                                                                                       \
     X(language)                                                                                    \
     X(device) X(mode) X(suite) X(only_case) X(seed) X(peaks_model) X(timing) X(python) X(arch)
 
@@ -40,6 +41,8 @@ cJSON *request_to_json(const job_request *request)
 #undef X
     if (request->keep_going)
         cJSON_AddTrueToObject(object, "keep_going");
+    if (request->as_published)
+        cJSON_AddTrueToObject(object, "as_published");
     cJSON_AddItemToObject(object, "limits", settings_limits_json(&request->limits));
     cJSON_AddItemToObject(object, "peaks", settings_peaks_json(request->peaks));
     cJSON *files = cJSON_AddArrayToObject(object, "files");
@@ -66,7 +69,7 @@ bool request_from_json(const cJSON *document, job_request *request, errmsg *erro
     json_at root = json_root(document, error), files = json_field(root, "files");
     json_format(root, FORMAT);
 #define X(field) " " #field
-    json_object(root, "format limits peaks files keep_going" TEXT_FIELDS(X), SIZE_MAX);
+    json_object(root, "format limits peaks files keep_going as_published" TEXT_FIELDS(X), SIZE_MAX);
 #undef X
     json_string(json_field(root, "problem"));
 #define X(field)                                                                                   \
@@ -76,6 +79,8 @@ bool request_from_json(const cJSON *document, job_request *request, errmsg *erro
 #undef X
     if (json_present(json_field(root, "keep_going")))
         request->keep_going = json_bool(json_field(root, "keep_going"));
+    if (json_present(json_field(root, "as_published")))
+        request->as_published = json_bool(json_field(root, "as_published"));
     settings_read_limits(json_field(root, "limits"), &request->limits);
     settings_read_peaks(json_field(root, "peaks"), &request->peaks);
     json_array(files, 1, MAX_FILES);

@@ -21,9 +21,11 @@ typedef struct {
     const char *mode;             /* "test", "ranked" or "profile" */
     const char *suite;
     const char *only_case;
+    const char *sizes; /* of --set, as in problems/sizes.h */
     /* In decimal; for replays. Otherwise public and hidden cases each get one from the system. */
     const char *seed;
-    bool keep_going; /* after a case has failed, for partial credit */
+    bool keep_going;   /* after a case has failed, for partial credit */
+    bool as_published; /* add no hidden inputs, and tighten no tolerance */
     bool no_sandbox;
     bool builds_afresh;  /* to try the compiler, and not only the kernel */
     bool of_baseline;    /* judge the problem's own baseline in place of the sources */
@@ -38,8 +40,8 @@ typedef struct {
 /* The version that covers the baseline of that device. */
 const char *request_problem_version(const device *host, const problem *target);
 
-/* The form that `kjudge job` reads. Of the switches it has only `keep_going`: no server can
- * ask for the others. */
+/* The form that `kjudge job` reads. Of the switches it has only `keep_going` and
+ * `as_published`: no server can ask for the others. */
 cJSON *request_to_json(const job_request *request);
 
 /* Frees the sources, for a request that was made to own them. */

@@ -9,7 +9,7 @@ bool test_build_and_check(job_context *job, bool exclusive, device_lock *lock, c
         return false;
     cases_prefetch(cases, false);
     return context_build(job, kernel) && context_take_card(job, lock) &&
-           kernel_run_cases(job, kernel, cases, NULL);
+           cases_complete(job, cases) && kernel_run_cases(job, kernel, cases, NULL);
 }
 
 bool test_run(job_context *job)

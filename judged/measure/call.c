@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-#include "judged/measure/check.h"
-
 /* The most that the settings allow a call. Sums of longer spans could overflow. */
 static const double longest_span_us = 86400e6;
 
@@ -60,9 +58,12 @@ void call_draw(call_site *self)
 bool call_make(call_site *self, timed_program which, call_reading *reading)
 {
     assert(self->runners[which] && self->memory->subject->draws > 0);
+    const shared_memory *outputs = call_outputs(self, which);
+    if (!self->reference->prepare(self->reference, self->memory, outputs, self->result))
+        return false;
     /* A card's cache is its runner's to flush. */
-    tensors_prepare_call(self->memory, call_outputs(self, which),
-                         self->evict && !self->clock->has_span);
+    if (self->evict && !self->clock->has_span)
+        tensors_evict(self->memory, outputs);
     return self->clock->call(self, self->last = which, reading);
 }
 
@@ -101,8 +102,8 @@ bool call_close(call_site *self)
 bool call_check(call_site *self, timed_program which, bool in_full)
 {
     self->last = which;
-    if (check_outputs(self->memory, call_outputs(self, which), in_full, &self->secret,
-                      self->result))
+    if (self->reference->check(self->reference, self->memory, call_outputs(self, which), in_full,
+                               &self->secret, self->result))
         return true;
     AUTO_FREE char *hint = runner_hint(self->runners[which]);
     errmsg *message = &self->result->message;

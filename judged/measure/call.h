@@ -1,6 +1,7 @@
 /* Loads one case into its runners, and makes single calls on it by the device's clock. */
 #pragma once
 
+#include "judged/measure/reference.h"
 #include "judged/measure/runner.h"
 
 typedef struct call_site call_site;
@@ -18,10 +19,11 @@ typedef struct {
 
 const clock_method *call_clock(const device *host);
 
-/* The first five fields are the caller's to set. */
+/* The first six fields are the caller's to set. */
 struct call_site {
     const clock_method *clock;
     bool evict;
+    reference *reference;
     tensor_set *memory;
     /* Any may be NULL. The first has outputs that the others never map. */
     runner_handle *runners[TIMED_COUNT];

@@ -19,7 +19,7 @@ static bool call_kernel(const case_order *order, call_site *site, bool check_in_
     call_draw(site);
     if (!call_make(site, TIMED_KERNEL, reading) || !call_check(site, TIMED_KERNEL, check_in_full))
         return false;
-    if (order->worst_error && check_in_full)
+    if (order->worst_error && check_in_full && site->memory->subject->plugin)
         *order->worst_error =
             fmax(*order->worst_error, check_worst_error(site->memory, &site->memory->outputs));
     return !order->made || call_has_possible_span(site, reading);

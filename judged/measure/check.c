@@ -28,7 +28,7 @@ static comparison pair_of(const tensor_set *memory, const shared_memory *outputs
 {
     const instance_argument *tensor = &memory->subject->arguments[argument];
     return (comparison){tensor->spec->type, outputs->start + memory->offsets[argument],
-                        tensor->data, memory->subject->spec->tolerance};
+                        tensor->data, tensor->allowed, .is_rounded = true};
 }
 
 static bool check_guards(const tensor_set *memory, const shared_memory *outputs, int argument,
@@ -53,23 +53,26 @@ static bool check_guards(const tensor_set *memory, const shared_memory *outputs,
     return true;
 }
 
-/* One row from each of SAMPLED_ROWS equal runs, so they ascend and cover the whole output. */
+/* One row from each of SAMPLED_ROWS equal runs, so they ascend and cover the whole output; and the
+ * last, which is the likeliest to be missed. */
 static bool sample_passes(const tensor_set *memory, const shared_memory *outputs, kj_random *secret)
 {
     const instance *subject = memory->subject;
-    int64_t rows[SAMPLED_ROWS];
+    int64_t rows[SAMPLED_ROWS + 1];
     for (int64_t i = 0; i < SAMPLED_ROWS; i++) {
         int64_t first = subject->rows * i / SAMPLED_ROWS;
         rows[i] = first + random_below(secret, subject->rows * (i + 1) / SAMPLED_ROWS - first);
     }
-    instance_reference(subject, rows, SAMPLED_ROWS);
-    for (int i = 0; i < subject->problem->argument_count; i++) {
+    rows[SAMPLED_ROWS] = subject->rows - 1;
+    int row_count = SAMPLED_ROWS + (rows[SAMPLED_ROWS - 1] < rows[SAMPLED_ROWS]);
+    instance_reference(subject, rows, row_count);
+    for (int i = 0; i < subject->argument_count; i++) {
         if (subject->arguments[i].spec->role != ROLE_OUTPUT)
             continue;
         size_t count = subject->arguments[i].count, length = count / (size_t)subject->rows;
-        tally bad = {.pair = pair_of(memory, outputs, i), .count = compare_count_nans};
+        tally bad = {.pair = pair_of(memory, outputs, i), .count = compare_count_suspects};
         parallel_for((int64_t)count, ELEMENTS_PER_TASK, tally_part, &bad);
-        for (int row = 0; row < SAMPLED_ROWS; row++)
+        for (int row = 0; row < row_count; row++)
             bad.total += compare_count_failures(&bad.pair, (size_t)rows[row] * length, length);
         if (bad.total > 0)
             return false;
@@ -79,9 +82,9 @@ static bool sample_passes(const tensor_set *memory, const shared_memory *outputs
 
 static bool check_every_row(const tensor_set *memory, const shared_memory *outputs, outcome *result)
 {
-    const instance *subject = memory->subject;
+    instance *subject = memory->subject;
     instance_reference(subject, NULL, 0);
-    for (int i = 0; i < subject->problem->argument_count; i++) {
+    for (int i = 0; i < subject->argument_count; i++) {
         const instance_argument *tensor = &subject->arguments[i];
         if (tensor->spec->role != ROLE_OUTPUT)
             continue;
@@ -90,7 +93,8 @@ static bool check_every_row(const tensor_set *memory, const shared_memory *outpu
         if (bad.total == 0)
             continue;
         comparison reference_alone = {.type = bad.pair.type, .got = tensor->data};
-        if (compare_count_nans(&reference_alone, 0, tensor->count) > 0)
+        if (dtype_of(bad.pair.type)->is_float &&
+            compare_count_suspects(&reference_alone, 0, tensor->count) > 0)
             return FAIL(&result->message, "the problem's reference gave NaN in %s",
                         tensor->spec->name);
         AUTO_FREE char *diagnosis = diagnose_output(subject, tensor, &bad.pair);
@@ -103,7 +107,7 @@ bool check_outputs(const tensor_set *memory, const shared_memory *outputs, bool 
                    kj_random *secret, outcome *result)
 {
     const instance *subject = memory->subject;
-    for (int i = 0; i < subject->problem->argument_count; i++) {
+    for (int i = 0; i < subject->argument_count; i++) {
         if (subject->arguments[i].spec->role == ROLE_OUTPUT &&
             !check_guards(memory, outputs, i, result))
             return false;
@@ -118,7 +122,7 @@ bool check_outputs(const tensor_set *memory, const shared_memory *outputs, bool 
 double check_worst_error(const tensor_set *memory, const shared_memory *outputs)
 {
     double worst = 0;
-    for (int i = 0; i < memory->subject->problem->argument_count; i++) {
+    for (int i = 0; i < memory->subject->argument_count; i++) {
         const instance_argument *tensor = &memory->subject->arguments[i];
         if (tensor->spec->role != ROLE_OUTPUT)
             continue;

@@ -4,7 +4,20 @@
 #include "problems/instance.h"
 #include "scoring/compare.h"
 
-/* The first bad index, got and expected, the count, and any pattern. Requires that every row has
- * its reference and that an element fails. The caller frees it. */
-char *diagnose_output(const instance *subject, const instance_argument *output,
-                      const comparison *pair);
+typedef struct {
+    const char *name;
+    dtype type;
+    int rank;
+    const int64_t *shape;
+    bool arrives_zeroed;
+    mismatch found;
+    long double got, expected; /* at the first failure */
+    const char *group_name;    /* NULL unless one group holds every failure */
+    int64_t group;
+} wrong_output;
+
+/* Each sets the subject's `mismatch` too. The caller frees the message. */
+char *diagnose_describe(instance *subject, const wrong_output *output);
+
+/* Finds the failures first. Requires a plug-in's every row, and at least one failure. */
+char *diagnose_output(instance *subject, const instance_argument *output, const comparison *pair);

@@ -13,8 +13,8 @@ void snapshot_choose(output_snapshot *self, const tensor_set *memory, const shar
     const instance *subject = memory->subject;
     int output_arguments[PROBLEM_MAX_ARGUMENTS], count = 0;
     /* Each output's end comes first, as the likeliest part to be unfinished. */
-    for (int i = 0; i < subject->problem->argument_count; i++) {
-        if (subject->arguments[i].spec->role != ROLE_OUTPUT)
+    for (int i = 0; i < subject->argument_count; i++) {
+        if (subject->arguments[i].spec->role != ROLE_OUTPUT || subject->arguments[i].bytes == 0)
             continue;
         watch(self, count, memory, outputs, i, subject->arguments[i].bytes - 1);
         output_arguments[count++] = i;

@@ -15,7 +15,7 @@ _Static_assert((int)PROBLEM_MAX_RANK <= (int)RUNNER_MAX_RANK, "the runner takes 
 enum { ALIGNMENT = 256, ELEMENTS_PER_TASK = 1 << 20 };
 
 typedef struct {
-    size_t inputs, outputs, trusted_outputs;
+    size_t inputs, outputs, expected, trusted_outputs;
 } case_sizes;
 
 static size_t larger(size_t a, size_t b)
@@ -23,14 +23,20 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* The judge draws a plug-in's inputs, and what its in-place arguments first hold. */
+static bool is_drawn_here(const instance *subject, int argument)
+{
+    return subject->plugin && subject->arguments[argument].spec->draw != DRAW_BY_PLUGIN;
+}
+
 /* Places the tensors of one role, and returns the size of their area. Inputs get the same gaps as
  * outputs do for guards, so that reading a vector past the end does not crash. */
 static size_t lay_out(const instance *subject, argument_role role, size_t *offsets)
 {
     size_t end = 0;
-    for (int i = 0; i < subject->problem->argument_count; i++) {
+    for (int i = 0; i < subject->argument_count; i++) {
         const instance_argument *tensor = &subject->arguments[i];
-        if (tensor->spec->role != role)
+        if (tensor->spec->role != role && !(role == ROLE_INPUT && is_drawn_here(subject, i)))
             continue;
         /* Each starts at its own place in a page, or equal indices would share a cache set. */
         size_t page = (end + TENSORS_GUARD_BYTES + 4095) / 4096 * 4096;
@@ -80,15 +86,15 @@ static void release_areas(tensor_set *self)
 static void clear_leftovers(const tensor_set *self, case_sizes sizes)
 {
     size_t begin = 0;
-    for (int i = 0; i < self->subject->problem->argument_count; i++) {
+    for (int i = 0; i < self->subject->argument_count; i++) {
         const instance_argument *tensor = &self->subject->arguments[i];
-        if (tensor->spec->draw == DRAW_BY_PLUGIN)
+        if (!is_drawn_here(self->subject, i))
             continue;
-        shared_memory_clear(&self->inputs, begin, self->offsets[i]);
-        begin = self->offsets[i] + tensor->bytes;
+        shared_memory_clear(&self->inputs, begin, self->input_offsets[i]);
+        begin = self->input_offsets[i] + tensor->bytes;
     }
     shared_memory_clear(&self->inputs, begin, sizes.inputs);
-    shared_memory_clear(&self->expected, 0, sizes.outputs);
+    shared_memory_clear(&self->expected, 0, sizes.expected);
 }
 
 static size_t lack(const shared_memory *part, size_t size)
@@ -99,7 +105,7 @@ static size_t lack(const shared_memory *part, size_t size)
 static bool can_grow_to(const tensor_set *self, case_sizes sizes, errmsg *error)
 {
     return fits(self,
-                lack(&self->inputs, sizes.inputs) + lack(&self->expected, sizes.outputs) +
+                lack(&self->inputs, sizes.inputs) + lack(&self->expected, sizes.expected) +
                     lack(&self->outputs, sizes.outputs) +
                     lack(&self->trusted_outputs, sizes.trusted_outputs),
                 error);
@@ -118,11 +124,14 @@ static bool use(shared_memory *part, size_t size, size_t room, shared_memory_acc
 /* The three areas for outputs always have the same room. */
 static bool use_areas(tensor_set *self, case_sizes sizes, errmsg *error)
 {
+    /* The reference process writes the inputs, and keeps a copy of its own for the check. */
+    shared_memory_access access =
+        self->subject->plugin ? MEMORY_READ_BY_OTHERS : MEMORY_WRITTEN_BY_OTHERS;
     clear_leftovers(self, sizes);
     return can_grow_to(self, sizes, error) &&
-           use(&self->inputs, sizes.inputs, self->input_room, MEMORY_READ_BY_OTHERS, error) &&
+           use(&self->inputs, sizes.inputs, self->input_room, access, error) &&
            use(&self->outputs, sizes.outputs, self->output_room, MEMORY_WRITTEN_BY_OTHERS, error) &&
-           use(&self->expected, sizes.outputs, self->outputs.room, MEMORY_PRIVATE, error) &&
+           use(&self->expected, sizes.expected, self->outputs.room, MEMORY_PRIVATE, error) &&
            (!sizes.trusted_outputs || use(&self->trusted_outputs, sizes.outputs, self->outputs.room,
                                           MEMORY_WRITTEN_BY_OTHERS, error));
 }
@@ -130,8 +139,9 @@ static bool use_areas(tensor_set *self, case_sizes sizes, errmsg *error)
 bool tensors_open(tensor_set *self, instance *subject, bool with_trusted_outputs, errmsg *error)
 {
     self->subject = subject;
-    case_sizes sizes = {.inputs = lay_out(subject, ROLE_INPUT, self->offsets),
+    case_sizes sizes = {.inputs = lay_out(subject, ROLE_INPUT, self->input_offsets),
                         .outputs = lay_out(subject, ROLE_OUTPUT, self->offsets)};
+    sizes.expected = subject->plugin ? sizes.outputs : 0;
     sizes.trusted_outputs = with_trusted_outputs ? sizes.outputs : 0;
     bool has_room = !self->inputs.start ||
                     (sizes.inputs <= self->inputs.room && sizes.outputs <= self->outputs.room);
@@ -145,11 +155,14 @@ bool tensors_open(tensor_set *self, instance *subject, bool with_trusted_outputs
             return false;
         }
     }
-    for (int i = 0; i < subject->problem->argument_count; i++) {
-        argument_role role = subject->arguments[i].spec->role;
-        if (role != ROLE_SCALAR)
-            subject->arguments[i].data =
-                (role == ROLE_INPUT ? self->inputs : self->expected).start + self->offsets[i];
+    for (int i = 0; i < subject->argument_count; i++) {
+        instance_argument *tensor = &subject->arguments[i];
+        if (tensor->spec->role == ROLE_INPUT || is_drawn_here(subject, i))
+            tensor->data = tensor->drawn = self->inputs.start + self->input_offsets[i];
+        if (tensor->spec->role == ROLE_INPUT)
+            self->offsets[i] = self->input_offsets[i];
+        else if (tensor->spec->role == ROLE_OUTPUT)
+            tensor->data = self->expected.start + self->offsets[i];
     }
     return true;
 }
@@ -157,7 +170,8 @@ bool tensors_open(tensor_set *self, instance *subject, bool with_trusted_outputs
 void tensors_fill(tensor_set *self, size_t end)
 {
     shared_memory_fill(&self->inputs, end);
-    shared_memory_fill(&self->expected, end);
+    if (self->subject->plugin)
+        shared_memory_fill(&self->expected, end);
     shared_memory_fill(&self->outputs, end);
 }
 
@@ -168,36 +182,43 @@ void tensors_close(tensor_set *self)
 }
 
 typedef struct {
-    const problem_argument *spec;
+    const instance_argument *tensor;
     char *data;
 } output_to_reset;
 
 static void reset_part(void *context, int64_t begin, int64_t end)
 {
     const output_to_reset *output = context;
-    const dtype_info *type = dtype_of(output->spec->type);
-    dtype_fill(output->spec->type, output->data + (size_t)begin * type->size,
-               output->spec->arrives_zeroed ? 0 : type->unwritten_bits, (size_t)(end - begin));
+    const problem_argument *spec = output->tensor->spec;
+    const dtype_info *type = dtype_of(spec->type);
+    size_t offset = (size_t)begin * type->size, count = (size_t)(end - begin);
+    if (instance_is_in_place(output->tensor))
+        memcpy(output->data + offset, (char *)output->tensor->drawn + offset, count * type->size);
+    else
+        dtype_fill(spec->type, output->data + offset,
+                   spec->arrives_zeroed ? 0 : type->unwritten_bits, count);
 }
 
-void tensors_prepare_call(tensor_set *self, const shared_memory *outputs, bool evict)
+void tensors_reset_outputs(tensor_set *self, const shared_memory *outputs)
 {
     /* The kernel can read this, so it comes from a key of its own. */
     random_key guard_key = random_subkey(&self->subject->key, "guard", self->subject->draws);
     random_bytes(&guard_key, 0, self->guard, sizeof self->guard);
-    for (int i = 0; i < self->subject->problem->argument_count; i++) {
+    for (int i = 0; i < self->subject->argument_count; i++) {
         const instance_argument *tensor = &self->subject->arguments[i];
         if (tensor->spec->role != ROLE_OUTPUT)
             continue;
-        output_to_reset output = {tensor->spec, outputs->start + self->offsets[i]};
+        output_to_reset output = {tensor, outputs->start + self->offsets[i]};
         parallel_for((int64_t)tensor->count, ELEMENTS_PER_TASK, reset_part, &output);
         memcpy(output.data - TENSORS_GUARD_BYTES, self->guard, TENSORS_GUARD_BYTES);
         memcpy(output.data + tensor->bytes, self->guard, TENSORS_GUARD_BYTES);
     }
-    if (evict) {
-        evict_in_parallel(self->inputs.start, self->inputs.size);
-        evict_in_parallel(outputs->start, outputs->size);
-    }
+}
+
+void tensors_evict(const tensor_set *self, const shared_memory *outputs)
+{
+    evict_in_parallel(self->inputs.start, self->inputs.size);
+    evict_in_parallel(outputs->start, outputs->size);
 }
 
 runner_case tensors_describe(const tensor_set *self)
@@ -209,23 +230,28 @@ runner_case tensors_describe(const tensor_set *self)
     description.output_bytes = self->outputs.size;
     random_key order_key = random_subkey(&self->subject->key, "order", 0);
     random_bytes(&order_key, 0, &description.order_seed, sizeof description.order_seed);
-    description.argument_count = self->subject->problem->argument_count;
+    description.has_writable_inputs = self->subject->has_writable_inputs;
+    if (self->subject->call)
+        snprintf(description.call, sizeof description.call, "%s", self->subject->call);
+    description.argument_count = self->subject->argument_count;
     for (int i = 0; i < description.argument_count; i++) {
         const instance_argument *from = &self->subject->arguments[i];
         runner_argument *to = &description.arguments[i];
         snprintf(to->name, sizeof to->name, "%s", from->spec->name);
         to->type = from->spec->type;
+        snprintf(to->torch_type, sizeof to->torch_type, "%s", dtype_of(to->type)->torch_name);
         if (from->spec->role != ROLE_SCALAR) {
             to->rank = from->spec->rank;
             memcpy(to->shape, from->shape, (size_t)to->rank * sizeof *to->shape);
+            memcpy(to->strides, from->strides, (size_t)to->rank * sizeof *to->strides);
             to->bytes = from->bytes;
             to->region = from->spec->role == ROLE_INPUT ? REGION_INPUTS : REGION_OUTPUTS;
             to->integer = (int64_t)self->offsets[i];
-        } else if (from->spec->type == DTYPE_FP32) {
+        } else if (dtype_of(to->type)->is_float) {
             to->is_real = true;
-            to->real = (float)from->number;
+            to->real = from->number;
         } else {
-            to->integer = (int64_t)from->number;
+            to->integer = from->integer;
         }
     }
     return description;
@@ -233,7 +259,7 @@ runner_case tensors_describe(const tensor_set *self)
 
 int tensors_input_at(const tensor_set *self, uint64_t offset)
 {
-    for (int i = 0; i < self->subject->problem->argument_count; i++) {
+    for (int i = 0; i < self->subject->argument_count; i++) {
         const instance_argument *tensor = &self->subject->arguments[i];
         if (tensor->spec->role == ROLE_INPUT && offset - self->offsets[i] < tensor->bytes)
             return i;

@@ -12,6 +12,8 @@ enum { TENSORS_GUARD_BYTES = 4096 };
 typedef struct {
     instance *subject;
     size_t offsets[PROBLEM_MAX_ARGUMENTS]; /* of each tensor in its area */
+    /* Of each input, and of what each in-place argument first holds, among the inputs. */
+    size_t input_offsets[PROBLEM_MAX_ARGUMENTS];
     shared_memory inputs, expected;
     /* The baseline and the floor have their own, so a right answer never lies in a page that the
      * submission has mapped. */
@@ -37,9 +39,11 @@ void tensors_fill(tensor_set *self, size_t end);
 /* Even after a failure. It is as new afterwards. */
 void tensors_close(tensor_set *self);
 
-/* After each draw of the inputs: outputs unwritten or zero; new guards; and, if `evict`, neither
- * inputs nor outputs in any cache. */
-void tensors_prepare_call(tensor_set *self, const shared_memory *outputs, bool evict);
+/* After each draw of a plug-in's inputs: outputs unwritten, zero or as drawn, and new guards. */
+void tensors_reset_outputs(tensor_set *self, const shared_memory *outputs);
+
+/* Takes the inputs and those outputs out of every cache. */
+void tensors_evict(const tensor_set *self, const shared_memory *outputs);
 
 runner_case tensors_describe(const tensor_set *self);
 

@@ -34,7 +34,7 @@ static bool is_float_input(const instance *subject, int argument)
 static double margin_of(const bench *self, int output, const void *got, size_t first, size_t count)
 {
     const instance_argument *truth = &self->now.arguments[output];
-    comparison pair = {truth->spec->type, got, truth->data, self->now.spec->tolerance};
+    comparison pair = {truth->spec->type, got, truth->data, truth->allowed, .is_rounded = true};
     return compare_worst_ratio(&pair, first, count);
 }
 

@@ -1,9 +1,12 @@
 /* Calls a run_kernel whose signature is known only at run time.
  *
  * On x86-64 and aarch64, pointers and integers fill their registers and then the stack in order,
- * eight floats have registers of their own, and a function ignores arguments that it does not
- * declare. So one signature with the most of each kind fits every kernel. */
+ * eight reals have registers of their own, of which a float is the low half, and a function ignores
+ * arguments that it does not declare. So one signature with the most of each kind fits every
+ * kernel. */
 #pragma once
+
+#include <string.h>
 
 #include "sandbox/runner/protocol.h"
 
@@ -14,13 +17,13 @@
 typedef struct {
     void *entry;
     int64_t words[RUNNER_MAX_ARGUMENTS];
-    float reals[RUNNER_MAX_REALS];
+    double reals[RUNNER_MAX_REALS];
 } invocation;
 
 #define EIGHT_OF(type) type, type, type, type, type, type, type, type
 #define EIGHT_AT(at) (at)[0], (at)[1], (at)[2], (at)[3], (at)[4], (at)[5], (at)[6], (at)[7]
 
-typedef void any_kernel(EIGHT_OF(float), EIGHT_OF(int64_t), EIGHT_OF(int64_t), EIGHT_OF(int64_t),
+typedef void any_kernel(EIGHT_OF(double), EIGHT_OF(int64_t), EIGHT_OF(int64_t), EIGHT_OF(int64_t),
                         EIGHT_OF(int64_t));
 
 static inline void invoke(const invocation *call)
@@ -35,7 +38,9 @@ static inline void invoke_bind(invocation *call, const runner_case *next, void *
     int words = 0, reals = 0;
     for (int i = 0; i < next->argument_count; i++) {
         const runner_argument *argument = &next->arguments[i];
-        if (argument->is_real)
+        if (argument->is_real && argument->type == DTYPE_FP32)
+            memcpy(&call->reals[reals++], &(float){(float)argument->real}, sizeof(float));
+        else if (argument->is_real)
             call->reals[reals++] = argument->real;
         else
             call->words[words++] = tensors[i] ? (intptr_t)tensors[i] : argument->integer;

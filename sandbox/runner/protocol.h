@@ -28,6 +28,7 @@ enum {
     RUNNER_MAX_REALS = 8,
     RUNNER_MAX_RANK = 8,
     RUNNER_MAX_LAUNCHES = 32,
+    RUNNER_MAX_CALL_BYTES = 65536,
 };
 
 typedef enum { SPAN_NONE, SPAN_BY_ACTIVITY, SPAN_BY_EVENTS } span_method;
@@ -103,20 +104,23 @@ typedef struct {
     runner_region region; /* NONE for a scalar */
     bool is_real;
     int64_t integer; /* or a tensor's offset in its region */
-    float real;
-    char name[64];
+    double real;
+    char name[72];
     dtype type;
+    char torch_type[32];
     int rank;
-    int64_t shape[RUNNER_MAX_RANK];
-    uint64_t bytes;
+    int64_t shape[RUNNER_MAX_RANK], strides[RUNNER_MAX_RANK];
+    uint64_t bytes; /* from its first element to its last */
 } runner_argument;
 
-/* Comes with the inputs, which cannot be mapped for writing, and the outputs. */
+/* Comes with the descriptors of the inputs and of the outputs. */
 typedef struct {
     uint64_t input_bytes, output_bytes;
-    uint64_t order_seed; /* for an emulator's choice of which thread runs first */
+    uint64_t order_seed;      /* for an emulator's choice of which thread runs first */
+    bool has_writable_inputs; /* as other judges' problems have: the check never reads them */
     int argument_count;
     runner_argument arguments[RUNNER_MAX_ARGUMENTS];
+    char call[RUNNER_MAX_CALL_BYTES]; /* empty, or JSON from the reference process, for Python */
 } runner_case;
 
 /* Sleeps while the word holds `seen`, for a millisecond at most. */

@@ -59,7 +59,8 @@ static void load_case(const runner_front *front)
     if (extras.fds[1] < 0)
         runner_fail(FAILURE_RUNTIME, "the kernel left so many files open that the runner has no "
                                      "descriptor for the next case: close what you open");
-    regions[REGION_INPUTS] = map_shared(extras.fds[0], next.input_bytes, PROT_READ);
+    regions[REGION_INPUTS] = map_shared(extras.fds[0], next.input_bytes,
+                                        PROT_READ | (next.has_writable_inputs ? PROT_WRITE : 0));
     regions[REGION_OUTPUTS] = map_shared(extras.fds[1], next.output_bytes, PROT_READ | PROT_WRITE);
     for (runner_area *area = &regions[REGION_INPUTS]; card && area <= &regions[REGION_OUTPUTS];
          area++)

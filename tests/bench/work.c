@@ -47,7 +47,7 @@ static double one_call(tensor_set *memory, bool in_full, char **answer)
     instance *subject = memory->subject;
     int64_t start_ns = clock_now_ns();
     instance_draw(subject);
-    tensors_prepare_call(memory, &memory->outputs, false);
+    tensors_reset_outputs(memory, &memory->outputs);
     double drawing_s = seconds_since(start_ns);
     if (!*answer) {
         instance_reference(subject, NULL, 0);

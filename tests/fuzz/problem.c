@@ -10,7 +10,8 @@ static void draw_if_small(instance *subject)
         return;
     int count = subject->problem->argument_count;
     for (int i = 0; i < count; i++)
-        subject->arguments[i].data = memory_alloc(subject->arguments[i].bytes, 1);
+        subject->arguments[i].data = subject->arguments[i].drawn =
+            memory_alloc(subject->arguments[i].bytes, 1);
     subject->plugin = &(kj_plugin){0};
     instance_draw(subject);
     for (int i = 0; i < count; i++) {

@@ -193,7 +193,8 @@ FOR_C = '@tilelang.jit(target="c")'
     ("source", "language", "device"),
     [
         ("import triton", "triton", "emu"),
-        ("import torch", "triton", "emu"),
+        ("import torch  # import triton", "pytorch", "cpu"),
+        ("import torch\nsource = '__global__ void k() {}'", "pytorch", "emu"),
         ("import triton  # not; import tilelang", "triton", "emu"),
         ('"""Ported.\nimport tilelang\n"""\nimport triton', "triton", "emu"),
         ("from triton import jit, tilelang_like", "triton", "emu"),
@@ -260,10 +261,6 @@ def test_the_runners_structures_and_numbers_are_those_of_the_c_headers(tmp_path)
     failures = {"RUNTIME": "runtime_error", "MEMORY": "memory_limit", "COMPILE": "compile_error"}
     failures |= {"RULE": "rule_violation", "CANNOT_RUN": "compiled"}
     claims += [f"FAILURE_{c} == {1 + bridge.VERDICTS.index(v)}" for c, v in failures.items()]
-    claims += [
-        f"DTYPE_{str(dtype)[6:].replace('bfloat', 'bf').replace('float', 'fp').upper()} == {index}"
-        for index, dtype in enumerate(bridge.DTYPES)
-    ]
     claims.append(f"sizeof ((runner_bell *)0)->words > {bridge.MAX_MESSAGE_BYTES + 40}")
     text = "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
     source = write(

@@ -14,7 +14,7 @@ static comparison pack(dtype type, tolerance allowed)
 {
     dtype_from_floats(type, got_values, got, COUNT);
     dtype_from_floats(type, expected_values, expected, COUNT);
-    return (comparison){type, got, expected, allowed};
+    return (comparison){type, got, expected, allowed, false};
 }
 
 static void start_equal(void)
@@ -84,7 +84,7 @@ TEST(counts_places_and_ratios_agree_with_the_rule_in_double_precision)
         }
         assert_in_range(failed, 1, count - 1);
         assert_int_equal(compare_count_failures(&pair, first, count), failed);
-        assert_int_equal(compare_count_nans(&pair, first, count), nans);
+        assert_int_equal(compare_count_suspects(&pair, first, count), nans);
         double ratio = compare_worst_ratio(&pair, first, count);
         assert_true(ratio == worst || fabs(ratio / worst - 1) < 1e-5);
 
@@ -141,8 +141,8 @@ TEST(integers_must_be_equal_even_where_floats_cannot_tell_them_apart)
 {
     const int32_t narrow[][2] = {{5, INT32_MAX}, {5, INT32_MAX - 1}};
     const int64_t wide[][2] = {{5, INT64_MAX}, {5, INT64_MAX - 1}};
-    const comparison pairs[] = {{DTYPE_INT32, narrow[0], narrow[1], {100, 1, false}},
-                                {DTYPE_INT64, wide[0], wide[1], {100, 1, false}}};
+    const comparison pairs[] = {{DTYPE_INT32, narrow[0], narrow[1], {0, 0, false}, false},
+                                {DTYPE_INT64, wide[0], wide[1], {0, 0, false}, false}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         assert_int_equal(compare_count_failures(&pairs[i], 0, 1), 0);
         assert_int_equal(compare_count_failures(&pairs[i], 0, 2), 1);
@@ -183,7 +183,7 @@ TEST(failures_are_told_apart_as_unwritten_nan_or_zero_and_placed_in_columns)
         assert_int_equal(found.zeros, 2);
         assert_int_equal(found.first_column, 10);
         assert_int_equal(found.last_column, 42);
-        assert_int_equal(compare_count_nans(&pair, 0, COUNT), info->is_float ? 4 : 0);
+        assert_int_equal(compare_count_suspects(&pair, 0, COUNT), info->is_float ? 4 : 3);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <sodium.h>
 
 #include "problems/draw.h"
+#include "problems/instance.h"
 
 enum { COUNT = 300007 };
 
@@ -14,12 +15,7 @@ static double values[COUNT];
 
 static void draw(dtype type, draw_kind kind, double first, double second, double at_least)
 {
-    problem_argument spec = {.type = type, .role = ROLE_INPUT, .rank = 1, .draw = kind};
-    instance_argument input = {.spec = &spec,
-                               .count = COUNT,
-                               .draw_parameters = {first, second},
-                               .at_least = at_least,
-                               .data = data};
+    draw_target input = {type, kind, {first, second}, at_least, data, COUNT};
     random_key key = random_key_from_seed(type);
     dtype_fill(type, data, dtype_of(type)->unwritten_bits, COUNT + 1);
     draw_whole(&input, &key);
@@ -60,12 +56,7 @@ TEST(a_large_input_is_looked_up_to_the_same_bits_as_a_small_one_is_computed)
     static uint16_t large[4 * COUNT];
     for (dtype type = DTYPE_FP16; type <= DTYPE_BF16; type++) {
         draw(type, DRAW_NORMAL, 0.5, 2, -1);
-        problem_argument spec = {.type = type, .role = ROLE_INPUT, .rank = 1, .draw = DRAW_NORMAL};
-        instance_argument input = {.spec = &spec,
-                                   .count = COUNT_OF(large),
-                                   .draw_parameters = {0.5, 2},
-                                   .at_least = -1,
-                                   .data = large};
+        draw_target input = {type, DRAW_NORMAL, {0.5, 2}, -1, large, COUNT_OF(large)};
         random_key key = random_key_from_seed(type);
         draw_whole(&input, &key);
         assert_memory_equal(large, data, COUNT * sizeof *large);
@@ -76,20 +67,12 @@ TEST(a_large_inputs_rows_are_looked_up_to_the_same_bits_as_a_small_ones_are_comp
 {
     enum { WIDTH = 5003, FEW = DRAW_ONE_ROW_IN * WIDTH };
     static uint16_t small[FEW], large[4 * FEW];
-    problem_argument spec = {
-        .type = DTYPE_FP16, .role = ROLE_INPUT, .rank = 2, .draw = DRAW_NORMAL};
-    instance_argument input = {.spec = &spec,
-                               .shape = {DRAW_ONE_ROW_IN, WIDTH},
-                               .count = FEW,
-                               .draw_parameters = {0.5, 2},
-                               .at_least = -1,
-                               .data = small};
+    draw_target input = {DTYPE_FP16, DRAW_NORMAL, {0.5, 2}, -1, small, FEW};
     random_key key = random_key_from_seed(1);
-    draw_some_rows(&input, &key);
-    input.shape[0] *= 4;
+    draw_some_rows(&input, WIDTH, &key);
     input.count *= 4;
     input.data = large;
-    draw_some_rows(&input, &key);
+    draw_some_rows(&input, WIDTH, &key);
     assert_false(sodium_is_zero((const uint8_t *)small, sizeof small));
     assert_memory_equal(large, small, sizeof small);
 }
@@ -191,7 +174,8 @@ static void open_inputs(pair_of_inputs *self, const char *shape, uint64_t seed)
     assert_true(instance_plan(&self->subject, self->owner, self->owner->suites[0].cases, &plugin,
                               seed, &error));
     for (int i = 0; i < 2; i++)
-        self->subject.arguments[i].data = memory_alloc(self->subject.arguments[i].bytes, 1);
+        self->subject.arguments[i].data = self->subject.arguments[i].drawn =
+            memory_alloc(self->subject.arguments[i].bytes, 1);
 }
 
 static void close_inputs(pair_of_inputs *self)

@@ -75,6 +75,8 @@ class Work:
 class Problem(ABC):
     """Gradients are off. Every tensor that is passed in lies on the source's device."""
 
+    is_own_format = False  # problem.json, which states what another format leaves to be found out
+
     @abstractmethod
     def cases(self, suite: str) -> list[Case]:
         """`suite` is "full" on a card, "small" on cpu and "tiny" on emu, unless the user chose."""

@@ -2,7 +2,7 @@
 those of sandbox/runner/protocol.h and serve.h."""
 
 import ctypes
-import math
+import json
 import sys
 from collections.abc import Callable
 from ctypes import CFUNCTYPE, POINTER, c_int, c_int64, c_uint64, c_void_p
@@ -12,12 +12,11 @@ from typing import Any
 import torch
 
 from .failure import Failure, failure_for
-from .kernel import Kernel
+from .kernel import Kernel, Values
 from .order import Order
 
 LIBRARY = Path(__file__).parents[2] / "libkjudge-runner.so"
-# In the order of dtype, and of runner_failure from 1.
-DTYPES = (torch.float16, torch.bfloat16, torch.float32, torch.int32, torch.int64)
+# In the order of runner_failure, from 1.
 VERDICTS = ("runtime_error", "memory_limit", "compile_error", "rule_violation", "compiled")
 MAX_MESSAGE_BYTES = 850
 
@@ -27,11 +26,13 @@ class Argument(ctypes.Structure):
         ("region", c_int),
         ("is_real", ctypes.c_bool),
         ("integer", c_int64),
-        ("real", ctypes.c_float),
-        ("name", ctypes.c_char * 64),
+        ("real", ctypes.c_double),
+        ("name", ctypes.c_char * 72),
         ("type", c_int),
+        ("torch_type", ctypes.c_char * 32),
         ("rank", c_int),
         ("shape", c_int64 * 8),
+        ("strides", c_int64 * 8),
         ("bytes", c_uint64),
     )
 
@@ -41,8 +42,10 @@ class Case(ctypes.Structure):
         ("input_bytes", c_uint64),
         ("output_bytes", c_uint64),
         ("order_seed", c_uint64),
+        ("has_writable_inputs", ctypes.c_bool),
         ("argument_count", c_int),
         ("arguments", Argument * 32),
+        ("call", ctypes.c_char * 65536),
     )
 
 
@@ -55,12 +58,6 @@ class Front(ctypes.Structure):
         ("unbind", CFUNCTYPE(None)),
         ("allocate", CFUNCTYPE(c_void_p, c_uint64)),
     )
-
-
-def _as_written(real: float) -> float:
-    """1e-06, and not the double nearest to its float."""
-    short = (float(f"{real:.{digits}g}") for digits in range(1, 10))
-    return next((value for value in short if ctypes.c_float(value).value == real), real)
 
 
 class Memory:
@@ -81,15 +78,36 @@ class Memory:
                 return block[offset : offset + size]
         return torch.frombuffer((ctypes.c_char * size).from_address(address), dtype=torch.uint8)
 
+    def _tensor(
+        self, address: int, size: int, dtype: str, shape: Any, strides: Any
+    ) -> torch.Tensor:
+        stored = self._bytes_at(address, size or 1)[:size]
+        return stored.view(getattr(torch, dtype)).as_strided(shape, strides)
+
     def _value(self, argument: Any, address: int | None) -> torch.Tensor | int | float:
-        if address is None:
-            return _as_written(argument.real) if argument.is_real else int(argument.integer)
-        shape, dtype = argument.shape[: argument.rank], DTYPES[argument.type]
-        return self._bytes_at(address, math.prod(shape) * dtype.itemsize).view(dtype).view(shape)
+        dtype, rank = argument.torch_type.decode(), argument.rank
+        if address is not None:
+            shape, strides = argument.shape[:rank], argument.strides[:rank]
+            return self._tensor(address, argument.bytes, dtype, shape, strides)
+        if argument.is_real:
+            return float(argument.real)
+        return bool(argument.integer) if dtype == "bool" else int(argument.integer)
+
+    def _unpack(self, packed: dict[str, Any], addresses: Any) -> Any:
+        if "value" in packed:
+            return packed["value"]
+        index, offset, *form = packed["at"]
+        return self._tensor(addresses[index] + offset, *form)
 
     def bind(self, case: Any, addresses: Any) -> None:
-        arguments, names = case.contents.arguments, enumerate(self._order.arguments)
-        self._kernel.bind({name: self._value(arguments[i], addresses[i]) for i, name in names})
+        call = json.loads(case.contents.call or "{}")
+        values: Values
+        if packed := call.get("packed"):
+            values = {each["name"]: self._unpack(each, addresses) for each in packed}
+        else:
+            arguments = enumerate(case.contents.arguments[: case.contents.argument_count])
+            values = {each.name.decode(): self._value(each, addresses[i]) for i, each in arguments}
+        self._kernel.bind(values, call)
 
     def unbind(self) -> None:
         self._kernel.unbind()

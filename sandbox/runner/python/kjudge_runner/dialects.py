@@ -13,6 +13,9 @@ def prepare(order: Order) -> Dialect:
     if order.torch_device == "npu":
         # Before the runner starts ACL, since an older torch_npu must be the first to.
         importlib.import_module("torch_npu").npu.set_device(0)
+    # As in a reference, fp32 means fp32.
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.allow_tf32 = False
     if order.language == "triton":
         from .with_triton import Triton
 
@@ -21,8 +24,5 @@ def prepare(order: Order) -> Dialect:
         from .with_tilelang import TileLang
 
         return TileLang()
-    # A baseline is the formula in true fp32.
-    torch.backends.cuda.matmul.allow_tf32 = False
-    torch.backends.cudnn.allow_tf32 = False
     torch.set_grad_enabled(False)
     return Dialect()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import PurePath
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import torch
 
@@ -19,6 +19,9 @@ Values = dict[str, torch.Tensor | int | float]
 
 # The submission's folder as a package, so that relative imports work and a file may have any name.
 PACKAGE = "kjudge_submission"
+
+# Of a problem's reference as its baseline. It takes a case, and gives the function to call.
+REFERENCE_ENTRY = "bind_case"
 
 # Taken before a submission can replace it.
 _copy = torch._C.TensorBase.copy_
@@ -63,6 +66,8 @@ class Kernel:
         self._loaded: tuple[Source, dict[str, Any]] | None = None
         self._globals: dict[str, Any] = {}
         self._values: Values = {}
+        self._case: dict[str, Any] = {}
+        self._outputs = order.outputs  # the names of those that the entry returns
         self._arguments: list[torch.Tensor | int | float] = []
         self._returned: list[torch.Tensor] = []
 
@@ -114,7 +119,7 @@ class Kernel:
         name, arguments = self._entry.name, self._entry.arguments
         if not callable(function):
             raise Failure("compile_error", f"{source.name} does not define {name} when imported")
-        if not inspect.isfunction(function):
+        if not inspect.isfunction(function) or name == REFERENCE_ENTRY:
             return function
         try:
             inspect.signature(function, follow_wrapped=False).bind(*arguments)
@@ -124,11 +129,15 @@ class Kernel:
             raise Failure("compile_error", f"{place}: the judge calls {call}: {error}") from None
         return function
 
-    def bind(self, values: Values) -> None:
+    def bind(self, values: Values, case: dict[str, Any] | None = None) -> None:
+        """`case` is what the reference process says of it: see kjudge_reference/plan.py."""
         if self._loaded and not self._globals:
             self._start(*self._loaded)
-        self._values = values
+        self._values, self._case = values, case or {}
         self._arguments = [values[name] for name in self._entry.arguments]
+        if self._entry.name == REFERENCE_ENTRY:
+            self._function = self._globals[REFERENCE_ENTRY](values, self._case)
+            self._outputs = self._case["returned"]
 
     def unbind(self) -> None:
         self._values, self._arguments, self._returned = {}, [], []
@@ -143,13 +152,15 @@ class Kernel:
         except BaseException as error:
             raise self._dialect.reconsider(error, self._failure(error), self._values) from None
         self._dialect.after_call()
-        if self._entry.returns_outputs:
+        if self._entry.name == REFERENCE_ENTRY:
+            self._returned = cast(list[torch.Tensor], returned)
+        elif self._entry.returns_outputs:
             self._returned = self._check_returned(returned)
 
     def _check_returned(self, returned: object) -> list[torch.Tensor]:
         """Only finished bytes will do. A subclass could compute when it is read, and another type,
         shape or layout would leave work to the copy, which a card's clock does not see."""
-        entry, names = self._entry.name, self._order.outputs
+        entry, names = self._entry.name, self._outputs
         tensors: list[Any] = list(returned) if isinstance(returned, tuple | list) else [returned]
         if len(tensors) != len(names):
             got = f"{len(tensors)} values" if len(tensors) != 1 else _describe(tensors[0])
@@ -170,7 +181,7 @@ class Kernel:
             return
         # A mode that the submission left active would get to run here.
         with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch(), torch.no_grad():
-            for name, tensor in zip(self._order.outputs, returned, strict=True):
+            for name, tensor in zip(self._outputs, returned, strict=True):
                 output = self._values[name]
                 assert isinstance(output, torch.Tensor)
                 _copy(output, tensor)

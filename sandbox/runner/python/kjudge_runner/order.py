@@ -15,7 +15,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Order:
-    # "torch" is a baseline or the empty kernel.
+    # "torch" is the language pytorch, a baseline or the empty kernel.
     language: Literal["torch", "triton", "tilelang"]
     device: str  # its kind: cpu, emu, cuda, maca or ascend
     rules: Literal["none", "strict", "open"]

@@ -1,0 +1,171 @@
+#include "judged/reference/channel.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/parallel.h"
+#include "judged/build/interpreter.h"
+#include "judged/build/problem_code.h"
+#include "judged/build/sandbox_files.h"
+#include "judged/device/cards.h"
+#include "judged/device/cores.h"
+#include "sandbox/message.h"
+
+enum { POLL_EVERY_MS = 5, MAX_REPLY_BYTES = 64 << 20 };
+
+/* Before the job's end, in which the process can say where it is stuck. */
+static const double last_words_s = 0.5;
+
+static bool make_program(const recipe_order *order, program *built, errmsg *error)
+{
+    const device *host = order->host;
+    AUTO_FREE char *packages = text_format("torch %s", host->kind->python_packages ?: "");
+    if (!interpreter_prepare(order->python, packages, built, error))
+        return false;
+    problem_code_add_python(order, built);
+    text_list_add(&built->view.paths, "%s/python", file_home());
+    /* PyTorch names its caches after the user, and NumPy would start a thread for each core. */
+    text_list_add_words(&built->view.environment,
+                        "PYTHONUTF8=1 USER=nobody OPENBLAS_NUM_THREADS=1");
+    text_list_add(&built->view.environment, "OMP_NUM_THREADS=%d", CPU_COUNT(&cores_plan()->all));
+    if (host->card)
+        cards_expose(host->kind, host->card, (card_use){.is_unconfined = order->rules->unconfined},
+                     &built->view);
+    text_list_add(&built->command, "-B");
+    text_list_add(&built->command, "%s/python/serve_reference.py", file_home());
+    return true;
+}
+
+bool channel_open(reference_channel *self, const recipe_order *order, errmsg *error)
+{
+    *self = (reference_channel){.rules = order->rules, .socket = -1};
+    CLEANUP(program_free) program built = {0};
+    CLEANUP(sandbox_files_close) sandbox_files files = {0};
+    if (!make_program(order, &built, error) || !sandbox_files_add(&files, &built.files, error))
+        return false;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return FAIL(error, "cannot make a socket pair: %m");
+    self->socket = ends[0];
+    AUTO_CLOSE int their_end = ends[1];
+    confinement roomy = confinement_for_trusted(order->rules);
+    sandbox_spec spec = {.command = &built.command,
+                         .files = files.files,
+                         .file_count = files.count,
+                         .channel = their_end,
+                         .view = &built.view,
+                         .cores = &cores_plan()->all,
+                         .limits = confinement_limits(&roomy, (double)problem_code_memory_bytes()),
+                         .unconfined = roomy.unconfined};
+    return (self->box = sandbox_start(&spec, error));
+}
+
+/* Sends what is left of the request, and receives what there is of the reply. */
+static void exchange(const reference_channel *self, const char **unsent, buffer *reply)
+{
+    struct pollfd waiting = {self->socket, POLLIN | (**unsent ? POLLOUT : 0), 0};
+    poll(&waiting, 1, POLL_EVERY_MS);
+    ssize_t count =
+        **unsent ? send(self->socket, *unsent, strlen(*unsent), MSG_NOSIGNAL | MSG_DONTWAIT) : 0;
+    *unsent += count > 0 ? count : 0;
+    char part[1 << 16];
+    if ((count = recv(self->socket, part, sizeof part, MSG_DONTWAIT)) > 0)
+        buffer_append(reply, part, (size_t)count);
+}
+
+static bool has_line(const buffer *reply)
+{
+    return reply->size > 0 && reply->data[reply->size - 1] == '\n';
+}
+
+/* The job's time may run out in anyone's turn. It is the problem's fault if this request alone took
+ * what a submission's call may not. */
+static void fail_for_time(const reference_channel *self, int64_t began_ns, const char *place,
+                          outcome *result)
+{
+    const job_limits *limits = &self->rules->limits;
+    double taken_s = (double)(clock_now_ns() - began_ns) / 1e9;
+    if (taken_s + last_words_s > fmin(limits->call_s, limits->job_s / 4))
+        errmsg_set(&result->message, "%sthe problem's code was still running at the limit of %g s",
+                   place, limits->job_s);
+    else
+        confinement_in_time(&(confinement){.limits = *limits}, result);
+}
+
+/* Python's faulthandler has printed the stack of a crash, innermost frame first. */
+static void fail_for_ending(const reference_channel *self, errmsg *error)
+{
+    const char *output = buffer_text(sandbox_output(self->box)),
+               *ending = sandbox_ending(self->box);
+    const char *frame = strstr(output, "/problem/");
+    char file[200], line[12];
+    if (frame && sscanf(frame, "/problem/%199[^\"\n]\", line %11[0-9]", file, line) == 2) {
+        errmsg_set(error, "%s:%s: the problem's code %s", file, line, ending);
+        return;
+    }
+    /* Only a failure to start leaves a traceback, whose last line says why. */
+    const char *last = "";
+    for (const char *at = strstr(output, "Traceback"); at && *at; at += strspn(at, "\n")) {
+        last = at;
+        at += strcspn(at, "\n");
+    }
+    errmsg_set(error, "the reference process %s%s%.*s", ending, *last ? ": " : "",
+               (int)strcspn(last, "\n"), last);
+}
+
+static sandbox_state converse(const reference_channel *self, const char *line, const int *fds,
+                              int fd_count, buffer *reply)
+{
+    parallel_rest();
+    sandbox_resume(self->box);
+    /* The descriptors go with the first byte. If that fails, the process has ended. */
+    line += message_send(self->socket, line, 1, fds, fd_count) ? 1 : strlen(line);
+    for (;;) {
+        exchange(self, &line, reply);
+        if (has_line(reply))
+            return sandbox_freeze(self->box);
+        sandbox_state state = sandbox_poll(self->box, self->rules->deadline_ns);
+        if (state != SANDBOX_ALIVE || reply->size > MAX_REPLY_BYTES)
+            return state;
+    }
+}
+
+cJSON *channel_ask(reference_channel *self, cJSON *request, const int *fds, int fd_count,
+                   bool *in_hidden_case, outcome *result)
+{
+    int64_t began_ns = clock_now_ns();
+    json_add_number(request, "deadline", (double)self->rules->deadline_ns / 1e9 - last_words_s);
+    AUTO_FREE char *text = json_print(request), *line = text_format("%s\n", text);
+    CLEANUP(buffer_free) buffer received = {0};
+    sandbox_state state = converse(self, line, fds, fd_count, &received);
+    errmsg *error = &result->message;
+    AUTO_JSON cJSON *reply =
+        has_line(&received) ? json_parse(received.data, received.size, error) : NULL;
+    const char *fault = json_get_text(reply, "error"), *place = json_get_text(reply, "stuck_at");
+    if (in_hidden_case)
+        *in_hidden_case = cJSON_IsTrue(json_get(reply, "hidden"));
+    if (fault)
+        errmsg_set(error, "%s", fault);
+    else if (place || state == SANDBOX_OVER_TIME)
+        fail_for_time(self, began_ns, place ?: "", result);
+    else if (state == SANDBOX_BROKEN)
+        errmsg_set(error, "%s", sandbox_ending(self->box));
+    else if (state != SANDBOX_ALIVE)
+        fail_for_ending(self, error);
+    else if (!reply)
+        errmsg_set(error, "the problem's code wrote to descriptor 3, which the judge needs");
+    else
+        return TAKE(reply);
+    return NULL;
+}
+
+void channel_close(reference_channel *self)
+{
+    sandbox_free_at(&self->box);
+    memory_close_at(&self->socket);
+}

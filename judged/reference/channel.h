@@ -1,0 +1,22 @@
+/* Starts the reference process in its sandbox, and exchanges lines of JSON with it. After its first
+ * reply it is stopped whenever no request is under way. */
+#pragma once
+
+#include "judged/build/recipe.h"
+
+typedef struct {
+    const confinement *rules;
+    sandbox *box;
+    int socket;
+} reference_channel;
+
+/* It imports PyTorch meanwhile, and leaves a card alone until the first request. Close the channel
+ * even after a failure. */
+bool channel_open(reference_channel *self, const recipe_order *order, errmsg *error);
+
+/* NULL if the problem's code failed or took too long. `in_hidden_case`, unless it is NULL, then
+ * says whether that was while a hidden case was planned. The caller frees the reply. */
+cJSON *channel_ask(reference_channel *self, cJSON *request, const int *fds, int fd_count,
+                   bool *in_hidden_case, outcome *result);
+
+void channel_close(reference_channel *self);

@@ -1,0 +1,81 @@
+#include "judged/reference/process.h"
+
+#include "judged/reference/channel.h"
+
+typedef struct {
+    reference base;
+    const problem *target;
+    reference_order order;
+    reference_channel channel;
+    case_facts *facts;
+    bool *failed_in_hidden;
+} reference_process;
+
+static bool describe(reference *base, instance **cases, size_t *count, outcome *result)
+{
+    reference_process *self = (reference_process *)base;
+    AUTO_JSON cJSON *request = request_to_plan(&self->order, *cases, *count);
+    self->facts->document =
+        channel_ask(&self->channel, request, NULL, 0, self->failed_in_hidden, result);
+    if (!self->facts->document)
+        return false;
+    free(*cases);
+    if (!reply_read_cases(self->facts, cases, count, &result->message))
+        return false;
+    for (instance *subject = *cases; subject < *cases + *count; subject++) {
+        bool hidden = subject->spec->hidden;
+        subject->problem = self->target;
+        subject->key =
+            instance_key(subject->spec, hidden ? self->order.hidden_seed : self->order.seed);
+    }
+    return true;
+}
+
+static cJSON *ask_about_call(reference *base, const char *step, const tensor_set *memory,
+                             const shared_memory *outputs, outcome *result)
+{
+    AUTO_JSON cJSON *request = request_for_call(step, memory->subject, memory->offsets);
+    const int areas[] = {memory->inputs.fd, outputs->fd};
+    return channel_ask(&((reference_process *)base)->channel, request, areas, 2, NULL, result);
+}
+
+static bool prepare(reference *base, tensor_set *memory, const shared_memory *outputs,
+                    outcome *result)
+{
+    AUTO_JSON cJSON *reply = ask_about_call(base, "prepare", memory, outputs, result);
+    return reply;
+}
+
+/* Every element of every call is compared. */
+static bool check(reference *base, const tensor_set *memory, const shared_memory *outputs,
+                  bool in_full, kj_random *secret, outcome *result)
+{
+    (void)in_full, (void)secret;
+    AUTO_JSON cJSON *reply = ask_about_call(base, "check", memory, outputs, result);
+    if (!reply || cJSON_IsTrue(json_get(reply, "passed")))
+        return reply;
+    AUTO_FREE char *message =
+        reply_read_rejection(json_get(reply, "rejection"), memory->subject, &result->message);
+    return message && REJECT(result, VERDICT_WRONG_ANSWER, "%s", message);
+}
+
+static void end(reference *base)
+{
+    channel_close(&((reference_process *)base)->channel);
+    free(base);
+}
+
+reference *reference_of_process(const recipe_order *build, const reference_order *order,
+                                case_facts *facts, bool *failed_in_hidden, errmsg *error)
+{
+    reference_process *self = memory_alloc(1, sizeof *self);
+    *self = (reference_process){.base = {describe, prepare, check, end},
+                                .target = build->target,
+                                .order = *order,
+                                .facts = facts};
+    self->failed_in_hidden = failed_in_hidden;
+    if (channel_open(&self->channel, build, error))
+        return &self->base;
+    end(&self->base);
+    return NULL;
+}

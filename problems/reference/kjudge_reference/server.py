@@ -1,0 +1,144 @@
+"""Answers the judge, whose end is judged/reference/. Each request and reply is a line of JSON."""
+
+import faulthandler
+import json
+import mmap
+import os
+import socket
+import sys
+import threading
+import time
+import traceback
+from typing import Any
+
+import torch
+
+from . import dtypes, faults, inputs, loading, plan
+from .call import Call
+from .case import JudgedCase
+from .layout import Areas
+from .problem import Case, ProblemError
+
+CHANNEL_FD = 3
+Message = dict[str, Any]
+
+
+def _own_case(fields: Message) -> Case:
+    return Case(fields["name"], fields["values"], fields["warmups"], fields["calls"], fields)
+
+
+class Reference:
+    def __init__(self) -> None:
+        self.is_in_hidden_case = False
+        self._cases: list[plan.PlannedCase] = []
+        self._current: plan.PlannedCase | None = None
+        self._call: Call | None = None
+        self._mapped: dict[int, torch.Tensor] = {}
+
+    def plan(self, request: Message, fds: list[int]) -> Message:
+        dtypes.learn(request["types"])
+        problem, source, suite = loading.open_problem()
+        cases = [*map(_own_case, request["cases"])] or problem.cases(suite)
+        names, only = [case.name for case in cases], request["only_case"]
+        # To replay a hidden case that the judge added.
+        base, _, kind = (only or "").rpartition(".")
+        replays = only not in names and base in names and kind in inputs.HIDDEN
+        only = base if replays else only
+        if only and only not in names:
+            raise ProblemError(f"the suite {suite} has no case '{only}'; it has {', '.join(names)}")
+        if not cases or len(set(names)) < len(names):
+            raise ProblemError(f"the suite {suite} has no case, or two of one name")
+        for case in (case for case in cases if only in (None, case.name)):
+            hidden = self.is_in_hidden_case = problem.is_own_format and case.data["hidden"]
+            key = f"{request['hidden_key' if hidden else 'key']} {case.name}"
+            judged = JudgedCase(problem, case, source.device, key, request["as_published"])
+            self._cases.append(plan.plan_case(judged, hidden, request["ranked"], request["timed"]))
+        self.is_in_hidden_case = False
+        public = [planned for planned in self._cases if not planned.is_hidden]
+        if replays:
+            self._cases = [plan.vary(public[0], kind)]
+        elif request["ranked"] and not only and public and not request["as_published"]:
+            self._cases += plan.add_hidden_cases(public, request["hidden_key"])
+        return {"cases": [planned.describe() for planned in self._cases]}
+
+    def _map(self, fd: int) -> torch.Tensor:
+        identity = os.fstat(fd).st_ino
+        if identity not in self._mapped:
+            self._mapped[identity] = torch.frombuffer(mmap.mmap(fd, 0), dtype=torch.uint8)
+        return self._mapped[identity]
+
+    def _areas(self, request: Message, fds: list[int]) -> Areas:
+        return Areas(self._map(fds[0]), self._map(fds[1]), request["offsets"])
+
+    def prepare(self, request: Message, fds: list[int]) -> Message:
+        planned = next(planned for planned in self._cases if planned.name == request["case"])
+        if planned is not self._current:
+            self._current, self._call, self._mapped = planned, None, {}
+            planned.judged.prepare()
+        seed = inputs.derive_seed(request["key"])
+        if not self._call or self._call.seed != seed:
+            self._call = None  # so that two calls' inputs are never held at once
+            self._call = Call(planned.judged, planned.layout, seed)
+        self._call.prepare(self._areas(request, fds))
+        return {}
+
+    def check(self, request: Message, fds: list[int]) -> Message:
+        assert self._current
+        assert self._call
+        areas = self._areas(request, fds)
+        found = self._call.check(areas)
+        if not found:
+            return {"passed": True}
+        slot = self._current.layout.slots.get(found.output)
+        words = found.message[: faults.MAX_MESSAGE_CHARACTERS]
+        rejection = {"message": words, "output": found.output, "mismatch": found.mismatch}
+        if slot:
+            rejection |= {"shape": slot.shape, "type": dtypes.of(areas.tensor(slot)).name}
+        return {"rejection": rejection}
+
+
+def _receive(channel: socket.socket) -> tuple[Message, list[int]]:
+    line, fds = b"", []
+    while not line.endswith(b"\n"):
+        part, more, _, _ = socket.recv_fds(channel, 1 << 20, 2)
+        if not part:
+            os._exit(0)
+        line, fds = line + part, fds + more
+    return json.loads(line), fds
+
+
+def _send(reply: Message) -> None:
+    line = json.dumps(reply, ensure_ascii=False).replace("\\u0000", " ")
+    with open(CHANNEL_FD, "wb", closefd=False) as stream:
+        stream.write(line.encode(errors="replace") + b"\n")
+
+
+def _give_up() -> None:
+    """From a thread, since a signal's handler would wait for a long operator to return."""
+    frame = sys._current_frames()[threading.main_thread().ident or 0]
+    _send({"stuck_at": faults.place(traceback.walk_stack(frame), loading.PROBLEM_FOLDER)})
+
+
+def serve() -> None:
+    channel = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CHANNEL_FD)
+    reference = Reference()
+    faulthandler.enable(2, all_threads=False)
+    sys.stdout = sys.stderr = printed = faults.Discard()
+    while True:
+        request, fds = _receive(channel)
+        printed.count = 0
+        alarm = threading.Timer(request["deadline"] - time.monotonic(), _give_up)
+        alarm.start()
+        try:
+            reply = getattr(reference, request["do"])(request, fds)
+            # Nothing of this process may still run on the card when a kernel is timed.
+            for kind in ("cuda", "npu"):
+                if (card := getattr(torch, kind, None)) and card.is_initialized():
+                    card.synchronize()
+        except BaseException as error:
+            words = faults.describe(error, loading.PROBLEM_FOLDER, isinstance(error, ProblemError))
+            reply = {"error": words, "hidden": reference.is_in_hidden_case}
+        alarm.cancel()
+        for fd in fds:
+            os.close(fd)
+        _send(reply)

@@ -1,0 +1,76 @@
+"""Finds the wrong answers that a case would pass, and tightens its tolerance where that helps."""
+
+from dataclasses import dataclass
+
+import torch
+
+from . import compare, dtypes, inputs
+from .case import JudgedCase, Tensors
+from .compare import Comparison
+from .problem import Arguments
+
+# Zeros fail each of these, whatever the output.
+_TIGHTER_RTOLS = (0.005, 0.02, 0.1, 0.3)
+_MOST_INPUTS_TRIED = 4
+
+
+@dataclass(frozen=True)
+class WrongAnswer:
+    kind: str  # zeros, copy or stale
+    words: str
+    outputs: Tensors  # in place of the right ones
+
+
+def _zeros(expected: Tensors) -> list[WrongAnswer]:
+    return [
+        WrongAnswer(
+            "zeros", f"zeros in {name}", {name: torch.zeros_like(dtypes.bits(t)).view(t.dtype)}
+        )
+        for name, t in expected.items()
+        if t.numel()
+    ]
+
+
+def copies(given: Arguments, expected: Tensors) -> list[WrongAnswer]:
+    found = [
+        WrongAnswer(
+            "copy",
+            f"{name} left as it was" if source == name else f"a copy of {source} in {name}",
+            {name: tensor},
+        )
+        for name, wanted in expected.items()
+        for source, tensor in inputs.tensors_read(given).items()
+        if (tensor.shape, tensor.dtype) == (wanted.shape, wanted.dtype) and wanted.numel()
+    ]
+    return found[: _MOST_INPUTS_TRIED * len(expected)]
+
+
+def find(
+    judged: JudgedCase, given: Arguments, expected: Tensors, stale: Tensors | None
+) -> list[WrongAnswer]:
+    """Those that pass the problem as it was published."""
+    tried = _zeros(expected) + copies(given, expected)
+    if stale:
+        tried.append(WrongAnswer("stale", "the output for other inputs", stale))
+    return [
+        wrong
+        for wrong in tried
+        if not judged.published_rejection(given, expected | wrong.outputs, expected)
+    ]
+
+
+def tighten(judged: JudgedCase, given: Arguments, expected: Tensors, names: list[str]) -> None:
+    """Gives each of those outputs the tightest tolerance that leaves rounding twice the room it
+    needs. An output that is only rounding noise gets none."""
+    moved = judged.expect(inputs.rounded_otherwise(given))
+    for name in names:
+        wanted = expected[name]
+        if not dtypes.of(wanted).is_float or compare.rms(wanted) == 0:
+            continue
+        published = judged.problem.tolerance(judged.case, name)
+        least = max(dtypes.of(wanted).default_rtol, published.rtol if published else 0)
+        for rtol in (rtol for rtol in _TIGHTER_RTOLS if rtol >= least):
+            half = compare.relative_tolerance(wanted, rtol / 2)
+            if Comparison(moved[name], wanted, half, is_rounded=True).passes():
+                judged.tightened[name] = rtol
+                break

@@ -1,0 +1,11 @@
+"""Starts the reference process."""
+
+import gc
+
+# PyTorch makes millions of objects that never die, and collecting among them slows its import.
+gc.disable()
+from kjudge_reference.server import serve  # noqa: E402
+
+gc.freeze()
+gc.enable()
+serve()

@@ -1,0 +1,2 @@
+def run_kernel(A, B, N):
+    A += B
