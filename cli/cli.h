@@ -39,5 +39,8 @@ int cli_parse(int argc, char **argv, const cli_option *options, int min_operands
 /* Prints "kjudge: ..." on stderr and returns `status`. */
 int cli_fail(int status, const char *format, ...) PRINTF_LIKE(2);
 
+/* Returns `status`, unless stdout could not be written. */
+int cli_flush(int status);
+
 /* On one line of stdout, at once. */
 void cli_print_json(const cJSON *value);

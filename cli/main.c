@@ -25,6 +25,7 @@ static const command commands[] = {
      "  --config FILE  take limits and peaks from a settings file\n"
      "  --json         print the report as JSON, and nothing else\n"
      "  --html FILE    also write the result page, with its charts, as one file\n"
+     "  --recalibrate  measure this host's baselines and peaks again\n"
      "  --watch        judge again whenever a file is saved\n"
      "  --profile-to FILE  where profile mode saves the raw report (default: named for the case)\n"
      "  --no-sandbox   for your own code, on a host that forbids namespaces\n"},
@@ -123,7 +124,11 @@ int main(int argc, char **argv)
         return cli_fail(EXIT_JUDGE_FAILED, "cannot get random numbers from the system");
     /* So that a low `ulimit -f` is an error with a message. */
     signal(SIGXFSZ, SIG_IGN);
-    int status = chosen->run(argc - words, argv + words);
+    return cli_flush(chosen->run(argc - words, argv + words));
+}
+
+int cli_flush(int status)
+{
     if (fflush(stdout) != 0 || ferror(stdout))
         return cli_fail(EXIT_JUDGE_FAILED, "cannot write to stdout");
     return status;

@@ -9,14 +9,15 @@ static int ascending(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* The count of samples under the true median is binomial. Gives the most that can be dropped from
- * each end while the chance of the median being among them stays within 2.5%. */
-static size_t droppable(size_t count)
+/* The count of samples under the true quantile is binomial. Gives the most that can be dropped from
+ * the low end while the chance of the quantile being among them stays within 2.5%. */
+static size_t droppable(size_t count, double quantile)
 {
-    double n = (double)count, log_chance = -n * M_LN2, tail = exp(log_chance);
+    double n = (double)count, log_chance = n * log(1 - quantile), tail = exp(log_chance);
     size_t dropped = 0;
     for (;; dropped++) {
-        log_chance += log((n - (double)dropped) / ((double)dropped + 1));
+        log_chance +=
+            log((n - (double)dropped) / ((double)dropped + 1) * quantile / (1 - quantile));
         tail += exp(log_chance);
         if (tail > 0.025)
             return dropped;
@@ -47,7 +48,7 @@ sample_summary statistics_summarise(double *samples, size_t count)
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += samples[i];
-    size_t dropped = droppable(count);
+    size_t dropped = droppable(count, 0.5);
     double mean = sum / (double)count, margin = mean_margin(samples, count, mean);
     return (sample_summary){
         .least = samples[0],
@@ -55,12 +56,15 @@ sample_summary statistics_summarise(double *samples, size_t count)
         .mean_interval = {mean - margin, mean + margin},
         .median = (samples[(count - 1) / 2] + samples[count / 2]) / 2,
         .median_interval = {samples[dropped], samples[count - 1 - dropped]},
+        .decile = samples[count / 10],
+        .decile_interval = {samples[droppable(count, 0.1)],
+                            samples[count - 1 - droppable(count, 0.9)]},
     };
 }
 
 double statistics_floor(double *samples, size_t count, bool *disturbed)
 {
-    double median = statistics_summarise(samples, count).median, most = fmin(3 * samples[0], 100);
-    *disturbed = median > most;
-    return fmin(median, most);
+    double decile = statistics_summarise(samples, count).decile, most = fmin(3 * samples[0], 100);
+    *disturbed = decile > most;
+    return fmin(decile, most);
 }

@@ -9,29 +9,56 @@
     SQL_TEXT((key)->problem), SQL_TEXT((key)->problem_version), SQL_TEXT((key)->suite),            \
         SQL_TEXT((key)->device_model), SQL_TEXT((key)->timing_method)
 
-static board look_up(store *db, const board_key *key)
+#define KIND_OF(method) "rtrim(" method ", '0123456789')"
+
+/* A database from before boards outlasted versions may have several. Once one of those has taken a
+ * new result, it is the one. */
+static int64_t look_up(store *db, const board_key *key)
 {
-    AUTO_ROWS sql_rows rows = sql_query(
-        db, "SELECT id, gflops, gb_per_s FROM boards WHERE (" KEY_COLUMNS ") = (?, ?, ?, ?, ?)",
+    // clang-format off
+    return sql_run(db,
+        "SELECT id FROM boards WHERE (problem, suite, device_model) = (?1, ?3, ?4)"
+        " AND " KIND_OF("timing_method") " = " KIND_OF("?5")
+        " ORDER BY baselines IS NULL, problem_version != ?2,"
+        "  (SELECT max(submission_id) FROM scores WHERE board_id = boards.id) DESC LIMIT 1",
         SQL_VALUES(KEY_VALUES(key)));
-    if (!sql_next(&rows))
-        return (board){0};
-    return (board){sql_int(&rows, 0), sql_real(&rows, 1), sql_real(&rows, 2)};
+    // clang-format on
 }
 
 bool boards_find(store *db, const board_key *key, board *found, errmsg *error)
 {
-    *found = look_up(db, key);
+    found->id = look_up(db, key);
     return sql_finish(db, error);
 }
 
-int64_t boards_provide(store *db, const board_key *key, double gflops, double gb_per_s)
+bool boards_read_calibration(store *db, int64_t id, cJSON **calibration, errmsg *error)
 {
+    AUTO_ROWS sql_rows rows =
+        sql_query(db,
+                  "SELECT json_object('peaks', json_object('gflops', gflops, 'gb_per_s', gb_per_s),"
+                  " 'baselines', json(coalesce(baselines, '[]'))) FROM boards WHERE id = ?",
+                  SQL_VALUES(SQL_INT(id)));
+    *calibration = sql_next(&rows) ? cJSON_Parse(sql_peek(&rows, 0)) : NULL;
+    return sql_finish(db, error);
+}
+
+int64_t boards_provide(store *db, const board_key *key, const cJSON *calibration)
+{
+    int64_t id = look_up(db, key);
+    if (!id)
+        id = sql_run(db,
+                     "INSERT INTO boards (" KEY_COLUMNS ", gflops, gb_per_s)"
+                     " VALUES (?, ?, ?, ?, ?, 0, 0) RETURNING id",
+                     SQL_VALUES(KEY_VALUES(key)));
+    AUTO_FREE char *text = calibration ? json_print(calibration) : NULL;
     sql_run(db,
-            "INSERT INTO boards (" KEY_COLUMNS ", gflops, gb_per_s)"
-            " VALUES (?, ?, ?, ?, ?, coalesce(?, 0), coalesce(?, 0)) ON CONFLICT DO NOTHING",
-            SQL_VALUES(KEY_VALUES(key), SQL_REAL(gflops), SQL_REAL(gb_per_s)));
-    return look_up(db, key).id;
+            "UPDATE boards SET gflops = coalesce(json_extract(?2, '$.peaks.gflops'), 0),"
+            "  gb_per_s = coalesce(json_extract(?2, '$.peaks.gb_per_s'), 0),"
+            "  baselines = json_extract(?2, '$.baselines') WHERE id = ?1",
+            SQL_VALUES(SQL_INT(id), SQL_TEXT(text)));
+    sql_run(db, "UPDATE OR IGNORE boards SET problem_version = ?, timing_method = ? WHERE id = ?",
+            SQL_VALUES(SQL_TEXT(key->problem_version), SQL_TEXT(key->timing_method), SQL_INT(id)));
+    return id;
 }
 
 board_key boards_key_of(const cJSON *object)
@@ -90,6 +117,11 @@ static cJSON *read_cases(store *db, int64_t submission_id)
 
 #define IN_VIEW "board_id = ?1 AND accepted AND (?2 IS NULL OR submitted_at < ?2)"
 
+#define ENTRY_OF(user)                                                                             \
+    "(SELECT min(+submission_id) FROM scores INDEXED BY scores_best WHERE " IN_VIEW                \
+    " AND user_id = " user " AND score >= (SELECT proven FROM scores WHERE " IN_VIEW               \
+    "  AND user_id = " user " ORDER BY proven DESC LIMIT 1))"
+
 bool boards_list_entries(store *db, board_view view, bool with_cases, store_page *page,
                          int64_t *total, errmsg *error)
 {
@@ -99,10 +131,9 @@ bool boards_list_entries(store *db, board_view view, bool with_cases, store_page
         "SELECT c.submission_id, low, high, u.id, iif(?3, u.name, u.display_name) AS user,"
         "  u.team, score,"
         "  c.submission_id AS 'submission:id', s.language, c.submitted_at"
-        " FROM users u CROSS JOIN scores c ON c.submission_id = (SELECT submission_id FROM scores"
-        "  WHERE " IN_VIEW " AND user_id = u.id ORDER BY score DESC, submission_id LIMIT 1)"
-        " CROSS JOIN submissions s ON s.id = c.submission_id"
-        " WHERE u.disqualified IS NULL ORDER BY score DESC, c.submission_id",
+        " FROM users u CROSS JOIN scores c ON c.submission_id = " ENTRY_OF(
+            "u.id") " CROSS JOIN submissions s ON s.id = c.submission_id"
+                    " WHERE u.disqualified IS NULL ORDER BY score DESC, c.submission_id",
         SQL_VALUES(SQL_INT(view.id), SQL_TEXT(view.before), SQL_INT(view.account_names)));
     double low_above = NAN;
     for (*total = 0; sql_next(&rows);) {
@@ -132,13 +163,15 @@ bool boards_list_records(store *db, board_view view, store_page *page, errmsg *e
         "WITH RECURSIVE out AS (SELECT id FROM users WHERE disqualified IS NOT NULL),"
         " record (id, best) AS (VALUES (0, -1e300) UNION ALL"
         "  SELECT c.submission_id, c.score FROM record JOIN scores c ON c.submission_id = ("
-        "   SELECT submission_id FROM scores INDEXED BY scores_in_order WHERE " IN_VIEW
+        "   SELECT submission_id FROM scores k INDEXED BY scores_in_order WHERE " IN_VIEW
         "    AND submission_id > record.id AND score > best AND ?3 IN (0, user_id)"
-        "    AND user_id NOT IN out ORDER BY submission_id LIMIT 1))"
-        " SELECT record.id, iif(?5, u.name, u.display_name) AS user, score,"
-        "   record.id AS 'submission:id', submitted_at"
-        " FROM record JOIN scores ON submission_id = record.id JOIN users u ON u.id = user_id"
-        " WHERE record.id > ?4 ORDER BY 1",
+        "    AND user_id NOT IN out AND submission_id <= " ENTRY_OF(
+            "k.user_id") "    ORDER BY submission_id LIMIT 1))"
+                         " SELECT record.id, iif(?5, u.name, u.display_name) AS user, score,"
+                         "   record.id AS 'submission:id', submitted_at"
+                         " FROM record JOIN scores ON submission_id = record.id JOIN users u ON "
+                         "u.id = user_id"
+                         " WHERE record.id > ?4 ORDER BY 1",
         SQL_VALUES(SQL_INT(view.id), SQL_TEXT(view.before), SQL_INT(view.user_id),
                    SQL_INT(page->cursor), SQL_INT(view.account_names)),
         page, error);

@@ -43,14 +43,17 @@ static queued_job next_waiting(store *db, const char *pool)
 {
     AUTO_ROWS sql_rows rows =
         sql_query(db,
-                  "SELECT id, submission_id, attempts + 1, failures FROM jobs WHERE id IN ("
+                  "SELECT id, submission_id, attempts + 1, failures,"
+                  " (SELECT id FROM rejudges WHERE id = rejudge_id AND board_id IS NOT NULL)"
+                  " FROM jobs WHERE id IN ("
                   "  SELECT (SELECT id FROM jobs WHERE device = peer.value AND started_at IS NULL"
                   "   ORDER BY priority, turn, id LIMIT 1) FROM json_each(?) peer)"
                   " ORDER BY priority, turn, id LIMIT 1",
                   SQL_VALUES(SQL_TEXT(pool)));
     if (!sql_next(&rows))
         return (queued_job){0};
-    return (queued_job){sql_int(&rows, 0), sql_int(&rows, 1), sql_int(&rows, 2), sql_int(&rows, 3)};
+    return (queued_job){sql_int(&rows, 0), sql_int(&rows, 1), sql_int(&rows, 2), sql_int(&rows, 3),
+                        sql_int(&rows, 4)};
 }
 
 bool queue_claim(store *db, const char *device, const char *pool, queued_job *job, errmsg *error)
@@ -88,7 +91,10 @@ bool queue_retry(store *db, int64_t job_id, errmsg *error)
 
 bool queue_recover(store *db, errmsg *error)
 {
-    sql_run(db, "UPDATE jobs SET " PUT_BACK " WHERE started_at IS NOT NULL", NULL);
+    sql_run(db,
+            "UPDATE jobs SET priority = iif(attempts >= ?, " QUEUE_PRIORITY_SUSPECT
+            ", priority), " PUT_BACK " WHERE started_at IS NOT NULL",
+            SQL_VALUES(SQL_INT(QUEUE_CRASHES_OF_SUSPECT)));
     return sql_finish(db, error);
 }
 

@@ -5,9 +5,14 @@
 #include "store/page.h"
 #include "store/store.h"
 
-/* A second measurement goes before submissions, and a rejudge after them. */
+/* A second measurement or a recalibration goes before submissions, and a rejudge after them. Last
+ * comes a job that may be what brings the server down. */
 #define QUEUE_PRIORITY_REMEASURE "-1"
 #define QUEUE_PRIORITY_REJUDGE "1"
+#define QUEUE_PRIORITY_SUSPECT "2"
+
+/* How many crashes under a job make it that. */
+enum { QUEUE_CRASHES_OF_SUSPECT = 5 };
 
 /* Why the job `j` runs, for the statements of this folder. */
 #define QUEUE_CAUSE "iif(j.rejudge_id, 'rejudge', iif(j.first_id, 'remeasure', 'submission'))"
@@ -22,6 +27,7 @@ typedef struct {
     int64_t submission_id;
     int64_t attempts; /* how many times it has been claimed and not released, this one included */
     int64_t failures; /* how many times it has been retried */
+    int64_t recalibration_id; /* if not 0, the job is that, and runs nothing of the submission */
 } queued_job;
 
 /* Marks the next job that the device may run as running. `pool` is a JSON array of the names of

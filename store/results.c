@@ -1,7 +1,5 @@
 #include "store/results.h"
 
-#include <math.h>
-
 #include "common/text.h"
 #include "store/contests.h"
 #include "store/queue.h"
@@ -31,15 +29,18 @@ static int64_t insert_result(store *db, const job_row *job, const job_result *re
 {
     int64_t id = sql_run(
         db,
-        "INSERT INTO results (verdict, score, low, high, held, board_id, report, full_report,"
-        "  conditions, submission_id, device, cause, rejudge_id, started_at, finished_at)"
-        " SELECT ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, submission_id, coalesce(running_on, device),"
+        "INSERT INTO results (verdict, score, low, high, proven, held, board_id, report,"
+        "  full_report, conditions, problem_version, submission_id, device, cause, rejudge_id,"
+        "  started_at, finished_at)"
+        " SELECT ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, submission_id,"
+        "  coalesce(running_on, device),"
         "  " QUEUE_CAUSE ", rejudge_id, coalesce(started_at, " SQL_NOW "), " SQL_NOW
         " FROM jobs j WHERE id = ? RETURNING id",
-        SQL_VALUES(SQL_TEXT(verdict_name(result->verdict)), SQL_REAL(result->score),
-                   SQL_REAL(result->low), SQL_REAL(result->high), SQL_INT(result->held),
-                   SQL_INT(board_id), SQL_TEXT(result->report), SQL_TEXT(result->full_report),
-                   SQL_TEXT(result->conditions), SQL_INT(job->id)));
+        SQL_VALUES(SQL_TEXT(verdict_name(result->verdict)), RESULT_WORTH_VALUES(result->worth),
+                   SQL_INT(result->held), SQL_INT(board_id), SQL_TEXT(result->report),
+                   SQL_TEXT(result->full_report), SQL_TEXT(result->conditions),
+                   SQL_TEXT(result->board ? result->board->problem_version : NULL),
+                   SQL_INT(job->id)));
     const source_file *profile = result->profile;
     if (profile)
         sql_run(db, "INSERT INTO profiles VALUES (?, ?, ?)",
@@ -75,14 +76,13 @@ static bool takes_the_lead(store *db, const job_row *job, const job_result *resu
                    " AND (?2 IS NULL OR submitted_at < ?2 OR user_id = ?3)"
                    " AND user_id NOT IN (SELECT id FROM users WHERE disqualified IS NOT NULL)",
                    SQL_VALUES(SQL_INT(board_id), SQL_TEXT(store_time_or_null(&frozen_at)),
-                              SQL_INT(job->user_id), SQL_REAL(result->score)));
+                              SQL_INT(job->user_id), SQL_REAL(result->worth.score)));
 }
 
 static result_fate settle(store *db, const job_row *job, const job_result *result,
                           bool confirm_leaders)
 {
-    int64_t board_id =
-        result->board ? boards_provide(db, result->board, result->gflops, result->gb_per_s) : 0;
+    int64_t board_id = result->board ? boards_provide(db, result->board, result->calibration) : 0;
     int64_t id = insert_result(db, job, result, board_id);
     bool failed = result->verdict == VERDICT_JUDGE_ERROR;
     if (job->rejudge_id) {
@@ -168,9 +168,7 @@ bool results_cancel(store *db, int64_t submission_id, const char *report, errmsg
     if (!job.id)
         return sql_finish(db, error);
     job_result result = {.verdict = VERDICT_CANCELLED,
-                         .score = NAN,
-                         .low = NAN,
-                         .high = NAN,
+                         .worth = RESULT_WORTH_NOTHING,
                          .report = report,
                          .full_report = report};
     let_stand(db, &job, insert_result(db, &job, &result, 0), job.started);

@@ -1,19 +1,33 @@
 /* What jobs have found. A result is never removed; one of a submission's results stands. */
 #pragma once
 
+#include <math.h>
+
 #include "common/sources.h"
 #include "common/verdict.h"
 #include "store/boards.h"
 #include "store/submissions.h"
 
+/* All NaN for a result that is worth nothing. */
+typedef struct {
+    double score;     /* after a failure, the partial credit */
+    double low, high; /* with every case at the slow end of its interval, and at the quick end */
+    double proven;    /* less an allowance for noise: what must beat the user's earlier results */
+} result_worth;
+
+#define RESULT_WORTH_NOTHING ((result_worth){NAN, NAN, NAN, NAN})
+
+/* For this folder. */
+#define RESULT_WORTH_VALUES(worth)                                                                 \
+    SQL_REAL((worth).score), SQL_REAL((worth).low), SQL_REAL((worth).high), SQL_REAL((worth).proven)
+
 /* Borrows everything. */
 typedef struct {
     verdict verdict;
-    double score;     /* NaN for none; after a failure, the partial credit */
-    double low, high; /* its interval; NaN for none */
+    result_worth worth;
     bool held;
     const board_key *board;           /* NULL unless it was ranked and scored */
-    double gflops, gb_per_s;          /* the peaks that it was scored against; NaN for none */
+    const cJSON *calibration;         /* that it was scored against, and that its board then has */
     const char *report, *full_report; /* JSON */
     /* Stands for all that it depended on besides the source. NULL if it must not be reused. */
     const char *conditions;

@@ -54,32 +54,10 @@ static void read_competitors(store *db, const contest *event, standings *table)
       " AND (" k ".submitted_at < c.ends_at OR " k                                                 \
       ".submitted_at < " CONTEST_CLOSE(k ".user_id") ")"
 
-/* After the end, one late extension or one rejudged submission on a new board must not take the
- * whole contest there. Boards that were left while it ran are out of the choice. */
-static int64_t choose_board(store *db, const contest *event, const contest_task *task,
-                            int64_t current, const char *before)
-{
-    // clang-format off
-    int64_t kept = sql_run(db,
-        "SELECT b.id FROM contests c, boards b WHERE c.id = ?1 AND c.ends_at <= " SQL_NOW
-        " AND b.problem = ?4 AND EXISTS (SELECT 1 FROM scores k"
-        "  JOIN submissions s ON s.id = k.submission_id WHERE k.board_id = b.id"
-        "  AND " IN_TIME("k") " AND (b.id = ?2 OR ?5 IN (s.device, s.ran_on)))"
-        " AND (b.id = ?2 OR NOT EXISTS (SELECT 1 FROM boards newer"
-        "  CROSS JOIN scores k ON k.board_id = newer.id"
-        "  CROSS JOIN submissions s ON s.id = k.submission_id"
-        "  CROSS JOIN results r ON r.id = s.result_id"
-        "  WHERE newer.problem = ?4 AND newer.id > b.id AND " IN_TIME("k")
-        "  AND ?5 IN (s.device, s.ran_on) AND r.finished_at < c.ends_at))"
-        " ORDER BY (SELECT count(*) FROM users u WHERE role = 'contestant'"
-        "  AND " CONTEST_HAS_STUDENT("u.id") " AND EXISTS ("
-        "  SELECT 1 FROM scores k WHERE k.board_id = b.id AND k.user_id = u.id"
-        "  AND " IN_TIME("k") ")) DESC, b.id = ?2 DESC, b.id DESC LIMIT 1",
-        SQL_VALUES(SQL_INT(event->id), SQL_INT(current), SQL_TEXT(before), SQL_TEXT(task->problem),
-                   SQL_TEXT(task->device)));
-    // clang-format on
-    return kept ? kept : current;
-}
+/* That score was not left out by the upgrade to database 3, given the task's current board. */
+#define IS_COUNTED(k, current)                                                                     \
+    "NOT EXISTS (SELECT 1 FROM uncounted x WHERE x.submission_id = " k ".submission_id"            \
+    " AND x.contest_id = c.id AND (x.was_over OR " k ".board_id != " current "))"
 
 static int by_id(const void *id, const void *user)
 {
@@ -103,12 +81,21 @@ const competitor *standings_find(const standings *table, int64_t user_id)
     WORTH("k", "coalesce(k.low, k.score)") ", " WORTH("k", "coalesce(k.high, k.score)") "," \
     " NOT k.accepted, k.submitted_at, " CONTEST_PENALTY("k.user_id", "k.submitted_at")
 
-/* Each user's first score in that order, on the board ?2. */
-#define BEST_SCORES(order) \
-    CELL_COLUMNS " FROM contests c CROSS JOIN users u CROSS JOIN scores k ON k.submission_id = (" \
-    "  SELECT b.submission_id FROM scores b, contests c WHERE c.id = ?1 AND b.board_id = ?2" \
-    "  AND b.user_id = u.id AND (b.accepted OR c.partial_credit) AND " IN_TIME("b") \
-    "  ORDER BY " order " DESC, b.submission_id LIMIT 1)" \
+/* The scores `b` of the user `u` on the board `g` that count in the contest. */
+#define OWN_SCORES \
+    " FROM scores b, contests c WHERE c.id = ?1 AND b.board_id = g.id AND b.user_id = u.id" \
+    " AND (b.accepted OR c.partial_credit) AND " IN_TIME("b") " AND " IS_COUNTED("b", "?2")
+
+/* On each board that the device ?5 has had for the problem ?6, each user's earliest score that none
+ * of their others is proven to beat. The current board is ?2. */
+#define BEST_SCORES(score, proven) \
+    "WITH g AS MATERIALIZED (SELECT b.id FROM boards b, contests c WHERE c.id = ?1" \
+    "  AND b.problem = ?6 AND (b.id = ?2 OR EXISTS (SELECT 1 FROM scores k" \
+    "   CROSS JOIN submissions s ON s.id = k.submission_id WHERE k.board_id = b.id" \
+    "   AND " IN_TIME("k") " AND ?5 IN (s.device, s.ran_on)))) " \
+    CELL_COLUMNS " FROM contests c CROSS JOIN g CROSS JOIN users u CROSS JOIN scores k" \
+    " ON k.submission_id = (SELECT min(+b.submission_id)" OWN_SCORES \
+    "  AND " score " >= (SELECT " proven OWN_SCORES " ORDER BY 1 DESC LIMIT 1))" \
     " WHERE c.id = ?1 ORDER BY 3 DESC, 2"
 
 /* What the device ?5 accepted for the problem ?2 without timing it, as scores of 0. */
@@ -150,11 +137,14 @@ static void read_task(store *db, const contest *event, size_t task, board_view v
 {
     bool has_points = !isnan(event->pass_points);
     /* An index has the order of the plain scores. */
-    const char *best = has_points || event->late_penalty > 0 ? BEST_SCORES(WORTH("b", "b.score"))
-                                                             : BEST_SCORES("b.score");
+    const char *best = has_points || event->late_penalty > 0
+                           ? BEST_SCORES(WORTH("b", "b.score"), WORTH("b", "b.proven"))
+                           : BEST_SCORES("b.score", "b.proven");
     if (read_cells(db, best,
                    SQL_VALUES(SQL_INT(event->id), SQL_INT(view.id), SQL_TEXT(view.before),
-                              SQL_REAL(has_points ? event->pass_points : 0)),
+                              SQL_REAL(has_points ? event->pass_points : 0),
+                              SQL_TEXT(event->tasks[task].device),
+                              SQL_TEXT(event->tasks[task].problem)),
                    task, table))
         return;
     read_cells(db, UNTIMED_PASSES,
@@ -214,8 +204,7 @@ bool standings_compute(store *db, const contest *event, const board *boards, boo
         if (view.before &&
             (!table->frozen_at.text[0] || strcmp(view.before, table->frozen_at.text) < 0))
             table->frozen_at = frozen_at;
-        view.id = choose_board(db, event, &event->tasks[i], boards[i].id, view.before);
-        table->board_ids[i] = view.id;
+        view.id = table->board_ids[i] = boards[i].id;
         read_task(db, event, i, view, table);
     }
     rank_rows(event, table);
@@ -251,29 +240,49 @@ static void count_on_other_devices(store *db, const contest *event, standings *t
     }
 }
 
+/* Scores that a rejudge of the problem would put on one footing with the task's latest. */
+static void count_outdated(store *db, const contest *event, size_t task, standings *table)
+{
+    // clang-format off
+    AUTO_ROWS sql_rows rows = sql_query(db,
+        "WITH timely AS MATERIALIZED (SELECT k.user_id, k.board_id, r.problem_version, r.id,"
+        "  " IS_COUNTED("k", "?2") " AS counted FROM contests c CROSS JOIN boards b"
+        "  CROSS JOIN scores k ON k.board_id = b.id CROSS JOIN submissions s"
+        "  ON s.id = k.submission_id CROSS JOIN results r ON r.id = s.result_id"
+        "  WHERE c.id = ?1 AND b.problem = ?4 AND (b.id = ?2 OR ?5 IN (s.device, s.ran_on))"
+        "  AND (k.accepted OR c.partial_credit) AND " IN_TIME("k") ")"
+        " SELECT user_id, count(*) FROM timely WHERE NOT counted OR (board_id, problem_version) != ("
+        "  SELECT board_id, problem_version FROM timely WHERE counted"
+        "  ORDER BY board_id = ?2 DESC, id DESC LIMIT 1) GROUP BY user_id",
+        SQL_VALUES(SQL_INT(event->id), SQL_INT(table->board_ids[task]), SQL_TEXT(NULL),
+                   SQL_TEXT(event->tasks[task].problem), SQL_TEXT(event->tasks[task].device)));
+    // clang-format on
+    while (sql_next(&rows)) {
+        const competitor *user = standings_find(table, sql_int(&rows, 0));
+        if (user)
+            table->users[user - table->users].unsettled += sql_int(&rows, 1);
+    }
+}
+
 bool standings_count_unsettled(store *db, const contest *event, standings *table, errmsg *error)
 {
-    AUTO_JSON cJSON *ids = cJSON_CreateArray();
-    for (size_t i = 0; i < event->task_count; i++)
-        cJSON_AddItemToArray(ids, cJSON_CreateNumber((double)table->board_ids[i]));
-    AUTO_FREE char *in_use = json_print(ids);
     // clang-format off
     AUTO_ROWS sql_rows rows = sql_query(db,
         "SELECT s.user_id, count(*) FROM contests c CROSS JOIN submissions s"
         " LEFT JOIN results r ON r.id = s.result_id"
         " WHERE c.id = ?1 AND s.mode = 'ranked' AND s.disqualified IS NULL AND " IN_TIME("s")
         " AND EXISTS (SELECT 1 FROM tasks t WHERE t.contest_id = ?1 AND t.problem = s.problem"
-        "  AND (r.id IS NULL OR r.held OR r.verdict IN ('judge_error', 'compiled') OR ("
-        "   t.device IN (s.device, s.ran_on) AND (r.verdict = 'accepted' OR c.partial_credit)"
-        "   AND r.board_id NOT IN (SELECT value FROM json_each(?2)))))"
+        "  AND (r.id IS NULL OR r.held OR r.verdict IN ('judge_error', 'compiled')))"
         " GROUP BY s.user_id",
-        SQL_VALUES(SQL_INT(event->id), SQL_TEXT(in_use), SQL_TEXT(NULL)));
+        SQL_VALUES(SQL_INT(event->id), SQL_TEXT(NULL), SQL_TEXT(NULL)));
     // clang-format on
     while (sql_next(&rows)) {
         const competitor *user = standings_find(table, sql_int(&rows, 0));
         if (user)
             table->users[user - table->users].unsettled = sql_int(&rows, 1);
     }
+    for (size_t i = 0; i < event->task_count; i++)
+        count_outdated(db, event, i, table);
     count_on_other_devices(db, event, table);
     return sql_finish(db, error);
 }

@@ -40,19 +40,20 @@ typedef struct {
     standing **ranked; /* the rows that have a score, best first */
     size_t ranked_count;
     standing_cell *cells;
-    int64_t board_ids[CONTEST_MAX_TASKS]; /* the one in use for each task */
+    int64_t board_ids[CONTEST_MAX_TASKS]; /* the current one of each task */
     store_time frozen_at;                 /* the earliest freeze that it obeys */
 } standings;
 
-/* `boards` has, for each task, the board that a submission would join now; its id may be 0. Once
- * the contest is over, a task keeps its last board until a later one has as many users. Unless
+/* `boards` has, for each task, the board that a submission would join now; its id may be 0. The
+ * scores on boards that the task's device had earlier count too. Unless
  * `live`, a freeze hides what it should. Free the table even after a failure. */
 bool standings_compute(store *db, const contest *event, const board *boards, bool live,
                        standings *table, errmsg *error);
 
 /* Counts each user's ranked submissions that came in time and may yet change a grade: those that
- * are not done, are held, got judge_error or compiled, or have their score on a board that is not
- * in use; and accepted ones on another device, if nothing of the user's counts for that problem. */
+ * are not done, are held, got judge_error or compiled, or were scored on another board or
+ * version of the problem than the task's latest; and accepted ones on another device, if nothing of
+ * the user's counts for that problem. */
 bool standings_count_unsettled(store *db, const contest *event, standings *table, errmsg *error);
 
 /* NULL unless the user is a contestant. */

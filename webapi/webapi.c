@@ -324,6 +324,12 @@ static void on_handle_closed(uv_handle_t *handle)
         free(self);
 }
 
+void webapi_reconfigure(webapi *self, const webapi_config *config)
+{
+    self->config = *config;
+    cache_clear(self->commons.cache);
+}
+
 void webapi_notify(webapi *self, int64_t submission_id)
 {
     if (submission_id)

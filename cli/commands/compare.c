@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/commands/local.h"
+#include "cli/commands/supervise.h"
 #include "cli/output/terminal.h"
 #include "judged/compare/compare.h"
 
@@ -82,7 +83,7 @@ static int compare_and_print(const local_judge *judge, char *const paths[2],
                              const job_request requests[2], const job_plan plans[2])
 {
     CLEANUP(compare_free) compare_report report;
-    compare_run(requests, judge->target, plans, terminal_show_progress, &report);
+    compare_run(requests, judge->target, plans, supervise_progress, &report);
     terminal_clear_progress();
     AUTO_FREE char *of_a = local_replay_subject(judge, &paths[0], 1);
     AUTO_FREE char *of_b = local_replay_subject(judge, &paths[1], 1);
@@ -93,19 +94,33 @@ static int compare_and_print(const local_judge *judge, char *const paths[2],
     return verdict_exit_status(compare_verdict(&report));
 }
 
+typedef struct {
+    const local_judge *judge;
+    char *const *paths;
+} compare_order;
+
+static int compare_in_child(const void *context)
+{
+    const compare_order *order = context;
+    job_request requests[2] = {0};
+    job_plan plans[2];
+    int status = plan_both(order->judge, order->paths, requests, plans);
+    if (status == 0)
+        status = compare_and_print(order->judge, order->paths, requests, plans);
+    request_free(&requests[0]);
+    request_free(&requests[1]);
+    return status;
+}
+
 int cli_compare(int argc, char **argv)
 {
     CLEANUP(local_close) local_judge judge = {0};
     int first = cli_parse(argc, argv, (const cli_option[]){LOCAL_OPTIONS(judge), {0}}, 3, 3);
-    char *const *paths = argv + first + 1;
-    job_request requests[2] = {0};
-    job_plan plans[2];
     int status = local_open(&judge, argv[first]);
-    if (status == 0)
-        status = plan_both(&judge, paths, requests, plans);
-    if (status == 0)
-        status = compare_and_print(&judge, paths, requests, plans);
-    request_free(&requests[0]);
-    request_free(&requests[1]);
-    return status;
+    if (status != 0)
+        return status;
+    errmsg why;
+    compare_order order = {&judge, argv + first + 1};
+    status = supervise(judge.asked.limits.job_s, compare_in_child, &order, &why);
+    return status >= 0 ? status : cli_fail(EXIT_JUDGE_FAILED, "%s", why.text);
 }

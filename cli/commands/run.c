@@ -1,6 +1,7 @@
 #include <limits.h>
 
 #include "cli/commands/local.h"
+#include "cli/commands/supervise.h"
 #include "cli/commands/watch.h"
 #include "cli/output/html.h"
 #include "cli/output/terminal.h"
@@ -24,8 +25,20 @@ static bool save_profile(const run_order *order, const profile_report *profile, 
     return true;
 }
 
-static int judge_and_print(const run_order *order)
+static int print_report(const run_order *order, const job_report *report)
 {
+    errmsg error;
+    bool saved = save_profile(order, &report->profile, &error);
+    AUTO_JSON cJSON *document = report_to_json(report, true);
+    (order->judge.as_json ? cli_print_json : terminal_print_report)(document);
+    if (!saved || (order->html_path && !html_write(order->html_path, document, &error)))
+        return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
+    return verdict_exit_status(report->result.verdict);
+}
+
+static int judge_in_child(const void *context)
+{
+    const run_order *order = context;
     const local_judge *judge = &order->judge;
     CLEANUP(request_free) job_request request;
     job_plan plan;
@@ -33,17 +46,22 @@ static int judge_and_print(const run_order *order)
     if (status != 0)
         return status;
     CLEANUP(report_free) job_report report;
-    job_run(&request, judge->target, &plan, terminal_show_progress, &report);
+    job_run(&request, judge->target, &plan, supervise_progress, &report);
     terminal_clear_progress();
     AUTO_FREE char *subject = local_replay_subject(judge, order->paths, order->path_count);
     report.replay_subject = subject;
-    errmsg error;
-    bool saved = save_profile(order, &report.profile, &error);
-    AUTO_JSON cJSON *document = report_to_json(&report, true);
-    (judge->as_json ? cli_print_json : terminal_print_report)(document);
-    if (!saved || (order->html_path && !html_write(order->html_path, document, &error)))
-        return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
-    return verdict_exit_status(report.result.verdict);
+    return print_report(order, &report);
+}
+
+static int judge_and_print(const run_order *order)
+{
+    errmsg why;
+    int status = supervise(order->judge.asked.limits.job_s, judge_in_child, order, &why);
+    if (status >= 0)
+        return status;
+    CLEANUP(report_free) job_report report;
+    job_refuse(&order->judge.asked, &why, &report);
+    return print_report(order, &report);
 }
 
 /* Only a mistake in the command itself ends it, or a stdout that takes no more. */
@@ -70,6 +88,7 @@ int cli_run(int argc, char **argv)
         {"html", &order.html_path, NULL},
         {"profile-to", &order.profile_path, NULL},
         {"watch", NULL, &watching},
+        {"recalibrate", NULL, &order.judge.asked.recalibrates},
         {"arch", &order.judge.asked.arch, NULL},
         {0},
     };

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "common/file.h"
 #include "common/log.h"
 #include "judged/daemon/daemon.h"
 #include "judged/device/device.h"
@@ -11,13 +12,28 @@
 #include "webapi/http/listener.h"
 #include "webapi/webapi.h"
 
-static const int stop_signals[] = {SIGINT, SIGTERM};
+#define SWAP(a, b)                                                                                 \
+    do {                                                                                           \
+        __typeof__(a) held = (a);                                                                  \
+        (a) = (b);                                                                                 \
+        (b) = held;                                                                                \
+    } while (0)
+
+static const int watched_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 typedef struct {
+    const char *config_path, *folder;
+    settings config;
+    problem_catalog catalog;
+    store *db;
     job_daemon *jobs;
     webapi *http;
-    uv_signal_t watchers[COUNT_OF(stop_signals)];
+    uv_signal_t watchers[COUNT_OF(watched_signals)];
 } server;
+
+static server the_server;
+
+static bool reload(errmsg *error);
 
 static bool plan(void *jobs, const problem *target, submission_draft *draft, errmsg *error)
 {
@@ -38,6 +54,17 @@ static bool are_pooled(void *jobs, const char *device_name, const char *other_na
 static bool share_result(void *jobs, int64_t submission_id, errmsg *error)
 {
     return daemon_share_result(jobs, submission_id, error);
+}
+
+static bool recalibrate(void *jobs, const problem *target, const char *device_name,
+                        bool only_preview, int64_t *id, errmsg *error)
+{
+    return daemon_recalibrate(jobs, target, device_name, only_preview, id, error);
+}
+
+static bool apply_recalibration(void *jobs, int64_t rejudge_id, errmsg *error)
+{
+    return daemon_apply_recalibration(jobs, rejudge_id, error);
 }
 
 static void abandon(void *jobs)
@@ -77,11 +104,67 @@ static void on_submission_changed(void *context, int64_t submission_id)
         webapi_notify(self->http, submission_id);
 }
 
-static void on_stop_signal(uv_signal_t *watcher, int signal)
+static webapi_config routes_of(const server *self)
+{
+    const settings *config = &self->config;
+    return (webapi_config){
+        .db = self->db,
+        .catalog = &self->catalog,
+        .judge = {self->jobs, plan, current_board, are_pooled, share_result, recalibrate,
+                  apply_recalibration, reload, wake, abandon, set_in_service, verdicts, devices,
+                  progress},
+        .max_files = (size_t)config->limits.files,
+        .max_source_bytes = (size_t)config->limits.source_bytes,
+        .registration = config->server.registration,
+        .quotas = config->server.quotas,
+        .profiling = config->server.profiling,
+    };
+}
+
+/* Free both even after a failure. */
+static bool load(const server *self, settings *config, problem_catalog *catalog, errmsg *error)
+{
+    AUTO_FREE char *uploaded = text_format("%s/problems", self->folder);
+    CLEANUP(text_list_free) text_list names = {0};
+    if (!settings_load(self->config_path, device_check_name, config, error) ||
+        (file_is_folder(uploaded) && !file_list(uploaded, &names, error)))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        text_list_add(&config->problem_folders, "%s/%s", uploaded, names.items[i]);
+    if (!problem_catalog_load(&config->problem_folders, catalog, error))
+        return false;
+    log_use_json(config->server.logs_json);
+    return true;
+}
+
+/* The devices stay, since jobs are running on them. */
+static bool reload(errmsg *error)
+{
+    server *self = &the_server;
+    CLEANUP(settings_free) settings fresh = {0};
+    CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
+    if (!load(self, &fresh, &catalog, error)) {
+        log_error("keeping the settings and problems as they were: %s", error->text);
+        return false;
+    }
+    SWAP(fresh.devices, self->config.devices);
+    SWAP(fresh.device_count, self->config.device_count);
+    SWAP(fresh, self->config);
+    SWAP(catalog, self->catalog);
+    webapi_config routes = routes_of(self);
+    webapi_reconfigure(self->http, &routes);
+    log_info("reloaded the settings and %zu problems; a change of devices needs a restart",
+             self->catalog.count);
+    return true;
+}
+
+static void on_signal(uv_signal_t *watcher, int signal)
 {
     server *self = watcher->data;
     if (!self->http)
         return;
+    if (signal == SIGHUP)
+        return (void)reload(&(errmsg){0});
     log_info("stopping on %s", signal == SIGINT ? "SIGINT" : "SIGTERM");
     webapi_stop(TAKE(self->http));
     daemon_stop(self->jobs);
@@ -92,54 +175,43 @@ static void watch_signals(server *self, uv_loop_t *loop)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+    for (size_t i = 0; i < COUNT_OF(watched_signals); i++) {
         uv_signal_init(loop, &self->watchers[i]);
         self->watchers[i].data = self;
-        uv_signal_start(&self->watchers[i], on_stop_signal, stop_signals[i]);
+        uv_signal_start(&self->watchers[i], on_signal, watched_signals[i]);
         uv_unref((uv_handle_t *)&self->watchers[i]);
     }
 }
 
-static bool serve(const listener_address *address, const char *folder, const settings *config,
-                  const problem_catalog *catalog, errmsg *error)
+static bool serve(server *self, const listener_address *address, errmsg *error)
 {
-    if (settings_judge_here(config) && !sandbox_probe(error))
+    if (settings_judge_here(&self->config) && !sandbox_probe(error))
         return false;
     AUTO_CLOSE int socket_fd = listener_open(address, error);
     if (socket_fd < 0)
         return false;
     AUTO_FREE char *url = listener_url(socket_fd);
-    CLEANUP(store_close_at) store *db = store_open(folder, error);
+    CLEANUP(store_close_at) store *db = store_open(self->folder, error);
     if (!db || !tokens_provide_admin(db, error))
         return false;
 
-    static server self;
+    self->db = db;
     uv_loop_t *loop = memory_require(uv_default_loop());
-    daemon_listener listener = {on_submission_changed, &self};
-    if (!(self.jobs = daemon_start(loop, db, config, catalog, listener, error)))
+    daemon_listener listener = {on_submission_changed, self};
+    if (!(self->jobs = daemon_start(loop, db, &self->config, &self->catalog, listener, error)))
         return false;
-    webapi_config routes = {
-        .db = db,
-        .catalog = catalog,
-        .judge = {self.jobs, plan, current_board, are_pooled, share_result, wake, abandon,
-                  set_in_service, verdicts, devices, progress},
-        .max_files = (size_t)config->limits.files,
-        .max_source_bytes = (size_t)config->limits.source_bytes,
-        .registration = config->server.registration,
-        .quotas = config->server.quotas,
-        .profiling = config->server.profiling,
-    };
-    self.http = webapi_start(loop, memory_take_fd(&socket_fd), &routes, error);
-    bool started = self.http != NULL;
+    webapi_config routes = routes_of(self);
+    self->http = webapi_start(loop, memory_take_fd(&socket_fd), &routes, error);
+    bool started = self->http != NULL;
     if (started) {
-        watch_signals(&self, loop);
+        watch_signals(self, loop);
         printf("Serving on %s\n", url);
         fflush(stdout);
     } else {
-        daemon_stop(self.jobs);
+        daemon_stop(self->jobs);
     }
     uv_run(loop, UV_RUN_DEFAULT);
-    daemon_free(self.jobs);
+    daemon_free(self->jobs);
     return started;
 }
 
@@ -158,15 +230,14 @@ int cli_serve(int argc, char **argv)
 
     errmsg error;
     listener_address address;
-    CLEANUP(settings_free) settings config = {0};
-    CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
+    server *self = &the_server;
+    *self = (server){.config_path = config_path, .folder = folder};
     if (!listener_parse(listen_on, &address, &error) ||
-        !settings_load(config_path, device_check_name, &config, &error) ||
-        !problem_catalog_load(&config.problem_folders, &catalog, &error))
+        !load(self, &self->config, &self->catalog, &error))
         return cli_fail(EXIT_USAGE, "%s", error.text);
-    log_use_json(config.server.logs_json);
-    device_list_in_settings(&config);
-    if (!serve(&address, folder, &config, &catalog, &error))
-        return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
-    return EXIT_SUCCESS;
+    device_list_in_settings(&self->config);
+    bool served = serve(self, &address, &error);
+    problem_catalog_free(&self->catalog);
+    settings_free(&self->config);
+    return served ? EXIT_SUCCESS : cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
 }

@@ -1,5 +1,6 @@
 #include "cli/remote/views.h"
 
+#include "common/verdict.h"
 #include <math.h>
 
 #include "cli/output/table.h"
@@ -130,6 +131,11 @@ cJSON *view_await_rejudge(client *server, const cJSON *rejudge)
         latest = client_get(server, path);
     }
     terminal_clear_progress();
+    if (json_get_text(latest, "failure")) {
+        client_refuse(server, "nothing has changed: %s", json_get_text(latest, "failure"));
+        server->exit_status = EXIT_JUDGE_FAILED;
+        return NULL;
+    }
     AUTO_FREE char *changes_path = text_format("%s/changes", path);
     AUTO_JSON cJSON *list = latest ? client_list(server, changes_path, "changes", 0) : NULL;
     if (!list)
@@ -145,8 +151,15 @@ void view_rejudge(const cJSON *rejudge)
     table_print_list(json_get(rejudge, "changes"),
                      "submission user problem was=before.verdict old_score=before.score "
                      "becomes=after.verdict new_score=after.score held=after.held");
-    printf("\nrejudge %s is %s: %g of %g verdicts change", id, text_of(rejudge, "status"),
-           json_get_number(rejudge, "verdicts_changed"), json_get_number(rejudge, "total"));
+    const cJSON *peaks = json_get(json_get(rejudge, "calibration"), "peaks");
+    printf("\nrejudge %s is %s: ", id, text_of(rejudge, "status"));
+    if (peaks)
+        printf("the board on %s gets new baselines, and peaks of %g GFLOP/s and %g GB/s",
+               text_of(json_get(rejudge, "filter"), "device"), json_get_number(peaks, "gflops"),
+               json_get_number(peaks, "gb_per_s"));
+    else
+        printf("%g of %g verdicts change", json_get_number(rejudge, "verdicts_changed"),
+               json_get_number(rejudge, "total"));
     if (json_get_number(rejudge, "failed") > 0)
         printf("; %g could not be judged, and keep their results",
                json_get_number(rejudge, "failed"));

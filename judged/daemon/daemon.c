@@ -2,7 +2,9 @@
 
 #include "common/log.h"
 #include "judged/build/language.h"
+#include "judged/daemon/recalibrate.h"
 #include "judged/daemon/worker.h"
+#include "store/rejudging/recalibrations.h"
 #include "store/withdrawals.h"
 
 enum { RETRY_MS = 2000 }; /* after the database has failed */
@@ -93,6 +95,43 @@ bool daemon_share_result(const job_daemon *self, int64_t submission_id, errmsg *
     return !place || worker_share_result(&self->shared, place, &subject, error);
 }
 
+static bool recalibrate_on(const job_daemon *self, const problem *target, const node *place,
+                           bool only_preview, int64_t *id, errmsg *error)
+{
+    AUTO_JSON cJSON *filter = cJSON_CreateObject();
+    json_add_text(filter, "problem", target->name);
+    json_add_text(filter, "device", place->choices->label);
+    cJSON_AddTrueToObject(filter, "recalibrate");
+    AUTO_FREE char *text = json_print(filter);
+    board_key key = worker_board(place, target);
+    board found;
+    return boards_find(self->shared.db, &key, &found, error) &&
+           recalibrations_add(self->shared.db, found.id, place->choices->label, text, only_preview,
+                              id, error);
+}
+
+bool daemon_recalibrate(const job_daemon *self, const problem *target, const char *device_name,
+                        bool only_preview, int64_t *id, errmsg *error)
+{
+    *id = 0;
+    const node *named = pools_find(self->shared.devices, device_name, error), *each;
+    if (!named)
+        return true;
+    for (size_t i = 0; !*id && (each = pools_node(self->shared.devices, i)); i++) {
+        if ((!device_name || each == named) &&
+            !recalibrate_on(self, target, each, only_preview, id, error))
+            return false;
+    }
+    errmsg_set(error, "%s has no scored result on %s yet; the first one calibrates its board",
+               target->name, device_name ? device_name : "any device");
+    return true;
+}
+
+bool daemon_apply_recalibration(const job_daemon *self, int64_t rejudge_id, errmsg *error)
+{
+    return recalibrate_apply(self->shared.db, self->shared.catalog, rejudge_id, error);
+}
+
 void daemon_set_in_service(job_daemon *self, const char *device_name, bool in_service,
                            const char *reason)
 {
@@ -174,12 +213,12 @@ static void keep_withdrawn(store *db, node *place)
 }
 
 job_daemon *daemon_start(uv_loop_t *loop, store *db, const settings *config,
-                         const problem_catalog *catalog, daemon_listener listener, errmsg *error)
+                         problem_catalog *catalog, daemon_listener listener, errmsg *error)
 {
     AUTO_FREE job_daemon *self = memory_alloc(1, sizeof *self);
     pool_set *devices =
         queue_recover(db, error)
-            ? pools_start(loop, config, (pools_listener){on_pools_change, on_progress, self}, error)
+            ? pools_start(loop, config, (slot_listener){on_pools_change, on_progress, self}, error)
             : NULL;
     if (!devices)
         return NULL;

@@ -4,23 +4,17 @@
 #include <uv.h>
 
 #include "judged/config/settings.h"
+#include "judged/daemon/listener.h"
 #include "problems/problem.h"
 #include "store/boards.h"
 #include "store/submissions.h"
 
 typedef struct job_daemon job_daemon;
 
-/* Told when a submission has started, made progress or ended; and with the id 0 when the queue or
- * the devices may have changed. */
-typedef struct {
-    void (*on_change)(void *context, int64_t submission_id);
-    void *context;
-} daemon_listener;
-
 /* Queues again what the last server left running, and starts work once the loop runs. The
- * arguments must outlive it. */
+ * arguments must outlive it. It replaces a problem of the catalog whose folder has changed. */
 job_daemon *daemon_start(uv_loop_t *loop, store *db, const settings *config,
-                         const problem_catalog *catalog, daemon_listener listener, errmsg *error);
+                         problem_catalog *catalog, daemon_listener listener, errmsg *error);
 
 /* Kills the running jobs, which go back to the queue. The loop then runs dry, after which the
  * daemon may be freed. */
@@ -35,6 +29,14 @@ void daemon_abandon(job_daemon *self);
 
 /* Ends a queued submission with the user's stored result for the same bytes, if there is one. */
 bool daemon_share_result(const job_daemon *self, int64_t submission_id, errmsg *error);
+
+/* Queues a recalibration of the problem's board on that device or, for NULL, on the first that has
+ * one. `id` is 0, with the reason, if there is no such board. False if the database failed. */
+bool daemon_recalibrate(const job_daemon *self, const problem *target, const char *device_name,
+                        bool only_preview, int64_t *id, errmsg *error);
+
+/* As recalibrate_apply(). */
+bool daemon_apply_recalibration(const job_daemon *self, int64_t rejudge_id, errmsg *error);
 
 void daemon_set_in_service(job_daemon *self, const char *device_name, bool in_service,
                            const char *reason);

@@ -5,12 +5,10 @@
 
 struct pool_set {
     const settings *config;
-    pools_listener listener;
+    slot_group group;
     node *nodes; /* one for each of the settings' devices */
     job_slot *slots;
     size_t slot_count;
-    int64_t *forgiven; /* submissions that have lost one node */
-    size_t forgiven_count;
 };
 
 #define EACH_NODE(each, self)                                                                      \
@@ -62,15 +60,6 @@ const node *pools_pool(const pool_set *self, const node *member)
     while (!node_matches(first, member))
         first++;
     return first;
-}
-
-bool pools_have_alternative(const pool_set *self, const node *place)
-{
-    EACH_NODE (each, self) {
-        if (each != place && node_in_service(each) && node_matches(each, place))
-            return true;
-    }
-    return false;
 }
 
 cJSON *pools_describe(const pool_set *self, const node *place, bool for_organiser)
@@ -156,44 +145,6 @@ const node *pools_plan(const pool_set *self, const problem *target, const job_re
                                                                      : NULL;
 }
 
-/* For slots */
-
-void pools_tell_change(pool_set *self)
-{
-    self->listener.on_change(self->listener.context);
-}
-
-void pools_tell_progress(pool_set *self, const job_slot *slot)
-{
-    if (self->listener.on_progress)
-        self->listener.on_progress(self->listener.context, slot);
-}
-
-static size_t find_loss(const pool_set *self, int64_t submission_id)
-{
-    size_t i = 0;
-    while (i < self->forgiven_count && self->forgiven[i] != submission_id)
-        i++;
-    return i;
-}
-
-bool pools_retry_after_loss(pool_set *self, int64_t submission_id)
-{
-    if (find_loss(self, submission_id) < self->forgiven_count)
-        return false;
-    self->forgiven =
-        memory_resize(self->forgiven, self->forgiven_count + 1, sizeof *self->forgiven);
-    self->forgiven[self->forgiven_count++] = submission_id;
-    return true;
-}
-
-void pools_forget_loss(pool_set *self, int64_t submission_id)
-{
-    size_t i = find_loss(self, submission_id);
-    if (i < self->forgiven_count)
-        self->forgiven[i] = self->forgiven[--self->forgiven_count];
-}
-
 /* Starting and stopping */
 
 static void make_slots(pool_set *self, uv_loop_t *loop)
@@ -205,18 +156,19 @@ static void make_slots(pool_set *self, uv_loop_t *loop)
     for (int round = 0; self->slot_count < total; round++) {
         EACH_NODE (each, self) {
             if (round < count_slots(each))
-                slot_init(&self->slots[self->slot_count++], self, each, loop);
+                slot_init(&self->slots[self->slot_count++], &self->group, each, loop);
         }
     }
 }
 
-pool_set *pools_start(uv_loop_t *loop, const settings *config, pools_listener listener,
+pool_set *pools_start(uv_loop_t *loop, const settings *config, slot_listener listener,
                       errmsg *error)
 {
     pool_set *self = memory_alloc(1, sizeof *self);
     self->config = config;
-    self->listener = listener;
     self->nodes = memory_alloc(config->device_count, sizeof *self->nodes);
+    self->group = (slot_group){
+        .listener = listener, .nodes = self->nodes, .node_count = config->device_count};
     EACH_NODE (each, self) {
         *each = (node){.choices = &config->devices[each - self->nodes],
                        .on_change = listener.on_change,
@@ -248,6 +200,6 @@ void pools_free(pool_set *self)
         node_free(each);
     free(self->slots);
     free(self->nodes);
-    free(self->forgiven);
+    free(self->group.forgiven);
     free(self);
 }

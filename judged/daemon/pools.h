@@ -7,15 +7,10 @@
 
 #include "judged/daemon/slot.h"
 
-/* Neither may start or cancel a job: they should only wake whatever does. */
-typedef struct {
-    void (*on_change)(void *context); /* a job has ended, or a device entered or left service */
-    void (*on_progress)(void *context, const job_slot *slot); /* may be NULL */
-    void *context;
-} pools_listener;
+typedef struct pool_set pool_set;
 
 /* Fails if a device without a launcher is not on this host. The settings must outlive it. */
-pool_set *pools_start(uv_loop_t *loop, const settings *config, pools_listener listener,
+pool_set *pools_start(uv_loop_t *loop, const settings *config, slot_listener listener,
                       errmsg *error);
 
 /* Cancels every job. The loop then runs dry, after which the pool set may be freed. */
@@ -46,14 +41,3 @@ const node *pools_plan(const pool_set *self, const problem *target, const job_re
 /* device_describe() under its label, with "device", "pool", "slots", "running", "in_service" and
  * "reason". The reason may name hosts, and is null unless `for_organiser`. The caller frees it. */
 cJSON *pools_describe(const pool_set *self, const node *place, bool for_organiser);
-
-/* For slots. */
-void pools_tell_change(pool_set *self);
-void pools_tell_progress(pool_set *self, const job_slot *slot);
-
-/* Whether another of its pool is in service. */
-bool pools_have_alternative(const pool_set *self, const node *place);
-
-/* True for the first node that is lost under a submission's job, until that is forgotten. */
-bool pools_retry_after_loss(pool_set *self, int64_t submission_id);
-void pools_forget_loss(pool_set *self, int64_t submission_id);

@@ -4,11 +4,47 @@
 
 #include "common/log.h"
 #include "common/verdict.h"
-#include "judged/daemon/pools.h"
 
 /* Silence is counted in beats and not in seconds, so that a pause of the server's own loop is not
  * blamed on a node. */
 enum { BEATS_OF_SILENCE = 4 };
+
+/* Whether another node of its pool is in service. */
+static bool has_alternative(const job_slot *self)
+{
+    for (size_t i = 0; i < self->group->node_count; i++) {
+        const node *each = &self->group->nodes[i];
+        if (each != self->node && node_in_service(each) && node_matches(each, self->node))
+            return true;
+    }
+    return false;
+}
+
+static size_t find_loss(const slot_group *self, int64_t submission_id)
+{
+    size_t i = 0;
+    while (i < self->forgiven_count && self->forgiven[i] != submission_id)
+        i++;
+    return i;
+}
+
+/* True for the first node that is lost under a submission's job, until that is forgotten. */
+static bool retry_after_loss(slot_group *self, int64_t submission_id)
+{
+    if (find_loss(self, submission_id) < self->forgiven_count)
+        return false;
+    self->forgiven =
+        memory_resize(self->forgiven, self->forgiven_count + 1, sizeof *self->forgiven);
+    self->forgiven[self->forgiven_count++] = submission_id;
+    return true;
+}
+
+static void forget_loss(slot_group *self, int64_t submission_id)
+{
+    size_t i = find_loss(self, submission_id);
+    if (i < self->forgiven_count)
+        self->forgiven[i] = self->forgiven[--self->forgiven_count];
+}
 
 static double beat_s(const job_slot *self)
 {
@@ -25,7 +61,7 @@ static void repeat_watch(job_slot *self, uv_timer_cb look, double seconds)
 static void on_long_wait(uv_timer_t *watch)
 {
     job_slot *self = watch->data;
-    if (pools_have_alternative(self->owner, self->node))
+    if (has_alternative(self))
         child_kill(&self->child, "waited for longer than wait_s");
 }
 
@@ -36,6 +72,23 @@ static void on_beat(uv_timer_t *watch)
         child_kill(&self->child, "fell silent");
 }
 
+static void on_deadline(uv_timer_t *deadline)
+{
+    job_slot *self = deadline->data;
+    self->overdue = true;
+    child_kill(&self->child, "passed its deadline");
+}
+
+/* The job's time runs from when it has begun, but not while it waits for its device. */
+static void keep_deadline(job_slot *self, bool waits)
+{
+    if (waits)
+        uv_timer_stop(&self->deadline);
+    else if (!uv_is_active((uv_handle_t *)&self->deadline))
+        uv_timer_start(&self->deadline, on_deadline,
+                       (uint64_t)(request_deadline_s(self->job_s) * 1e3), 0);
+}
+
 static void show_launching(job_slot *self)
 {
     self->progress = cJSON_CreateObject();
@@ -43,7 +96,7 @@ static void show_launching(job_slot *self)
     json_add_text(self->progress, "case", NULL);
     json_add_number(self->progress, "done", 0);
     json_add_number(self->progress, "total", 0);
-    pools_tell_progress(self->owner, self);
+    self->group->listener.on_progress(self->group->listener.context, self);
 }
 
 static bool is_report(const cJSON *report)
@@ -58,14 +111,17 @@ static void on_event(void *context, cJSON *given)
     const char *kind = json_get_text(event, "event");
     self->quiet_beats = 0;
     if (text_equal(kind, "alive")) {
-        if (!self->started)
+        if (!self->started) {
             repeat_watch(self, on_beat, beat_s(self));
+            keep_deadline(self, false);
+        }
         self->started = true;
     } else if (text_equal(kind, "progress")) {
+        keep_deadline(self, text_equal(json_get_text(event, "stage"), "waiting"));
         cJSON_DeleteItemFromObjectCaseSensitive(event, "event");
         cJSON_Delete(self->progress);
         self->progress = TAKE(event);
-        pools_tell_progress(self->owner, self);
+        self->group->listener.on_progress(self->group->listener.context, self);
     } else if (text_equal(kind, "result") && !self->result &&
                is_report(json_get(event, "report")) && is_report(json_get(event, "full_report"))) {
         self->result = TAKE(event);
@@ -93,7 +149,7 @@ static slot_state take_result(job_slot *self)
                      self->submission_id);
     /* A broken node fails fast, and being idle would take every retry too. */
     else if (text_equal(json_get_text(report, "verdict"), verdict_name(VERDICT_JUDGE_ERROR)) &&
-             pools_have_alternative(self->owner, place))
+             has_alternative(self))
         node_suspend(place, "it could not judge submission %" PRId64, self->submission_id);
     else
         node_reset_backoff(place);
@@ -107,10 +163,18 @@ static slot_state take_launch_failure(job_slot *self)
                  self->submission_id, self->started ? "was lost" : "never began",
                  child->ending.text, errmsg_is_set(&child->last_words) ? ": " : "",
                  child->last_words.text);
-    if (!self->started || pools_retry_after_loss(self->owner, self->submission_id))
+    if (!self->started || retry_after_loss(self->group, self->submission_id))
         return SLOT_PUT_BACK;
     errmsg_set(&self->failure, "the node that ran this job was lost, twice; submit it again");
     return SLOT_LOST;
+}
+
+/* What hung may have been the device. */
+static slot_state take_overdue(job_slot *self)
+{
+    node_suspend(self->node, "the job of submission %" PRId64 " hung", self->submission_id);
+    errmsg_set(&self->failure, REQUEST_OVERDUE_FORMAT, self->job_s);
+    return SLOT_OVERDUE;
 }
 
 static slot_state conclude(job_slot *self)
@@ -119,6 +183,8 @@ static slot_state conclude(job_slot *self)
         return SLOT_CANCELLED;
     if (self->result)
         return take_result(self);
+    if (self->overdue)
+        return take_overdue(self);
     if (node_is_launched(self->node))
         return take_launch_failure(self);
     errmsg_set(&self->failure, "the judge %s before it had a result", self->child.ending.text);
@@ -129,10 +195,11 @@ static void on_child_ended(void *context)
 {
     job_slot *self = context;
     uv_timer_stop(&self->watch);
+    uv_timer_stop(&self->deadline);
     self->state = conclude(self);
     if (self->state != SLOT_PUT_BACK)
-        pools_forget_loss(self->owner, self->submission_id);
-    pools_tell_change(self->owner);
+        forget_loss(self->group, self->submission_id);
+    self->group->listener.on_change(self->group->listener.context);
 }
 
 bool slot_is_ready(const job_slot *self)
@@ -144,7 +211,8 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
 {
     self->state = SLOT_BUSY;
     self->submission_id = submission_id;
-    self->started = self->cancelled = false;
+    self->started = self->cancelled = self->overdue = false;
+    self->job_s = request->limits.job_s;
     AUTO_JSON cJSON *document = request_to_json(request);
     AUTO_FREE char *line = json_print(document);
     AUTO_FREE char *beat = text_format("%g", beat_s(self));
@@ -154,6 +222,8 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
     if (launched) {
         repeat_watch(self, on_long_wait, self->node->choices->wait_s);
         show_launching(self);
+    } else {
+        keep_deadline(self, false);
     }
 }
 
@@ -173,19 +243,21 @@ void slot_clear(job_slot *self)
     self->state = SLOT_IDLE;
 }
 
-void slot_init(job_slot *self, pool_set *owner, node *place, uv_loop_t *loop)
+void slot_init(job_slot *self, slot_group *group, node *place, uv_loop_t *loop)
 {
     *self = (job_slot){
         .node = place,
-        .owner = owner,
+        .group = group,
         .child = {.on_object = on_event, .on_end = on_child_ended, .context = self},
     };
     uv_timer_init(loop, &self->watch);
-    self->watch.data = self;
+    uv_timer_init(loop, &self->deadline);
+    self->watch.data = self->deadline.data = self;
 }
 
 void slot_stop(job_slot *self)
 {
     slot_cancel(self);
     uv_close((uv_handle_t *)&self->watch, NULL);
+    uv_close((uv_handle_t *)&self->deadline, NULL);
 }

@@ -10,33 +10,51 @@ typedef enum {
     /* The rest say how a job ended, and last until slot_clear(). */
     SLOT_RESULT,    /* `result` has it */
     SLOT_FAILED,    /* the judge crashed on this host; `failure` says how */
+    SLOT_OVERDUE,   /* it was killed at its deadline; `failure` says so */
     SLOT_PUT_BACK,  /* it never started, or its node was lost: queue it again, at no cost to it */
     SLOT_LOST,      /* a second node was lost under it: do not run it again; `failure` says so */
     SLOT_CANCELLED, /* by slot_cancel() */
 } slot_state;
 
-typedef struct pool_set pool_set;
+typedef struct job_slot job_slot;
+
+/* Neither may start or cancel a job: they should only wake whatever does. */
+typedef struct {
+    void (*on_change)(void *context); /* a job has ended, or a device entered or left service */
+    void (*on_progress)(void *context, const job_slot *slot);
+    void *context;
+} slot_listener;
+
+/* What a server's slots share. Its owner frees `forgiven`. */
+typedef struct {
+    slot_listener listener;
+    const node *nodes;
+    size_t node_count;
+    int64_t *forgiven; /* submissions that have lost one node */
+    size_t forgiven_count;
+} slot_group;
 
 /* Made by the pool set. Read the first five; the rest is private. */
-typedef struct {
+struct job_slot {
     node *node;
     slot_state state;
     cJSON *progress; /* the latest {"stage", "case", "done", "total"}, or NULL */
     cJSON *result;   /* with a "report" and a "full_report" */
     errmsg failure;  /* fit for the contestant to read */
 
-    pool_set *owner;
+    slot_group *group;
     int64_t submission_id;
     job_child child;
-    uv_timer_t watch;
-    bool started, cancelled;
+    uv_timer_t watch, deadline;
+    double job_s;
+    bool started, cancelled, overdue;
     int quiet_beats;
-} job_slot;
+};
 
 /* Whether it is idle, and its node in service. */
 bool slot_is_ready(const job_slot *self);
 
-/* For an idle slot, which is then busy. The pool set's `on_change` follows each step. */
+/* For an idle slot, which is then busy. The listener's `on_change` follows each step. */
 void slot_start(job_slot *self, int64_t submission_id, const job_request *request);
 
 /* Ends the job, on its node or in its launcher's queue. The slot stays busy until that is done.
@@ -47,5 +65,5 @@ void slot_cancel(job_slot *self);
 void slot_clear(job_slot *self);
 
 /* For the pool set. */
-void slot_init(job_slot *self, pool_set *owner, node *place, uv_loop_t *loop);
+void slot_init(job_slot *self, slot_group *group, node *place, uv_loop_t *loop);
 void slot_stop(job_slot *self);

@@ -6,12 +6,11 @@
 #include <string.h>
 
 #include "common/log.h"
-#include "judged/job/credit.h"
+#include "judged/daemon/credit.h"
+#include "judged/daemon/recalibrate.h"
+#include "judged/daemon/rescore.h"
 #include "store/contests.h"
 #include "store/results.h"
-
-/* So that a job which brings the server down cannot do so for ever. */
-enum { MAX_ATTEMPTS = 5 };
 
 board_key worker_board(const node *place, const problem *target)
 {
@@ -24,32 +23,40 @@ board_key worker_board(const node *place, const problem *target)
     };
 }
 
-/* Sharing results */
+/* Starting */
 
-typedef struct {
-    char text[2 * crypto_generichash_BYTES_MIN + 1];
-} conditions;
+/* A job reads its problem from the folder, so the server follows an edit there. A folder that no
+ * longer loads leaves the problem as it was. */
+static void reload_problem(const worker_context *shared, const char *name)
+{
+    for (size_t i = 0; i < shared->catalog->count; i++) {
+        problem **known = &shared->catalog->problems[i];
+        if (!text_equal((*known)->name, name))
+            continue;
+        errmsg error;
+        CLEANUP(problem_free_at) problem *fresh = problem_open((*known)->folder, &error);
+        if (!fresh)
+            log_error("%s", error.text);
+        if (!fresh || !text_equal(fresh->name, name))
+            return;
+        if (!text_equal(fresh->accelerator_version, (*known)->accelerator_version))
+            log_info("%s has changed; its earlier results stand until they are rejudged", name);
+        problem_free(*known);
+        *known = TAKE(fresh);
+    }
+}
 
-/* A hash of what a result depends on besides the source. */
-static conditions conditions_of(const worker_context *shared, const node *place,
-                                const problem *target, bool partial_credit)
+static reuse_conditions conditions_of(const worker_context *shared, const node *place,
+                                      const problem *target, bool partial_credit)
 {
     board_key key = worker_board(place, target);
-    AUTO_JSON cJSON *limits = settings_limits_json(&shared->config->limits);
-    AUTO_FREE char *limits_text = json_print(limits);
-    AUTO_FREE char *text =
-        text_format("%s\n%s\n%s\n%s\n%s\n%d", key.problem_version, key.suite, key.device_model,
-                    key.timing_method, limits_text, partial_credit);
-    unsigned char digest[crypto_generichash_BYTES_MIN];
-    crypto_generichash(digest, sizeof digest, (unsigned char *)text, strlen(text), NULL, 0);
-    conditions found;
-    sodium_bin2hex(found.text, sizeof found.text, digest, sizeof digest);
-    return found;
+    return reuse_conditions_of(&key, target, &shared->config->limits, partial_credit);
 }
 
 bool worker_share_result(const worker_context *shared, const node *place, const submission *subject,
                          errmsg *error)
 {
+    reload_problem(shared, subject->problem);
     const problem *target = problem_catalog_find(shared->catalog, subject->problem, error);
     bool partial_credit;
     return !target ||
@@ -57,15 +64,6 @@ bool worker_share_result(const worker_context *shared, const node *place, const 
             results_share(shared->db, subject->id,
                           conditions_of(shared, place, target, partial_credit).text, error));
 }
-
-/* A host's bad moment must not stick to a source, and a profile is asked for to be fresh. */
-static bool is_reusable(const worker *self, const job_result *result)
-{
-    return !text_equal(self->subject.mode, "profile") && result->verdict != VERDICT_JUDGE_ERROR &&
-           result->verdict != VERDICT_TIME_LIMIT && result->verdict != VERDICT_COMPILED;
-}
-
-/* Starting */
 
 static bool claim(worker *self, errmsg *error)
 {
@@ -79,24 +77,37 @@ static bool claim(worker *self, errmsg *error)
     return queue_claim(self->shared->db, own->choices->label, names, &self->job, error);
 }
 
+/* NULL if the board has had no result. */
+static bool read_calibration(store *db, const board_key *key, cJSON **calibration, errmsg *error)
+{
+    board found;
+    return boards_find(db, key, &found, error) &&
+           boards_read_calibration(db, found.id, calibration, error);
+}
+
 static bool run(worker *self, const problem *target, errmsg *error)
 {
     store *db = self->shared->db;
     board_key key = worker_board(self->slot->node, target);
-    board current;
+    AUTO_JSON cJSON *calibration = NULL;
     CLEANUP(sources_free) source_list sources = {0};
-    if (!boards_find(db, &key, &current, error) ||
+    if (!read_calibration(db, &key, &calibration, error) ||
         !contests_give_partial_credit(db, self->subject.id, &self->partial_credit, error) ||
         !submissions_read_files(db, self->subject.id, NULL, &sources, error))
         return false;
+    self->conditions = conditions_of(self->shared, self->slot->node, target, self->partial_credit);
     job_request request = pools_request(self->shared->devices, self->slot->node, target);
     request.sources = sources;
     request.language = self->subject.language;
     request.mode = self->subject.mode;
     request.only_case = self->subject.only_case;
     request.keep_going = self->partial_credit;
-    if (current.id) {
-        request.peaks = (device_peaks){current.gflops, current.gb_per_s};
+    request.only_calibrates = self->job.recalibration_id != 0;
+    if (calibration && !request.only_calibrates) {
+        const cJSON *peaks = json_get(calibration, "peaks");
+        request.peaks =
+            (device_peaks){json_get_number(peaks, "gflops"), json_get_number(peaks, "gb_per_s")};
+        request.baselines = json_get(calibration, "baselines");
         request.peaks_model = key.device_model;
     }
     slot_start(self->slot, self->subject.id, &request);
@@ -126,10 +137,11 @@ static bool start(worker *self, errmsg *error)
         return true;
     }
     const problem *target = problem_catalog_find(shared->catalog, self->subject.problem, error);
-    if (self->job.attempts > MAX_ATTEMPTS)
-        errmsg_set(&self->refusal, "the server went down each of the %d times that it ran this job",
-                   MAX_ATTEMPTS);
-    else if (text_equal(self->subject.mode, "profile") && !shared->config->server.profiling)
+    if (self->job.attempts > QUEUE_CRASHES_OF_SUSPECT)
+        log_error("the server has gone down %" PRId64 " times during the job of submission %" PRId64
+                  ", which now runs after all others; if it is the cause, cancel it",
+                  self->job.attempts - 1, self->subject.id);
+    if (text_equal(self->subject.mode, "profile") && !shared->config->server.profiling)
         errmsg_set(&self->refusal, "this server no longer profiles");
     else if (!target)
         errmsg_set(&self->refusal, "the server no longer has the problem %s",
@@ -172,82 +184,98 @@ static void log_result(const worker *self, const job_result *result, const char 
                    result->held ? ", held off the board" : "", sequel);
 }
 
-/* A refusal would only be repeated, and the pool set has already given a lost job its second run.
- */
+/* A refusal would only be repeated, a job that hung has had all its time, and the pool set has
+ * already given a lost job its second run. */
 static bool deserves_retry(const worker *self)
 {
     return !errmsg_is_set(&self->refusal) && self->slot->state != SLOT_LOST &&
+           self->slot->state != SLOT_OVERDUE &&
            self->job.failures + 1 < self->shared->config->server.tries;
 }
 
-static bool store_result(const worker *self, job_result result, const cJSON *full_report,
+/* What the report of a ranked job is worth, once it has been scored against its board's
+ * calibration: the job may have begun before the board had that one. */
+static bool appraise(const worker *self, const board_key *key, cJSON *report, cJSON *full_report,
+                     cJSON **calibration, result_worth *worth, errmsg *error)
+{
+    const problem *target =
+        problem_catalog_find(self->shared->catalog, self->subject.problem, error);
+    if (!target || !text_equal(self->subject.mode, "ranked") || !key->problem ||
+        !key->problem_version || !key->suite || !key->timing_method ||
+        isnan(credit_for(full_report, target, self->partial_credit).score))
+        return true;
+    AUTO_JSON cJSON *known = NULL;
+    if (!read_calibration(self->shared->db, key, &known, error))
+        return false;
+    *calibration = rescore_complete_calibration(known, full_report);
+    if (!rescore_is_current(full_report, *calibration)) {
+        rescore_report(report, *calibration, target);
+        rescore_report(full_report, *calibration, target);
+    }
+    *worth = credit_for(full_report, target, self->partial_credit);
+    return true;
+}
+
+static bool store_result(const worker *self, job_result result, cJSON *report, cJSON *full_report,
                          errmsg *error)
 {
     const worker_context *shared = self->shared;
-    const char *message = json_get_text(full_report, "message");
-    if (result.verdict == VERDICT_JUDGE_ERROR && deserves_retry(self)) {
-        if (!queue_retry(shared->db, self->job.id, error))
-            return false;
-        log_result(self, &result, message, "; it will run again");
-        return true;
-    }
-
-    const problem *target = problem_catalog_find(shared->catalog, self->subject.problem, error);
     board_key key = boards_key_of(full_report);
-    credit worth = {NAN, NAN, NAN};
-    if (target && text_equal(self->subject.mode, "ranked") && key.problem && key.problem_version &&
-        key.timing_method)
-        worth = credit_for(full_report, target, self->partial_credit);
-    result.score = worth.score;
-    result.low = worth.low;
-    result.high = worth.high;
-    result.board = isnan(worth.score) ? NULL : &key;
+    AUTO_JSON cJSON *calibration = NULL;
+    if (!appraise(self, &key, report, full_report, &calibration, &result.worth, error))
+        return false;
+    CLEANUP(sources_free) source_list profiles = {0};
+    take_profile(report, &profiles);
+    AUTO_FREE char *text = json_print(report), *full_text = json_print(full_report);
+    result.report = text;
+    result.full_report = full_text;
+    result.profile = profiles.files;
+    result.board = isnan(result.worth.score) ? NULL : &key;
+    result.calibration = calibration;
     result.held = result.board && cJSON_IsTrue(json_get(full_report, "held"));
-    conditions got;
-    if (target && is_reusable(self, &result)) {
-        got = conditions_of(shared, self->slot->node, target, self->partial_credit);
-        result.conditions = got.text;
-    }
+    result.conditions = reuse_is_safe(full_report) ? self->conditions.text : NULL;
 
     result_fate fate;
     if (!results_add(shared->db, self->job.id, &result, shared->config->server.confirm_leaders,
                      &fate, error))
         return false;
     if (fate != RESULT_DROPPED)
-        log_result(self, &result, message,
+        log_result(self, &result, json_get_text(full_report, "message"),
                    fate == RESULT_UNCONFIRMED ? "; it would lead, so it is measured again" : "");
     return true;
 }
 
-static bool finish(worker *self, errmsg *error)
+/* A copy, since storing it may have to be tried again. The caller frees it. */
+static cJSON *copy_report(const worker *self, const char *which)
 {
     const job_slot *slot = self->slot;
-    if (slot->state == SLOT_PUT_BACK || slot->state == SLOT_CANCELLED)
-        return queue_release(self->shared->db, self->job.id, error);
+    const errmsg *why = errmsg_is_set(&self->refusal) ? &self->refusal : &slot->failure;
+    return slot->result ? cJSON_Duplicate(json_get(slot->result, which), true)
+                        : results_empty_report(&self->subject, VERDICT_JUDGE_ERROR, why->text,
+                                               device_clock_name(&slot->node->device));
+}
 
-    AUTO_JSON cJSON *report =
-        slot->result ? cJSON_Duplicate(json_get(slot->result, "report"), true)
-                     : results_empty_report(&self->subject, VERDICT_JUDGE_ERROR,
-                                            errmsg_is_set(&self->refusal) ? self->refusal.text
-                                                                          : slot->failure.text,
-                                            device_clock_name(&slot->node->device));
-    const cJSON *full_report = slot->result ? json_get(slot->result, "full_report") : report;
-    CLEANUP(sources_free) source_list profiles = {0};
-    take_profile(report, &profiles);
-    AUTO_FREE char *text = json_print(report);
-    AUTO_FREE char *full_text = json_print(full_report);
-    job_result result = {
-        .verdict = VERDICT_JUDGE_ERROR,
-        .gflops = json_get_number(json_get(report, "peaks"), "gflops"),
-        .gb_per_s = json_get_number(json_get(report, "peaks"), "gb_per_s"),
-        .report = text,
-        .full_report = full_text,
-        .profile = profiles.files,
-    };
+static bool finish(worker *self, errmsg *error)
+{
+    worker_context *shared = self->shared;
+    if (self->slot->state == SLOT_PUT_BACK || self->slot->state == SLOT_CANCELLED)
+        return queue_release(shared->db, self->job.id, error);
+
+    AUTO_JSON cJSON *report = copy_report(self, "report");
+    AUTO_JSON cJSON *full_report = copy_report(self, "full_report");
+    if (self->job.recalibration_id)
+        return recalibrate_finish(shared->db, shared->catalog, self->job.recalibration_id,
+                                  full_report, error);
+    job_result result = {.verdict = VERDICT_JUDGE_ERROR, .worth = RESULT_WORTH_NOTHING};
     verdict_from_name(json_get_text(report, "verdict"), &result.verdict);
-    if (!store_result(self, result, full_report, error))
+    if (result.verdict == VERDICT_JUDGE_ERROR && deserves_retry(self)) {
+        if (!queue_retry(shared->db, self->job.id, error))
+            return false;
+        log_result(self, &result, json_get_text(full_report, "message"), "; it will run again");
+    } else if (!store_result(self, result, report, full_report, error)) {
         return false;
-    self->shared->verdicts[result.verdict]++;
+    }
+    shared->verdicts[result.verdict]++;
     return true;
 }
 

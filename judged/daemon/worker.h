@@ -2,15 +2,17 @@
 #pragma once
 
 #include "common/verdict.h"
-#include "judged/daemon/daemon.h"
+#include "judged/daemon/listener.h"
 #include "judged/daemon/pools.h"
+#include "judged/daemon/reuse.h"
 #include "store/queue.h"
+#include "store/submissions.h"
 
 /* What a daemon's workers share. */
 typedef struct {
     store *db;
     const settings *config;
-    const problem_catalog *catalog;
+    problem_catalog *catalog;
     pool_set *devices;
     daemon_listener listener;
     uint64_t verdicts[VERDICT_JUDGE_ERROR + 1]; /* of the jobs that have ended */
@@ -24,7 +26,8 @@ typedef struct {
     queued_job job; /* its id is 0 while the slot is idle, or its job has been abandoned */
     submission subject;
     bool partial_credit;
-    errmsg refusal; /* why the job was not started, if it was not */
+    reuse_conditions conditions; /* as they were when the job began */
+    errmsg refusal;              /* why the job was not started, if it was not */
 } worker;
 
 /* Takes one step, and sets `moved` if another may follow at once. If the database fails, the worker
@@ -40,7 +43,7 @@ void worker_clear(worker *self);
 /* The board that a ranked job there would join. */
 board_key worker_board(const node *place, const problem *target);
 
-/* Ends a submission with the user's result for the same bytes, if one was got as it would be got
- * there now. */
+/* Reads the submission's problem again, and ends it with the user's result for the same bytes if
+ * one was got as it would be got there now. */
 bool worker_share_result(const worker_context *shared, const node *place, const submission *subject,
                          errmsg *error);

@@ -137,7 +137,7 @@ const char *device_timing_method(const device *self, const char *timing)
 {
     if (self->kind->clock == CLOCK_KIND_DEVICE)
         return text_equal(timing, "events") ? "events-1" : "activity-1";
-    return self->kind->clock == CLOCK_KIND_OUTSIDE ? "outside-1" : "none";
+    return self->kind->clock == CLOCK_KIND_OUTSIDE ? "outside-2" : "none";
 }
 
 cJSON *device_describe(const device *self, const char *languages)

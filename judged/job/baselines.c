@@ -1,9 +1,16 @@
 #include "judged/job/baselines.h"
 
+#include <math.h>
+
 #include "judged/build/language.h"
 #include "judged/build/problem_code.h"
+#include "judged/device/cores.h"
+#include "judged/job/calibration.h"
 #include "judged/measure/case.h"
 #include "judged/measure/peaks.h"
+
+/* By how much the control may differ from the calibration on a host that is as it was. */
+static const double steady_within = 1.04, far_quicker = 1.1;
 
 bool baselines_find_peaks(const job_context *job, bool afresh, baselines *self)
 {
@@ -56,37 +63,134 @@ void baselines_end_runners(baselines *self)
     runner_free_at(&self->runners[TIMED_FLOOR]);
 }
 
-static bool time_alone(const job_context *job, case_list *cases, timed_program which,
-                       baselines *self)
+static baseline_times look_up(const job_context *job, const instance *subject)
 {
-    bool passed = start_runner(job, cases, which, self);
-    for (size_t i = 0; passed && i < cases->public_count; i++) {
-        /* Its answers may linger on the card, so they must not be the submission's. */
-        instance subject = cases_again(&cases->items[i], "trusted", which);
-        if (subject.spec->calls == 0)
-            continue;
-        context_tell(job, "measuring", subject.spec->name, i, cases->public_count);
-        call_site site = cases_site(job, cases, true);
-        site.runners[which] = self->runners[which];
-        errmsg *error = &job->result->message;
-        passed = case_run(&(case_order){.rules = &job->rules, .made = &self->made[i]}, &site,
-                          &subject) ||
-                 FAIL(error, "case %s: %s", subject.spec->name, error->text);
+    if (subject->spec->calls == 0)
+        return (baseline_times){0};
+    double time_us = calibration_of_board(job, subject);
+    bool is_boards = !isnan(time_us);
+    if (!is_boards && !job->request->recalibrates)
+        time_us = calibration_kept(job, subject);
+    return (baseline_times){time_us, is_boards, INFINITY};
+}
+
+bool baselines_go_first(const job_context *job, const case_list *cases)
+{
+    for (size_t i = 0; i < cases->public_count; i++) {
+        if (cases->items[i].spec->calls > 0 &&
+            (!call_clock(job->plan->device)->takes_turns ||
+             isnan(look_up(job, &cases->items[i]).calibrated_us)))
+            return true;
     }
+    return false;
+}
+
+static bool is_busy(baseline_times times)
+{
+    return times.control_us > times.calibrated_us * steady_within;
+}
+
+bool baselines_find_host_busy(const job_context *job, size_t index, baselines *self)
+{
+    double time_us =
+        reading_baseline_us(&self->made[index], call_clock(job->plan->device)->has_span);
+    self->times[index].control_us = fmin(self->times[index].control_us, round(time_us * 1e3) / 1e3);
+    return is_busy(self->times[index]);
+}
+
+void baselines_report(const job_context *job, const instance *subject, baseline_times times,
+                      case_reading *reading)
+{
+    /* Load cannot shorten a time, so it was the calibration that met it. */
+    if (!times.is_boards && times.control_us * steady_within < times.calibrated_us)
+        calibration_keep(job, subject, times.calibrated_us = times.control_us);
+    reading->baseline_us = times.calibrated_us;
+    reading->control_us = times.control_us;
+    reading->disturbed |= is_busy(times);
+    job->report->host_was_busy |= reading->disturbed;
+    if (reading->disturbed)
+        text_list_add(&job->report->notes,
+                      "the host was busy during case %s, so its times may be long",
+                      subject->spec->name);
+    else if (times.control_us * far_quicker < times.calibrated_us)
+        text_list_add(&job->report->notes,
+                      "in case %s the host was faster than the board's calibration, which an "
+                      "organiser can renew with 'kjudge admin recalibrate'",
+                      subject->spec->name);
+}
+
+/* With whichever trusted runners have started. */
+static bool time_series(const job_context *job, case_list *cases, size_t index, int number,
+                        baselines *self)
+{
+    /* Its answers may linger on the card, so they must not be the submission's. */
+    instance subject = cases_again(&cases->items[index], "trusted", (uint64_t)number);
+    context_tell(job, "measuring", subject.spec->name, index, cases->public_count);
+    call_site site = cases_site(job, cases, true);
+    memcpy(site.runners, self->runners, sizeof site.runners);
+    errmsg *error = &job->result->message;
+    return case_run(&(case_order){.rules = &job->rules, .made = &self->made[index]}, &site,
+                    &subject) ||
+           FAIL(error, "case %s: %s", subject.spec->name, error->text);
+}
+
+/* The cases take turns, so that one spell of load does not cover all the series of any. */
+static bool time_baseline(const job_context *job, case_list *cases, baselines *self)
+{
+    bool is_control = !call_clock(job->plan->device)->takes_turns;
+    for (int number = 0; number < BASELINES_SERIES; number++) {
+        for (size_t i = 0; i < cases->public_count; i++) {
+            if (!isnan(self->times[i].calibrated_us) && !(is_control && is_busy(self->times[i])))
+                continue;
+            if (!time_series(job, cases, i, number, self))
+                return false;
+            baselines_find_host_busy(job, i, self);
+        }
+        if (job->request->recalibrates && !is_control && !baselines_find_peaks(job, true, self))
+            return false;
+    }
+    for (size_t i = 0; i < cases->public_count; i++) {
+        baseline_times *times = &self->times[i];
+        if (isnan(times->calibrated_us))
+            calibration_keep(job, &cases->items[i], times->calibrated_us = times->control_us);
+        if (!is_control)
+            times->control_us = INFINITY;
+    }
+    return true;
+}
+
+static bool time_each_alone(const job_context *job, case_list *cases, baselines *self)
+{
+    bool passed = start_runner(job, cases, TIMED_BASELINE, self) && time_baseline(job, cases, self);
     baselines_end_runners(self);
-    return passed;
+    passed = passed && start_runner(job, cases, TIMED_FLOOR, self);
+    for (size_t i = 0; passed && i < cases->public_count; i++)
+        passed =
+            cases->items[i].spec->calls == 0 || time_series(job, cases, i, BASELINES_SERIES, self);
+    baselines_end_runners(self);
+    return passed && baselines_find_peaks(job, job->request->recalibrates, self);
 }
 
 bool baselines_begin(const job_context *job, case_list *cases, baselines *self)
 {
     self->made = memory_alloc(cases->count, sizeof *self->made);
+    self->times = memory_alloc(cases->count, sizeof *self->times);
     self->case_count = cases->count;
-    bool times_any = false;
-    for (size_t i = 0; i < cases->public_count; i++)
-        times_any |= cases->items[i].spec->calls > 0;
-    return !times_any || call_clock(job->plan->device)->takes_turns ||
-           (time_alone(job, cases, TIMED_BASELINE, self) &&
-            time_alone(job, cases, TIMED_FLOOR, self) && baselines_find_peaks(job, false, self));
+    bool calibrates = false;
+    for (size_t i = 0; i < cases->public_count; i++) {
+        self->times[i] = look_up(job, &cases->items[i]);
+        calibrates |= isnan(self->times[i].calibrated_us);
+    }
+    if (!call_clock(job->plan->device)->takes_turns)
+        return !baselines_go_first(job, cases) || time_each_alone(job, cases, self);
+    if (!calibrates)
+        return true;
+    /* In case the kept calibration has gone since the memory was given to the first case. */
+    prefetch_cancel(&cases->ahead);
+    cores_pin_judge();
+    bool passed = baselines_start_runners(job, cases, self) && time_baseline(job, cases, self);
+    cores_unpin_judge();
+    return passed;
 }
 
 void baselines_free(baselines *self)
@@ -97,4 +201,5 @@ void baselines_free(baselines *self)
     for (size_t i = 0; i < self->case_count; i++)
         reading_free_calls(&self->made[i]);
     free(self->made);
+    free(self->times);
 }

@@ -3,18 +3,41 @@
 
 #include "judged/job/cases.h"
 
+/* How often a case is timed for a calibration, and at most on a busy host. */
+enum { BASELINES_SERIES = 3 };
+
+/* The baseline's times in one case. */
+typedef struct {
+    double calibrated_us; /* NaN until there is one */
+    bool is_boards;       /* and so not this host's to change */
+    double control_us;    /* the least that this job has seen */
+} baseline_times;
+
 /* Starts as {0}. The kernel's place in each array is not used. */
 typedef struct {
     program built[TIMED_COUNT];
     runner_handle *runners[TIMED_COUNT];
-    case_calls *made; /* for each public case */
+    case_calls *made; /* these two for each case */
+    baseline_times *times;
     size_t case_count;
     bool peaks_are_own; /* the device's, and so worth measuring again */
 } baselines;
 
-/* Where the runners cannot take turns, times every case of the two now. Both are gone before the
- * submission's runner starts, so nothing that it leaves on the device can move them. */
+/* Whether baselines_begin() will call anything, and so use the cases' memory. */
+bool baselines_go_first(const job_context *job, const case_list *cases);
+
+/* Calibrates the cases that need it. Where the runners cannot take turns, it also times the control
+ * and the floor now. Both are gone before the submission's runner starts, so nothing that it leaves
+ * on the device can move them. */
 bool baselines_begin(const job_context *job, case_list *cases, baselines *self);
+
+/* Takes the control from the case's latest calls. Returns whether every one so far has been slower
+ * than the calibration, as on a busy host. */
+bool baselines_find_host_busy(const job_context *job, size_t index, baselines *self);
+
+/* Gives a timed case its baseline, and the report a note if the control differed from it. */
+void baselines_report(const job_context *job, const instance *subject, baseline_times times,
+                      case_reading *reading);
 
 /* Where they do take turns, has both runners and the peaks ready, if they are not. Leave it until a
  * case needs them, so that a wrong kernel hears sooner. */

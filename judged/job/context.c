@@ -106,6 +106,9 @@ bool context_take_card(job_context *self, device_lock *lock)
     int64_t began_ns = clock_now_ns();
     bool taken = lock_take_card(lock, self->plan->device, &self->result->message);
     self->rules.deadline_ns += clock_now_ns() - began_ns;
+    /* Ends the stage "waiting", in which a deadline outside the job stands still too. */
+    if (self->plan->device->card)
+        context_tell(self, "checking", NULL, 0, 0);
     return taken;
 }
 

@@ -13,6 +13,14 @@ static case_times times_of(const case_report *entry)
     return (case_times){entry->times.kernel_us, entry->times.baseline_us, entry->bound_us};
 }
 
+double grade_bound_us(const case_report *entry, device_peaks peaks)
+{
+    double bound_us = score_bound_us(entry->flops, entry->bytes, peaks.gflops, peaks.gb_per_s);
+    return entry->is_work_estimated
+               ? fmin(bound_us, most_estimated_bound * entry->times.baseline_us)
+               : bound_us;
+}
+
 /* Returns a case whose baseline is no slower than its bound, if there is one. */
 static const case_report *set_bounds(job_report *report, const problem_scoring *rule,
                                      bool *bound_beaten)
@@ -22,11 +30,7 @@ static const case_report *set_bounds(job_report *report, const problem_scoring *
         case_report *entry = &report->cases[i];
         if (!entry->timed)
             continue;
-        entry->bound_us = score_bound_us(entry->flops, entry->bytes, report->peaks.gflops,
-                                         report->peaks.gb_per_s);
-        if (entry->is_work_estimated)
-            entry->bound_us =
-                fmin(entry->bound_us, most_estimated_bound * entry->times.baseline_us);
+        entry->bound_us = grade_bound_us(entry, report->peaks);
         *bound_beaten |= entry->times.kernel_us < entry->bound_us;
         if (rule->point_count == 0 && entry->times.baseline_us <= entry->bound_us)
             impossible = entry;
@@ -65,6 +69,13 @@ double grade_times(const problem_scoring *rule, case_times times)
                : score_speed_of_light(times);
 }
 
+double grade_gain(const problem_scoring *rule, case_times times)
+{
+    case_times quicker = times;
+    quicker.kernel_us *= 0.9;
+    return grade_times(rule, quicker) - grade_times(rule, times);
+}
+
 static bottleneck bottleneck_at(const case_report *entry, device_peaks peaks)
 {
     return bottleneck_of((call_costs){
@@ -79,10 +90,8 @@ static void set_gains(job_report *report, const problem_scoring *rule, double ti
 {
     for (size_t i = 0; i < report->case_count; i++) {
         case_report *entry = &report->cases[i];
-        case_times quicker = times_of(entry);
-        quicker.kernel_us *= 0.9;
         if (entry->timed)
-            entry->gain = (grade_times(rule, quicker) - entry->score) / timed_count;
+            entry->gain = grade_gain(rule, times_of(entry)) / timed_count;
     }
 }
 

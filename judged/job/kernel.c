@@ -1,9 +1,11 @@
 #include "judged/job/kernel.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "common/clock.h"
 #include "judged/device/cores.h"
+#include "judged/job/grade.h"
 #include "judged/measure/case.h"
 #include "judged/measure/self_check.h"
 
@@ -30,6 +32,35 @@ static void tell_call(void *context, int done, int total)
     context_tell(self->job, "timing", self->case_name, (size_t)done, (size_t)total);
 }
 
+/* A card's control has run already. Elsewhere it runs beside the kernel, which is timed again while
+ * the control finds the host busy; the quickest series counts, since load can only have slowed the
+ * others. */
+static bool time_case(run_state *self, case_order *order, call_site *site, size_t index,
+                      case_reading *quickest)
+{
+    const job_context *job = self->job;
+    instance *subject = &self->cases->items[index], again;
+    int64_t until_ns =
+        clock_after_s(fmin(job->rules.limits.timing_s, job->rules.limits.job_s / 20));
+    order->made = &self->trusted->made[index];
+    for (int number = 0; number < BASELINES_SERIES; number++) {
+        again = cases_again(subject, "again", (uint64_t)number);
+        if (!case_run(order, site, number ? &again : subject))
+            return false;
+        case_reading latest = {0};
+        site->clock->summarise(order->made, &latest);
+        bool is_quicker = number == 0 || latest.kernel_us < quickest->kernel_us;
+        free(is_quicker ? quickest->samples_us : latest.samples_us);
+        if (is_quicker)
+            *quickest = latest;
+        if (!site->clock->takes_turns || !baselines_find_host_busy(job, index, self->trusted) ||
+            clock_now_ns() > until_ns)
+            break;
+    }
+    baselines_report(job, subject, self->trusted->times[index], quickest);
+    return true;
+}
+
 static bool run_case(run_state *self, runner_handle *runner, size_t index)
 {
     const job_context *job = self->job;
@@ -48,17 +79,17 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
                            .values = subject->values,
                            .flops = subject->flops,
                            .bytes = subject->bytes,
-                           .is_work_estimated = !job->target->flops || !job->target->bytes};
+                           .is_work_estimated = grade_is_work_estimated(job->target)};
     call_site site = cases_site(job, self->cases, timed);
     if (timed)
         memcpy(site.runners, self->trusted->runners, sizeof site.runners);
     site.runners[TIMED_KERNEL] = runner;
     case_order order = {.rules = &job->rules,
-                        .made = timed ? &self->trusted->made[index] : NULL,
                         .worst_error = job->request->measures_error ? &entry->worst_error : NULL,
                         .on_call = tell_call,
                         .context = self};
-    if (!case_run(&order, &site, subject)) {
+    if (!(timed ? time_case(self, &order, &site, index, &entry->times)
+                : case_run(&order, &site, subject))) {
         entry->verdict = job->result->verdict;
         if (entry->verdict == VERDICT_WRONG_ANSWER)
             entry->mismatch = subject->mismatch;
@@ -67,27 +98,23 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
     }
     entry->verdict = VERDICT_ACCEPTED;
     entry->timed = timed;
-    if (timed)
-        site.clock->summarise(order.made, &entry->times);
-    if (entry->times.disturbed)
-        text_list_add(&job->report->notes,
-                      "the host was busy during case %s, so its times may be long", name);
     return true;
 }
 
-/* Keeps the first failure for the report, unless a later one is the judge's. Returns whether to go
- * on with the next case. */
+/* Keeps the first failure for the report, unless a later one voids any credit: the judge's own, or
+ * a broken rule. Returns whether to go on with the next case. */
 static bool note_failure(run_state *self, bool hidden, bool was_in_case)
 {
     const job_context *job = self->job;
-    bool is_judges = job->result->verdict == VERDICT_JUDGE_ERROR;
-    if (!self->has_failed || is_judges) {
+    bool is_final = job->result->verdict == VERDICT_JUDGE_ERROR ||
+                    job->result->verdict == VERDICT_RULE_VIOLATION;
+    if (!self->has_failed || is_final) {
         self->first_failure = *job->result;
         job->report->failed_in_hidden = hidden;
     }
     self->has_failed = true;
     *job->result = OUTCOME_UNDECIDED;
-    return job->request->keep_going && was_in_case && !is_judges;
+    return job->request->keep_going && was_in_case && !is_final;
 }
 
 /* `early` is NULL, or a runner that has been spawned for the group. */

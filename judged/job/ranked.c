@@ -3,6 +3,26 @@
 #include "judged/job/kernel.h"
 #include "judged/job/test.h"
 
+/* For a board's new calibration: the report has the baseline in the kernel's place. */
+static bool report_calibration(const job_context *job, const case_list *cases,
+                               const baselines *trusted)
+{
+    for (size_t i = 0; i < cases->public_count; i++) {
+        const instance *subject = &cases->items[i];
+        double time_us = trusted->times[i].calibrated_us;
+        if (subject->spec->calls > 0)
+            job->report->cases[job->report->case_count++] =
+                (case_report){.spec = subject->spec,
+                              .flops = subject->flops,
+                              .bytes = subject->bytes,
+                              .is_work_estimated = grade_is_work_estimated(job->target),
+                              .verdict = VERDICT_ACCEPTED,
+                              .timed = true,
+                              .times = {.kernel_us = time_us, .baseline_us = time_us}};
+    }
+    return grade_job(job->report, job->scoring, true);
+}
+
 static bool run(job_context *job)
 {
     const clock_method *clock = call_clock(job->plan->device);
@@ -14,13 +34,16 @@ static bool run(job_context *job)
     CLEANUP(baselines_free) baselines trusted = {0};
     if (!context_take_cores(job, &lock, true) || !cases_plan(job, &cases))
         return false;
-    if (clock->takes_turns)
+    bool only_calibrates = job->request->only_calibrates;
+    if (clock->takes_turns && !baselines_go_first(job, &cases))
         cases_prefetch(&cases, true);
-    if (!context_build(job, &kernel) || !context_take_card(job, &lock) ||
+    if (!(only_calibrates || context_build(job, &kernel)) || !context_take_card(job, &lock) ||
         !cases_complete(job, &cases))
         return false;
     if (!baselines_begin(job, &cases, &trusted))
         return kernel_check_device(job, &cases);
+    if (only_calibrates)
+        return report_calibration(job, &cases, &trusted);
     bool passed = kernel_run_cases(job, &kernel, &cases, &trusted);
     /* That may only mean that the peaks were measured on a busy host. */
     if (passed && trusted.peaks_are_own && grade_doubts_peaks(job->report, job->scoring) &&

@@ -24,6 +24,22 @@ static double to_ns(double microseconds)
     return round(microseconds * 1e3) / 1e3;
 }
 
+static double speedup_of(const case_report *entry)
+{
+    return entry->times.baseline_us / entry->times.kernel_us;
+}
+
+/* The geometric mean over the timed cases; NaN without a score. */
+static double mean_speedup(const job_report *self)
+{
+    double logarithms = 0, count = 0;
+    for (size_t i = 0; i < self->case_count; i++) {
+        logarithms += self->cases[i].timed ? log(speedup_of(&self->cases[i])) : 0;
+        count += self->cases[i].timed;
+    }
+    return isnan(self->score) ? NAN : round(exp(logarithms / count) * 1e4) / 1e4;
+}
+
 static void add_times(cJSON *object, const case_report *entry)
 {
     const case_reading *times = &entry->times;
@@ -35,6 +51,7 @@ static void add_times(cJSON *object, const case_report *entry)
         {"bound_us", to_ns(entry->bound_us)},   {"score", score_round(entry->score)},
         {"mean_us", to_ns(times->kernel.mean)}, {"median_us", to_ns(times->kernel.median)},
         {"floor_us", to_ns(times->floor_us)},   {"calls", times->calls},
+        {"control_us", times->control_us},      {"speedup", round(speedup_of(entry) * 1e4) / 1e4},
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_add_number(object, fields[i].key, entry->timed ? fields[i].value : NAN);
@@ -124,14 +141,15 @@ static cJSON *case_to_json(const case_report *entry, int hidden_number, bool in_
     return object;
 }
 
-/* Repeats the first failed case on the same inputs. NULL if none failed. */
-static char *replay_command(const job_report *self)
+/* Repeats the first failed case on the same inputs. NULL if none failed, or if that case is
+ * hidden and the report is not in full. */
+static char *replay_command(const job_report *self, bool in_full)
 {
     const char *subject = self->replay_subject;
     size_t passed = 0;
     while (passed < self->case_count && self->cases[passed].verdict == VERDICT_ACCEPTED)
         passed++;
-    if (passed == self->case_count)
+    if (passed == self->case_count || (self->cases[passed].spec->hidden && !in_full))
         return NULL;
     const case_report *failed = &self->cases[passed];
     buffer command = {0};
@@ -182,6 +200,7 @@ cJSON *report_to_json(const job_report *self, bool in_full)
     cJSON *object = cJSON_CreateObject();
     json_add_text(object, "verdict", verdict_name(self->result.verdict));
     json_add_number(object, "score", self->score);
+    json_add_number(object, "speedup", mean_speedup(self));
     json_add_text(object, "message",
                   withheld ? "a hidden case failed, and its details are withheld. 'kjudge run' "
                              "draws cases of the same kinds and shows what goes wrong"
@@ -208,10 +227,11 @@ cJSON *report_to_json(const job_report *self, bool in_full)
                           self->peaks.gflops > 0 ? settings_peaks_json(self->peaks)
                                                  : cJSON_CreateNull());
     cJSON_AddBoolToObject(object, "held", self->held);
+    cJSON_AddBoolToObject(object, "host_was_busy", self->host_was_busy);
     cJSON_AddBoolToObject(object, "device_faulty", self->device_faulty);
     cJSON_AddBoolToObject(object, "sandboxed", self->sandboxed);
     add_seed(object, "seed", self->has_seeds, self->seed);
-    AUTO_FREE char *replay = withheld ? NULL : replay_command(self);
+    AUTO_FREE char *replay = withheld ? NULL : replay_command(self, in_full);
     json_add_text(object, "replay", replay);
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     for (size_t i = 0; i < self->notes.count; i++)

@@ -36,6 +36,7 @@ typedef struct {
     bool failed_in_hidden; /* so the message is secret too */
     double score;          /* NaN if nothing was scored */
     bool held;
+    bool host_was_busy; /* in some case, however often it was timed */
     bool device_faulty; /* it failed its self-check after this job */
 
     const char *problem, *problem_version;

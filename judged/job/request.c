@@ -43,6 +43,10 @@ cJSON *request_to_json(const job_request *request)
         cJSON_AddTrueToObject(object, "keep_going");
     if (request->as_published)
         cJSON_AddTrueToObject(object, "as_published");
+    if (request->only_calibrates)
+        cJSON_AddTrueToObject(object, "only_calibrates");
+    if (request->baselines)
+        cJSON_AddItemToObject(object, "baselines", cJSON_Duplicate(request->baselines, true));
     cJSON_AddItemToObject(object, "limits", settings_limits_json(&request->limits));
     cJSON_AddItemToObject(object, "peaks", settings_peaks_json(request->peaks));
     cJSON *files = cJSON_AddArrayToObject(object, "files");
@@ -69,7 +73,11 @@ bool request_from_json(const cJSON *document, job_request *request, errmsg *erro
     json_at root = json_root(document, error), files = json_field(root, "files");
     json_format(root, FORMAT);
 #define X(field) " " #field
-    json_object(root, "format limits peaks files keep_going as_published" TEXT_FIELDS(X), SIZE_MAX);
+    json_object(
+        root,
+        "format limits peaks baselines files keep_going as_published only_calibrates" TEXT_FIELDS(
+            X),
+        SIZE_MAX);
 #undef X
     json_string(json_field(root, "problem"));
 #define X(field)                                                                                   \
@@ -81,6 +89,10 @@ bool request_from_json(const cJSON *document, job_request *request, errmsg *erro
         request->keep_going = json_bool(json_field(root, "keep_going"));
     if (json_present(json_field(root, "as_published")))
         request->as_published = json_bool(json_field(root, "as_published"));
+    if (json_present(json_field(root, "only_calibrates")))
+        request->only_calibrates = json_bool(json_field(root, "only_calibrates"));
+    request->recalibrates = request->only_calibrates;
+    request->baselines = json_get(document, "baselines");
     settings_read_limits(json_field(root, "limits"), &request->limits);
     settings_read_peaks(json_field(root, "peaks"), &request->peaks);
     json_array(files, 1, MAX_FILES);

@@ -27,21 +27,34 @@ typedef struct {
     bool keep_going;   /* after a case has failed, for partial credit */
     bool as_published; /* add no hidden inputs, and tighten no tolerance */
     bool no_sandbox;
-    bool builds_afresh;  /* to try the compiler, and not only the kernel */
-    bool of_baseline;    /* judge the problem's own baseline in place of the sources */
-    bool measures_error; /* find how near each case comes to its tolerance */
+    bool builds_afresh;   /* to try the compiler, and not only the kernel */
+    bool of_baseline;     /* judge the problem's own baseline in place of the sources */
+    bool measures_error;  /* find how near each case comes to its tolerance */
+    bool recalibrates;    /* measure the baseline and the peaks again, whatever is kept */
+    bool only_calibrates; /* the same, and score the baseline's times: the sources are not built */
     job_limits limits;
-    /* Each that is not zero is used in place of the device's own, provided that `peaks_model` is
-     * NULL or the device's model. */
+    /* A board's calibration, in the form that calibration.h gives. What is not zero or NULL is used
+     * in place of the host's own, provided that `peaks_model` is NULL or the device's model. */
     device_peaks peaks;
+    const cJSON *baselines;
     const char *peaks_model;
 } job_request;
 
 /* The version that covers the baseline of that device. */
 const char *request_problem_version(const device *host, const problem *target);
 
-/* The form that `kjudge job` reads. Of the switches it has only `keep_going` and
- * `as_published`: no server can ask for the others. */
+/* After this long a job is killed from outside. A job that is slow, and does not hang, has ended
+ * itself by then with a verdict of its own. */
+static inline double request_deadline_s(double job_s)
+{
+    return job_s * 1.02 + 5;
+}
+
+#define REQUEST_OVERDUE_FORMAT                                                                     \
+    "the job hung past the limit of %g s; the problem's reference or the device may be stuck"
+
+/* The form that `kjudge job` reads. Of the switches it has only `keep_going`, `as_published` and
+ * `only_calibrates`: no server can ask for the others. */
 cJSON *request_to_json(const job_request *request);
 
 /* Frees the sources, for a request that was made to own them. */

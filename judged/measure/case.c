@@ -25,16 +25,25 @@ static bool call_kernel(const case_order *order, call_site *site, bool check_in_
     return !order->made || call_has_possible_span(site, reading);
 }
 
-/* A submission that sweeps the caches would otherwise slow the next calls of the floor and the
- * baseline, and both raise its score. One untimed call each undoes most of that. */
-static bool refill_caches(call_site *site, const round_reading *rounds, int count)
+/* Beside a kernel the baseline is only a control, for which every other round is enough. */
+static bool has_baseline(const call_site *site, int round)
+{
+    return site->runners[TIMED_BASELINE] && (!site->runners[TIMED_KERNEL] || round % 2 == 0);
+}
+
+/* A submission that sweeps the caches would otherwise slow the next call of the floor, which raises
+ * its score, and that of the baseline, which makes the host seem busy. One untimed call each undoes
+ * most of that. */
+static bool refill_caches(call_site *site, const round_reading *rounds, int round)
 {
     /* A call or two may be long for having been held up, which must not switch this off. */
-    bool is_long = count > 2;
-    for (int i = 0; is_long && i < count; i++)
-        is_long = rounds[i].of[TIMED_BASELINE].outside_us > beyond_caches_us;
+    bool is_long = round > 4;
+    for (int i = 0; is_long && i < round; i++)
+        is_long =
+            !has_baseline(site, i) || rounds[i].of[TIMED_BASELINE].outside_us > beyond_caches_us;
     return runner_call_untimed(site->runners[TIMED_FLOOR], site->result) &&
-           (is_long || runner_call_untimed(site->runners[TIMED_BASELINE], site->result));
+           (is_long || !has_baseline(site, round) ||
+            runner_call_untimed(site->runners[TIMED_BASELINE], site->result));
 }
 
 static bool call_baseline(call_site *site, bool check, call_reading *reading)
@@ -71,8 +80,9 @@ static bool call_round(const case_order *order, call_site *site, bool check_in_f
         return round > 0 &&
                FAIL(message, "%s (on call %d; those before it passed)", message->text, round + 1);
     }
-    return (round == 0 || !site->clock->takes_turns || refill_caches(site, rounds, round)) &&
-           (!runners[TIMED_BASELINE] ||
+    return (round == 0 || !site->clock->takes_turns || !runners[TIMED_KERNEL] ||
+            refill_caches(site, rounds, round)) &&
+           (!has_baseline(site, round) ||
             call_baseline(site, round == 0, &readings[TIMED_BASELINE])) &&
            (!runners[TIMED_FLOOR] || call_floor(site, &readings[TIMED_FLOOR]));
 }
@@ -82,21 +92,23 @@ static int count_runners(const call_site *site)
     int count = 0;
     for (timed_program which = 0; which < TIMED_COUNT; which++)
         count += site->runners[which] != NULL;
-    assert(count == (site->clock->takes_turns ? TIMED_COUNT : 1));
+    assert(site->clock->takes_turns ? count > 1 : count == 1);
     return count;
 }
 
-static void keep_calls(const call_site *site, const round_reading *rounds, int count,
+static void keep_calls(const call_site *site, const round_reading *rounds, int first, int end,
                        case_calls *made)
 {
-    assert(count >= PROBLEM_MIN_CALLS);
+    assert(end - first >= PROBLEM_MIN_CALLS);
     for (timed_program which = 0; which < TIMED_COUNT; which++) {
         if (!site->runners[which])
             continue;
-        made->calls[which] = memory_resize(made->calls[which], (size_t)count, sizeof(call_reading));
-        made->counts[which] = count;
-        for (int i = 0; i < count; i++)
-            made->calls[which][i] = rounds[i].of[which];
+        made->calls[which] = memory_resize(made->calls[which], (size_t)end, sizeof(call_reading));
+        made->counts[which] = 0;
+        for (int i = first; i < end; i++) {
+            if (which != TIMED_BASELINE || has_baseline(site, i))
+                made->calls[which][made->counts[which]++] = rounds[i].of[which];
+        }
     }
 }
 
@@ -122,12 +134,13 @@ static bool time_calls(const case_order *order, call_site *site)
         if (round >= warmups && site->runners[TIMED_KERNEL])
             reading_add_launches(&order->made->launches, &site->span);
         /* The budget is spent at the pace of the fastest round. A few slow calls could otherwise
-         * buy a small sample, or end the series when its median looks good. */
-        fastest_round_s = fmin(fastest_round_s, (double)(clock_now_ns() - began_ns) / 1e9);
+         * buy a small sample, or end the series when its time looks good. */
+        if (has_baseline(site, round) || !site->runners[TIMED_BASELINE])
+            fastest_round_s = fmin(fastest_round_s, (double)(clock_now_ns() - began_ns) / 1e9);
         if (round + 1 >= warmups + PROBLEM_MIN_CALLS && fastest_round_s * (round + 1) > budget_s)
             count = round + 1;
     }
-    keep_calls(site, rounds + warmups, count - warmups, order->made);
+    keep_calls(site, rounds, warmups, count, order->made);
     return true;
 }
 

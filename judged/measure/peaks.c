@@ -83,9 +83,12 @@ bool peaks_find(const recipe_order *order, bool afresh, device_peaks *peaks, err
     if (!afresh && !errmsg_is_set(&ignored) && peaks->gflops > 0 && peaks->gb_per_s > 0)
         return true;
     const device_kind *kind = order->host->kind;
-    if (!(kind->measure_peaks ? kind->measure_peaks(peaks, error)
-                              : measure_card(order, peaks, error)))
-        return false;
+    /* The first measurement may be the only one for a long time, so a quick one is repeated. */
+    for (int left = kind->measure_peaks && peaks->gflops == 0 ? 3 : 1; left > 0; left--) {
+        if (!(kind->measure_peaks ? kind->measure_peaks(peaks, error)
+                                  : measure_card(order, peaks, error)))
+            return false;
+    }
 
     if (!cJSON_IsObject(by_model)) {
         cJSON_Delete(by_model);

@@ -54,7 +54,17 @@ static double *above_floor(const case_calls *made, timed_program which, double f
     return reading_less_floor(COLUMN(which, outside_us), made->counts[which], floor_us);
 }
 
-/* The median, since preemption makes outliers. */
+double reading_baseline_us(const case_calls *made, bool has_span)
+{
+    if (has_span)
+        return SUMMARY(TIMED_BASELINE, span_us).mean;
+    AUTO_FREE double *floor = COLUMN(TIMED_FLOOR, outside_us);
+    double floor_us = statistics_floor(floor, (size_t)made->counts[TIMED_FLOOR], &(bool){0});
+    return fmax(SUMMARY(TIMED_BASELINE, outside_us).decile - floor_us, least_us);
+}
+
+/* The lower decile. Other load only ever lengthens a call, often for most of a job, so the median
+ * differs between jobs several times as much. The very least would reward one lucky call. */
 void reading_by_outside_clock(const case_calls *made, case_reading *self)
 {
     AUTO_FREE double *floor = COLUMN(TIMED_FLOOR, outside_us);
@@ -63,11 +73,8 @@ void reading_by_outside_clock(const case_calls *made, case_reading *self)
     self->calls = made->counts[TIMED_KERNEL];
     self->samples_us = above_floor(made, TIMED_KERNEL, floor_us);
     self->kernel = summary_of(above_floor(made, TIMED_KERNEL, floor_us), self->calls);
-    self->kernel_us = self->kernel.median;
-    memcpy(self->interval_us, self->kernel.median_interval, sizeof self->interval_us);
-    self->baseline_us =
-        summary_of(above_floor(made, TIMED_BASELINE, floor_us), made->counts[TIMED_BASELINE])
-            .median;
+    self->kernel_us = self->kernel.decile;
+    memcpy(self->interval_us, self->kernel.decile_interval, sizeof self->interval_us);
     /* The floor is off the time, but waking a kernel's threads and caches costs about as much. */
     self->overhead_us = fmin(floor_us, self->kernel_us);
 }
@@ -110,7 +117,6 @@ void reading_by_device_clock(const case_calls *made, case_reading *self)
     self->kernel_us = self->kernel.mean;
     self->interval_us[0] = fmax(self->kernel.mean_interval[0], self->kernel.least);
     self->interval_us[1] = self->kernel.mean_interval[1];
-    self->baseline_us = SUMMARY(TIMED_BASELINE, span_us).mean;
     self->overhead_us = overhead_on_card(made, self);
     cross_check(made, self);
 }

@@ -25,7 +25,8 @@ void reading_free_calls(case_calls *self);
 
 /* In microseconds. Owns `samples_us`. */
 typedef struct {
-    double kernel_us, interval_us[2], baseline_us; /* what is scored, and its 95% interval */
+    double kernel_us, interval_us[2]; /* what is scored, and its 95% interval */
+    double baseline_us, control_us;   /* the baseline's time in the calibration, and in this job */
     sample_summary kernel;
     double *samples_us; /* in the order of the calls */
     int calls;
@@ -39,7 +40,10 @@ typedef struct {
     runner_span launches;
 } case_reading;
 
-/* Both require at least one call of each program. */
+/* The baseline's time, taken as a kernel's is. The outside clock needs the floor's calls too. */
+double reading_baseline_us(const case_calls *made, bool has_span);
+
+/* Both require calls of the kernel and the floor, and leave the baseline's times alone. */
 void reading_by_outside_clock(const case_calls *made, case_reading *summary);
 void reading_by_device_clock(const case_calls *made, case_reading *summary);
 

@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import comparing
+import fairness
 import interpreting
 import serving
 import speed
-from emulator import emulator
 from figure import Figure
 from submit import HERE, RMSNORM, TIMED, run
-from support import BUILD, ROOT, judge, kjudge, write
+from support import BUILD, ROOT, judge, kjudge
 from test_cheats import CHARGED, REJECTED
+
+from emulator import emulator
 
 FUSED = ROOT / "kernels" / RMSNORM / "examples" / "fused.c"
 
@@ -41,19 +43,6 @@ def clock(_: Path) -> Iterator[Figure]:
             f"error {min(errors):+.2f} to {max(errors):+.2f} µs in 10 jobs; floor {floor:.1f} µs",
             max(map(abs, errors)) <= max(2, spin / 100),
         )
-
-
-def steadiness(folder: Path) -> Iterator[Figure]:
-    """Ten ranked runs of a fused AVX2 kernel deviate by at most 2 points."""
-    narrowed = "#ifdef __x86_64__\n#include <immintrin.h>\n#undef __AVX512F__\n#endif\n"
-    kernel = write(folder / "avx2.c", narrowed + FUSED.read_text())
-    scores = [judge(RMSNORM, kernel)["score"] for _ in range(10)]
-    deviation = statistics.stdev(scores)
-    yield Figure(
-        "score of a fused AVX2 rmsnorm",
-        f"deviation {deviation:.2f} about a mean of {statistics.mean(scores):.2f} in 10 jobs",
-        deviation <= 2,
-    )
 
 
 def in_alternation(folder: Path, name: str, field: str) -> tuple[list[float], list[float]]:
@@ -95,7 +84,9 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     for function in (
         host,
         clock,
-        steadiness,
+        fairness.luck,
+        fairness.gain,
+        fairness.release,
         comparing.compare,
         interpreting.triton,
         cheats,

@@ -203,11 +203,11 @@ def crowd(folder: Path) -> Iterator[Figure]:
 
 
 def kills(folder: Path) -> Iterator[Figure]:
-    """100 SIGKILLs during a stream of submissions lose none and record none twice."""
+    """1,000 SIGKILLs among submissions lose none, record none twice and give no judge_error."""
     (folder / "kills").mkdir()
-    acknowledged, lost, twice = survive(folder / "kills", rounds=100)
+    acknowledged, lost, twice, errors, real = survive(folder / "kills", rounds=1000)
     yield Figure(
-        "100 kills",
-        f"of {acknowledged} acknowledged, {lost} lost and {twice} twice",
-        lost == twice == 0,
+        f"1,000 kills, {real} in a real job",
+        f"of {acknowledged} acknowledged, {lost} lost, {twice} twice and {errors} judge_error",
+        lost == twice == errors == 0,
     )

@@ -227,12 +227,12 @@ def test_a_suspended_judge_charges_the_kernel_nothing(tmp_path):
     config = settings_file(tmp_path, limits={"call_s": 3})
     kernel = write(tmp_path / "kernel.c", source("accidents", ACCIDENT="prints_when_told"))
     command = [KJUDGE, "run", RMSNORM, kernel, *QUICK, "--case", "8x1024", "--config", config]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as job:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, process_group=0) as job:
         runner = while_running(job, lambda: descendant("waiting"))
-        job.send_signal(signal.SIGSTOP)
+        os.killpg(job.pid, signal.SIGSTOP)
         os.kill(runner, signal.SIGUSR1)
         time.sleep(3.5)
-        job.send_signal(signal.SIGCONT)
+        os.killpg(job.pid, signal.SIGCONT)
     assert job.returncode == 0
 
 

@@ -8,8 +8,10 @@ import sqlite3
 import threading
 import time
 
-from course import Course, scripted
-from server import MULTIPART, submission_form, wait_for
+from course import Course, scripted, scripted_device
+from server import MULTIPART, starter_with, submission_form, wait_for
+
+ROUNDS_PER_REAL_JOB = 40
 
 
 class Sender(threading.Thread):
@@ -26,7 +28,7 @@ class Sender(threading.Thread):
         source = self.unanswered[0]
         headers = {"Content-Type": MULTIPART, "Idempotency-Key": source.splitlines()[0].hex()[:100]}
         reply = self.course.request(
-            "POST", "/submissions", self.token, submission_form(source), headers
+            "POST", "/submissions", self.token, submission_form(source, device="node"), headers
         )
         self.acknowledged.append((reply.json(202)["id"], self.unanswered.pop()))
 
@@ -37,11 +39,18 @@ class Sender(threading.Thread):
 
 
 def survive(folder, rounds):
-    """The numbers of submissions that were acknowledged, lost and recorded twice."""
+    """The numbers of submissions that were acknowledged, lost, recorded twice and given a
+    judge_error; and of the kills that met a real job."""
     chance, acknowledged = random.Random(1), []
     unanswered = {name: [] for name in ("ada", "bo")}
-    with Course(folder, quotas=dict.fromkeys(("queued", "per_hour", "per_day"))) as course:
-        for _ in range(rounds):
+    quotas, under_way = dict.fromkeys(("queued", "per_hour", "per_day")), 0
+    devices = [scripted_device(folder), {"name": "cpu"}]
+    with Course(folder, quotas=quotas, devices=devices, limits={"timing_s": 0}) as course:
+        for number in range(rounds):
+            if number % ROUNDS_PER_REAL_JOB == 0:
+                source = starter_with(f"/* {number} */")
+                real = course.submit(course.token("cy"), source, device="cpu")
+                acknowledged.append((real, source))
             senders = [
                 Sender(course, name, acknowledged, left) for name, left in unanswered.items()
             ]
@@ -50,7 +59,9 @@ def survive(folder, rounds):
                 sender.start()
             while len(acknowledged) < enough and any(each.is_alive() for each in senders):
                 time.sleep(0.001)
-            time.sleep(chance.uniform(0, 0.004))
+            # Now and then long enough to reach any step of a real job, or its end.
+            time.sleep(chance.uniform(0, 2 if number % 16 == 1 else 0.004))
+            under_way += course.show(course.admin, real)["status"] == "running"
             course.stop(signal.SIGKILL)
             for sender in senders:
                 sender.join()
@@ -67,6 +78,10 @@ def survive(folder, rounds):
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         [twice] = database.execute(
             "SELECT (SELECT count(*) - count(DISTINCT bytes) FROM files)"
-            " + (SELECT count(*) - count(DISTINCT submission_id) FROM results)"
+            " + (SELECT count(*) - count(DISTINCT submission_id) FROM results"
+            " WHERE cause != 'remeasure')"
         ).fetchone()
-    return len(acknowledged), lost, twice
+        [errors] = database.execute(
+            "SELECT count(*) FROM results WHERE verdict = 'judge_error'"
+        ).fetchone()
+    return len(acknowledged), lost, twice, errors, under_way

@@ -3,7 +3,8 @@
     scripted_judge.py FOLDER MODEL KJUDGE COMMAND...
 
 The first line of the source is `// ` and a JSON object with `name` and `runs`: what its first,
-second and later runs give. A run is a score, a verdict, or an object of the fields read below.
+second and later runs give. A run is a score, a verdict, or an object of the fields read below. A
+recalibration runs what calibration.json in the folder has.
 """
 
 import base64
@@ -14,6 +15,7 @@ import sys
 
 ROOT = os.path.join(os.path.dirname(__file__), "..", "..")
 BASELINE_US, BOUND_US = 400, 100
+PEAKS = {"gflops": 100, "gb_per_s": 20}
 
 
 def say(event, **fields):
@@ -25,7 +27,7 @@ def time_for(score):
 
 
 def cases_of(request, run):
-    with open(f"{ROOT}/problems/{request['problem']}/problem.json") as file:
+    with open(os.path.join(ROOT, "problems", request["problem"], "problem.json")) as file:
         suites = json.load(file)["suites"]
     suite = suites[request["suite"]]
     suite = suites[suite] if isinstance(suite, str) else suite
@@ -37,7 +39,11 @@ def cases_of(request, run):
             score, spread = run["score"], run.get("spread", 0.1)
             case |= {"score": score, "time_us": time_for(score)}
             case |= {"ci_us": [time_for(score + spread), time_for(score - spread)]}
-            case |= {"baseline_us": BASELINE_US, "bound_us": BOUND_US}
+            if "time_us" in run:
+                case |= {"time_us": run["time_us"], "ci_us": [run["time_us"]] * 2}
+            case |= {"baseline_us": run.get("baseline_us", BASELINE_US), "bound_us": BOUND_US}
+            case |= {"flops": 1, "bytes": BOUND_US * PEAKS["gb_per_s"] * 1000}
+            case |= run.get("sizes", {})
         yield case
         if verdict != "accepted" and not request.get("keep_going"):
             return
@@ -56,24 +62,30 @@ def next_run(folder, script):
 
 def judge(folder, model):
     request = json.loads(sys.stdin.readline())
-    script = json.loads(base64.b64decode(request["files"][0]["base64"]).split(b"\n")[0][3:])
-    run = next_run(folder, script)
+    if request.get("only_calibrates"):
+        with open(f"{folder}/calibration.json") as file:
+            run = json.load(file)
+    else:
+        source = base64.b64decode(request["files"][0]["base64"])
+        run = next_run(folder, json.loads(source.split(b"\n")[0][3:]))
     say("alive")
-    say("progress", stage="timing", case=None, done=0, total=1)
+    say("progress", stage=run.get("stage", "timing"), case=None, done=0, total=1)
     while "gate" in run and not os.path.exists(f"{folder}/{run['gate']}"):
         if select.select([sys.stdin], [], [], 0.02)[0] and not os.read(0, 4096):
             return
         say("alive")
     cases = [] if "verdict" in run else list(cases_of(request, run))
     verdict = run.get("verdict") or next(iter(run.get("cases", {}).values()), "accepted")
-    report = {key: request[key] for key in ("problem", "problem_version", "suite", "mode")} | {
+    report = {key: request[key] for key in ("problem_version", "suite", "mode")} | {
+        "problem": os.path.basename(request["problem"]),
         "verdict": verdict,
         "score": run["score"] if verdict == "accepted" and request["mode"] == "ranked" else None,
-        "message": "",
+        "message": run.get("message", ""),
         "cases": cases,
         "device_model": model,
-        "timing_method": "outside-1",
-        "peaks": {"gflops": 100, "gb_per_s": 20},
+        "timing_method": run.get("timing_method", "outside-2"),
+        "peaks": run.get("peaks", PEAKS),
+        "host_was_busy": run.get("busy", False),
         "held": run.get("held", False),
     }
     say("result", report=report | run.get("report", {}), full_report=report)

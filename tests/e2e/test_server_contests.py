@@ -316,36 +316,6 @@ def test_a_discarded_rejudge_stops_and_changes_nothing(course):
     assert course.ranking() == [("ada", 70), ("bo", 60)]
 
 
-def test_a_new_board_leaves_the_old_one_readable_and_an_ended_contest_on_it(course):
-    course.add_contest()
-    last = course.enter("ada", 70)
-    course.add_contest("over", ends_at=just_after(last["submitted_at"]))
-    course.settings["devices"] = [scripted_device(course.folder, model="Newer CPU")]
-    course.restart()
-    assert course.ranking() == course.standings() == []
-    [old] = course.get(f"/problems/{RMSNORM}/boards").json()["boards"]
-    assert course.ranking(f"?board={old['id']}") == course.standings("over") == [("ada", 70)]
-
-
-def test_an_ended_contest_moves_to_a_new_board_only_with_most_of_its_users(course):
-    def change_hardware(model):
-        course.settings["devices"] = [scripted_device(course.folder, model=model)]
-        course.restart()
-
-    for name in ("ada", "bo", "cy"):
-        course.enter(name, 10)
-    change_hardware("The contest's CPU")
-    course.enter("ada", 70, 71)
-    end = course.enter("bo", 60, 61)["finished_at"]
-    course.add_contest(ends_at=just_after(end))
-    change_hardware("Newer CPU")
-    course.organise("PUT", "/contests/lab/extensions/cy", ends_at=moment(600))
-    course.enter("cy", 50)
-    assert course.standings() == [("ada", 70), ("bo", 60)]
-    course.organise("POST", course.rejudge(problem=RMSNORM) + "/apply")
-    assert course.standings() == [("ada", 71), ("bo", 61), ("cy", 50)]
-
-
 def test_an_extension_granted_afterwards_brings_partial_credit(course):
     course.add_contest(partial_credit=True, ends_at=moment(-60))
     course.enter("ada", {"score": 60, "cases": {"odd": "wrong_answer"}})

@@ -19,10 +19,11 @@ def course(tmp_path):
         yield running
 
 
-def test_kills_lose_no_acknowledged_submission_and_record_none_twice(tmp_path):
-    acknowledged, lost, twice = survive(tmp_path, rounds=8)
+def test_kills_lose_no_acknowledged_submission_record_none_twice_and_give_no_judge_error(tmp_path):
+    acknowledged, lost, twice, errors, real_jobs_killed = survive(tmp_path, rounds=8)
     assert acknowledged > 8
-    assert (lost, twice) == (0, 0)
+    assert real_jobs_killed > 0
+    assert (lost, twice, errors) == (0, 0, 0)
 
 
 def test_a_full_disk_is_named_and_the_server_recovers(tmp_path):

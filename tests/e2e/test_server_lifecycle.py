@@ -110,19 +110,6 @@ def test_an_interrupted_job_dies_and_runs_again(server, how):
     assert [entry["submission"] for entry in server.board()["entries"]] == [running]
 
 
-@pytest.mark.parametrize(
-    ("how", "verdict"),
-    [(signal.SIGKILL, "judge_error"), (signal.SIGTERM, "accepted")],
-    ids=["crashes", "clean stops"],
-)
-def test_a_job_is_given_up_after_five_crashes_but_never_for_clean_stops(server, how, verdict):
-    submission = server.submit(server.admin, SLOW, mode="test")
-    for _ in range(5):
-        server.running_job(submission)
-        server.restart(how)
-    assert server.report(server.admin, submission)["verdict"] == verdict
-
-
 def test_a_job_that_crashes_three_times_is_a_judge_error_and_the_queue_moves_on(server):
     token = server.new_user()
     doomed, following = server.submit(token, SLOW), server.submit(token, starter(), mode="test")

@@ -92,12 +92,25 @@ TEST(the_interval_covers_the_median_of_a_skewed_distribution_95_times_in_100)
     assert_in_range(covered, 3800, 3940);
 }
 
+TEST(the_decile_ignores_a_slow_majority_and_its_interval_has_the_binomial_ranks)
+{
+    double samples[100];
+    for (int i = 0; i < 100; i++)
+        samples[i] = i < 20 ? 1 + i : 1000;
+    sample_summary summary = statistics_summarise(samples, 100);
+    assert_near(summary.decile, 11, 0);
+    /* Of 100 samples, 4 or fewer are under the decile 2.4% of the time, and 17 or more 2.1%. */
+    assert_near(summary.decile_interval[0], 5, 0);
+    assert_near(summary.decile_interval[1], 17, 0);
+}
+
 TEST(load_on_the_empty_kernel_cannot_raise_the_floor_far)
 {
     bool disturbed;
-    assert_near(statistics_floor((double[]){9, 7, 2000, 8, 12}, 5, &disturbed), 9, 0);
+    assert_near(statistics_floor((double[]){2100, 7, 2000, 8, 3000}, 5, &disturbed), 7, 0);
     assert_false(disturbed);
-    assert_near(statistics_floor((double[]){2100, 7, 2000, 8, 3000}, 5, &disturbed), 21, 0);
+    double all_but_one[] = {7, 900, 900, 900, 900, 900, 900, 900, 900, 900};
+    assert_near(statistics_floor(all_but_one, 10, &disturbed), 21, 0);
     assert_true(disturbed);
     assert_near(statistics_floor((double[]){2100, 2000, 3000}, 3, &disturbed), 100, 0);
 }
@@ -112,6 +125,8 @@ int main(void)
         cmocka_unit_test(a_time_under_a_third_of_the_bound_is_suspect),
         cmocka_unit_test(the_interval_has_the_ranks_of_the_binomial_table),
         cmocka_unit_test(the_interval_covers_the_median_of_a_skewed_distribution_95_times_in_100),
+        cmocka_unit_test(
+            the_decile_ignores_a_slow_majority_and_its_interval_has_the_binomial_ranks),
         cmocka_unit_test(load_on_the_empty_kernel_cannot_raise_the_floor_far),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,7 @@
 
 #include "common/file.h"
 #include "store/queue.h"
-#include "store/rejudges.h"
+#include "store/rejudging/rejudges.h"
 #include "store/results.h"
 #include "store/sql.h"
 #include "store/submissions.h"
@@ -73,12 +73,8 @@ static queued_job claim(const char *device)
 static job_result scored(double score)
 {
     return (job_result){.verdict = VERDICT_ACCEPTED,
-                        .score = score,
-                        .low = score - 1,
-                        .high = score + 1,
+                        .worth = {score, score - 1, score + 1, score},
                         .board = &first_board,
-                        .gflops = 100,
-                        .gb_per_s = 20,
                         .report = "{}",
                         .full_report = "{}"};
 }
@@ -228,12 +224,10 @@ TEST(held_and_unranked_results_stay_off_the_board)
     assert_board(&first_board, "ada:30#3 ");
 }
 
-TEST(boards_that_differ_in_any_way_never_mix)
+TEST(boards_of_other_problems_suites_models_or_clocks_never_mix)
 {
-    board_key keys[] = {first_board, first_board, first_board,
-                        first_board, first_board, first_board};
-    keys[1].problem = keys[2].problem_version = keys[3].suite = "other";
-    keys[4].device_model = keys[5].timing_method = "other";
+    board_key keys[] = {first_board, first_board, first_board, first_board, first_board};
+    keys[1].problem = keys[2].suite = keys[3].device_model = keys[4].timing_method = "other";
     int64_t ada = add_user("ada");
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         job_result result = scored((double)i);
@@ -246,16 +240,17 @@ TEST(boards_that_differ_in_any_way_never_mix)
     }
 }
 
-TEST(a_board_keeps_the_peaks_it_began_with)
+TEST(an_entry_gives_way_only_to_a_result_that_is_proven_faster)
 {
     int64_t ada = add_user("ada");
-    job_result later = scored(60);
-    later.gflops = later.gb_per_s = 999;
-    judge(ada, scored(50));
-    judge(ada, later);
-    board found;
-    assert_true(boards_find(db, &first_board, &found, &error));
-    assert_true(found.gflops == 100 && found.gb_per_s == 20);
+    const double scores[] = {50, 50.5, 51, 53};
+    const char *const entries[] = {"ada:50#1 ", "ada:50#1 ", "ada:50#1 ", "ada:53#4 "};
+    for (size_t i = 0; i < COUNT_OF(scores); i++) {
+        job_result result = scored(scores[i]);
+        result.worth.proven = scores[i] - 1;
+        judge(ada, result);
+        assert_board(&first_board, entries[i]);
+    }
 }
 
 static void assert_order(const char *expected)
@@ -414,8 +409,10 @@ int main(void)
             equal_scores_go_to_the_earlier_submission_whichever_ends_first, set_up, tear_down),
         cmocka_unit_test_setup_teardown(held_and_unranked_results_stay_off_the_board, set_up,
                                         tear_down),
-        cmocka_unit_test_setup_teardown(boards_that_differ_in_any_way_never_mix, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_board_keeps_the_peaks_it_began_with, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(boards_of_other_problems_suites_models_or_clocks_never_mix,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_entry_gives_way_only_to_a_result_that_is_proven_faster,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(users_take_turns, set_up, tear_down),
         cmocka_unit_test_setup_teardown(
             users_who_resubmit_at_once_do_not_starve_one_who_queued_ahead, set_up, tear_down),

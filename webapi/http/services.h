@@ -23,6 +23,16 @@ typedef struct {
     /* Ends a new submission at once if a stored result can serve. False if the database failed. */
     bool (*share_result)(void *context, int64_t submission_id, errmsg *error);
 
+    /* Queues a recalibration as a rejudge. `id` is 0, with the reason, if there is no such board.
+     * The second rescores the board, if the rejudge is one. False if the database failed. */
+    bool (*recalibrate)(void *context, const problem *target, const char *device_name,
+                        bool only_preview, int64_t *id, errmsg *error);
+    bool (*apply_recalibration)(void *context, int64_t rejudge_id, errmsg *error);
+
+    /* Reads the settings and all problems again, those in the data folder's problems/ too. Every
+     * problem pointer is stale afterwards. After a failure nothing has changed. */
+    bool (*reload)(errmsg *error);
+
     /* Told when jobs have joined or left the queue. */
     void (*wake)(void *context);
 

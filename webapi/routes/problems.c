@@ -31,7 +31,6 @@ void route_show_problem(exchange *call)
 /* The board that a request means, as far as its caller may see it. */
 typedef struct {
     cJSON *heading; /* its key, and the device */
-    board stored;
     problem_rules rules;
     board_view view;
 } chosen_board;
@@ -58,14 +57,18 @@ static bool choose_by_device(exchange *call, const problem *target, chosen_board
     json_add_text(self->heading, "device_model", key.device_model);
     json_add_text(self->heading, "timing_method", key.timing_method);
     json_add_text(self->heading, "device", device_name);
-    return true;
+    board found;
+    if (!boards_find(call->config->db, &key, &found, &error))
+        reply_failure(call, &error);
+    self->view.id = found.id;
+    return !call->status;
 }
 
 static bool choose_by_id(exchange *call, const problem *target, const char *id, chosen_board *self)
 {
     errmsg error;
-    board_view view = {.id = parameter_id(id), .before = self->view.before};
-    if (!boards_describe(call->config->db, target->name, view, &self->heading, &error))
+    self->view.id = parameter_id(id);
+    if (!boards_describe(call->config->db, target->name, self->view, &self->heading, &error))
         reply_failure(call, &error);
     else if (!self->heading)
         reply_error(call, 404, "%s has no board '%.100s'", target->name, id);
@@ -84,15 +87,7 @@ static bool choose_board(exchange *call, chosen_board *self)
     self->view.account_names = call->user.organiser;
     self->view.before = live ? NULL : store_time_or_null(&self->rules.frozen_at);
     const char *id = exchange_query(call, "board");
-    if (!(id ? choose_by_id(call, target, id, self) : choose_by_device(call, target, self)))
-        return false;
-
-    errmsg error;
-    board_key key = boards_key_of(self->heading);
-    if (!boards_find(call->config->db, &key, &self->stored, &error))
-        reply_failure(call, &error);
-    self->view.id = self->stored.id;
-    return !call->status;
+    return id ? choose_by_id(call, target, id, self) : choose_by_device(call, target, self);
 }
 
 void route_show_board(exchange *call)
@@ -107,18 +102,16 @@ void route_show_board(exchange *call)
         page.limit = MAX_ENTRIES_WITH_CASES;
     errmsg error;
     int64_t total;
-    if (!boards_list_entries(call->config->db, chosen.view, with_cases, &page, &total, &error))
+    AUTO_JSON cJSON *calibration = NULL;
+    if (!boards_list_entries(call->config->db, chosen.view, with_cases, &page, &total, &error) ||
+        !boards_read_calibration(call->config->db, chosen.view.id, &calibration, &error))
         return reply_failure(call, &error);
 
     /* Peaks arrive with the first score, which a freeze may be hiding. */
-    if ((chosen.stored.gflops > 0 || chosen.stored.gb_per_s > 0) &&
-        (total || !chosen.view.before)) {
-        cJSON *peaks = cJSON_AddObjectToObject(chosen.heading, "peaks");
-        json_add_number(peaks, "gflops", chosen.stored.gflops);
-        json_add_number(peaks, "gb_per_s", chosen.stored.gb_per_s);
-    } else {
-        cJSON_AddNullToObject(chosen.heading, "peaks");
-    }
+    const cJSON *peaks = json_get(calibration, "peaks");
+    bool shown = json_get_number(peaks, "gflops") > 0 && (total || !chosen.view.before);
+    cJSON_AddItemToObject(chosen.heading, "peaks",
+                          shown ? cJSON_Duplicate(peaks, true) : cJSON_CreateNull());
     json_add_text(chosen.heading, "frozen_at", chosen.view.before);
     json_add_number(chosen.heading, "total", (double)total);
     reply_page(call, TAKE(chosen.heading), "entries", &page);

@@ -1,5 +1,5 @@
 /* Judging again: starting a rejudge, previewing it, and applying or discarding it. */
-#include "store/rejudges.h"
+#include "store/rejudging/rejudges.h"
 #include "store/course/classes.h"
 #include "webapi/routes/parameters.h"
 #include "webapi/routes/routes.h"
@@ -86,6 +86,35 @@ static bool read_filter(exchange *call, json_at root, rejudge_filter *filter)
     return !call->status;
 }
 
+static bool read_switch(json_at at)
+{
+    return json_present(at) && json_bool(at);
+}
+
+static void add_recalibration(exchange *call, json_at root)
+{
+    if (!call->user.organiser)
+        return reply_error(call, 403, "only an organiser can recalibrate a board");
+    json_object(root, "recalibrate problem device preview", 4);
+    const char *name = json_string(json_field(root, "problem"));
+    const char *device_name = read_text(json_field(root, "device"));
+    bool only_preview = read_switch(json_field(root, "preview"));
+    if (errmsg_is_set(root.error))
+        return reply_error(call, 400, "%s", root.error->text);
+    const problem *target = parameter_problem(call, name, 400, NULL);
+    if (!target)
+        return;
+    const webapi_judge *judge = &call->config->judge;
+    errmsg error;
+    int64_t id;
+    if (!judge->recalibrate(judge->context, target, device_name, only_preview, &id, &error))
+        return reply_failure(call, &error);
+    if (!id)
+        return reply_error(call, 409, "%s", error.text);
+    judge->wake(judge->context);
+    reply_rejudge(call, id, 201);
+}
+
 void route_add_rejudge(exchange *call)
 {
     AUTO_JSON cJSON *body = parameter_body(call, "{\"problem\": \"moe\"}");
@@ -93,6 +122,8 @@ void route_add_rejudge(exchange *call)
         return;
     errmsg error;
     json_at root = json_root(body, &error);
+    if (cJSON_IsTrue(json_get(body, "recalibrate")))
+        return add_recalibration(call, root);
     json_object(root, "submission contest user problem device verdict reason", 7);
     const char *reason = parameter_reason(json_field(root, "reason"));
     rejudge_filter filter = {0};
@@ -126,7 +157,7 @@ void route_list_changes(exchange *call)
 }
 
 static void conclude(exchange *call, const char *statuses,
-                     bool (*action)(store *db, int64_t id, errmsg *error))
+                     bool (*action)(const webapi_config *config, int64_t id, errmsg *error))
 {
     int64_t id = parameter_id(call->operands.items[0]);
     AUTO_JSON cJSON *record = find(call, id);
@@ -137,18 +168,29 @@ static void conclude(exchange *call, const char *statuses,
         return reply_error(call, 409, "the rejudge is %s, with %.0f of %.0f judged", status,
                            json_get_number(record, "done"), json_get_number(record, "total"));
     errmsg error;
-    if (!action(call->config->db, id, &error))
+    if (!action(call->config, id, &error))
         return reply_failure(call, &error);
     call->config->judge.wake(call->config->judge.context);
     reply_rejudge(call, id, 200);
 }
 
+static bool apply(const webapi_config *config, int64_t id, errmsg *error)
+{
+    return config->judge.apply_recalibration(config->judge.context, id, error) &&
+           rejudges_apply(config->db, id, error);
+}
+
+static bool discard(const webapi_config *config, int64_t id, errmsg *error)
+{
+    return rejudges_discard(config->db, id, error);
+}
+
 void route_apply_rejudge(exchange *call)
 {
-    conclude(call, "ready", rejudges_apply);
+    conclude(call, "ready", apply);
 }
 
 void route_discard_rejudge(exchange *call)
 {
-    conclude(call, "ready running", rejudges_discard);
+    conclude(call, "ready running", discard);
 }

@@ -1,4 +1,4 @@
-#include "store/rejudges.h"
+#include "store/rejudging/rejudges.h"
 
 #include "store/course/rules.h"
 #include "store/queue.h"
@@ -9,6 +9,7 @@
 #define REJUDGE_RECORD                                                                             \
     "id AS 'id:id', coalesce(outcome, iif(EXISTS (SELECT 1 FROM jobs WHERE rejudge_id = g.id),"    \
     " 'running', 'ready')) AS status, reason, filter AS 'filter:json', created_at, "               \
+    "calibration AS 'calibration:json', failure, "                                                 \
     OVER_ITEMS("count(*)") " AS total, "                                                           \
     OVER_ITEMS("count(after_id)") " AS done, "                                                     \
     OVER_ITEMS("total(verdict_changed)") " AS verdicts_changed, "                                  \
@@ -74,8 +75,8 @@ bool rejudges_list(store *db, int64_t assistant_id, store_page *page, errmsg *er
     "iif(g.failed OR fresh.id < s.result_id,"                                                      \
     " (SELECT held FROM results WHERE id = s.result_id), " HELD_ONCE_APPLIED ")"
 
-#define OUTCOME(id, held)                                                                          \
-    "(SELECT json_object('verdict', verdict, 'score', score,"                                      \
+#define OUTCOME(id, score, held)                                                                   \
+    "(SELECT json_object('verdict', verdict, 'score', coalesce(" score ", score),"                 \
     " 'held', json(iif(" held ", 'true', 'false'))) FROM results fresh WHERE id = " id ")"
 
 bool rejudges_list_changes(store *db, int64_t id, store_page *page, errmsg *error)
@@ -83,8 +84,9 @@ bool rejudges_list_changes(store *db, int64_t id, store_page *page, errmsg *erro
     // clang-format off
     return sql_list(db,
         "SELECT s.id, s.id AS 'submission:id', u.name AS user, s.problem, "
-        OUTCOME("g.before_id", "held") " AS 'before:json', "
-        OUTCOME("g.after_id", HELD_AFTERWARDS) " AS 'after:json'"
+        OUTCOME("g.before_id", "g.before_score", "held") " AS 'before:json', "
+        OUTCOME("g.after_id", "g.after_score", "coalesce(g.after_held, " HELD_AFTERWARDS ")")
+        " AS 'after:json'"
         " FROM rejudged g JOIN submissions s ON s.id = g.submission_id"
         " JOIN users u ON u.id = s.user_id"
         " WHERE g.rejudge_id = ? AND g.submission_id > ? ORDER BY g.submission_id",

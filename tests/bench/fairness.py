@@ -1,0 +1,64 @@
+"""What luck is worth on a board, and what its fairness costs in time."""
+
+import os
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from comparing import FUSED, RMSNORM, stretched
+from figure import Figure, in_turns, seconds
+from server import Server
+from support import KJUDGE
+
+TRIES, NEEDED = 20, 18
+
+SETTINGS = {"devices": [{"name": "cpu"}]}
+
+
+def luck(folder: Path) -> Iterator[Figure]:
+    """Twenty cosmetic changes gain under 1.5 points, and ten jobs' scores deviate by under 1."""
+    with Server(folder, SETTINGS) as server:
+        token = server.new_user()
+        sources = [FUSED.read_bytes() + b"/* %d */\n" % number for number in range(TRIES)]
+        reports = [server.judge(token, source) for source in sources]
+        [entry] = server.board()["entries"]
+    scores = [report["score"] for report in reports]
+    median, deviation = statistics.median(scores), statistics.stdev(scores[:10])
+    busy = sum(report["host_was_busy"] for report in reports)
+    yield Figure(
+        "twenty cosmetic changes",
+        f"the board is {entry['score'] - median:+.2f} from their median of {median:.2f}; "
+        f"{busy} met a busy host",
+        entry["score"] - median < 1.5,
+    )
+    yield Figure("the first ten scores", f"deviation {deviation:.2f}", deviation < 1)
+
+
+def gain(folder: Path) -> Iterator[Figure]:
+    """A kernel that is 5% faster replaces its user's best in 18 of 20 tries."""
+    slower, faster = (stretched(folder, factor).read_bytes() for factor in (1 / 0.95, 1))
+    taken = 0
+    with Server(folder, SETTINGS) as server:
+        for _ in range(TRIES):
+            token = server.new_user()
+            server.judge(token, slower)
+            improved = server.submit(token, faster)
+            server.report(token, improved)
+            taken += any(entry["submission"] == improved for entry in server.board()["entries"])
+    yield Figure("a gain of 5%", f"took the lead in {taken} of {TRIES} tries", taken >= NEEDED)
+
+
+def release(_: Path) -> Iterator[Figure]:
+    """A ranked verdict is no slower than that of the kjudge that KJUDGE_RELEASE names."""
+    peer = os.environ.get("KJUDGE_RELEASE")
+    if not peer:
+        yield Figure("not measured", "set KJUDGE_RELEASE to an earlier release's kjudge")
+        return
+    for problem, example in ((RMSNORM, "fused.c"), ("mla", "online_softmax.c")):
+        command = ("run", problem, FUSED.parents[2] / problem / "examples" / example)
+        own, theirs = in_turns(
+            5,
+            lambda command=command: seconds(KJUDGE, *command),
+            lambda command=command: seconds(peer, *command),
+        )
+        yield Figure(f"a ranked run of {problem}", f"{own / theirs:.2f} × its time", own <= theirs)

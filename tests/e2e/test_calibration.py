@@ -1,0 +1,112 @@
+"""What makes the scores of `kjudge run` repeat, and its deadline."""
+
+import base64
+import json
+import subprocess
+
+import pytest
+from server import RMSNORM, starter_with
+from support import KJUDGE, copy_problem, judge, settings_file, starter, write
+
+PEAKS = {"gflops": 50_000, "gb_per_s": 9000}
+
+
+def spinning(microseconds):
+    """Right answers for small sizes, after a time that load hardly moves."""
+    return b"#include <time.h>\n" + starter_with(
+        f"""struct timespec start, now;
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        do clock_gettime(CLOCK_MONOTONIC, &now);
+        while ((now.tv_sec - start.tv_sec) * 1e6 + (now.tv_nsec - start.tv_nsec) / 1e3
+               < ({microseconds}));"""
+    )
+
+
+@pytest.fixture(scope="module")
+def problem(tmp_path_factory):
+    case = {"name": "row", "values": {"B": 1, "H": 8}, "calls": 20}
+    suites = {"small": {"cases": [case]}, "full": "small", "tiny": "small"}
+    folder = copy_problem(RMSNORM, tmp_path_factory.mktemp("calibrated") / "own", suites=suites)
+    write(folder / "baseline.c", spinning(1000))
+    return folder
+
+
+def run(problem, tmp_path, source, *options):
+    config = settings_file(tmp_path, devices=[{"name": "cpu", "peaks": PEAKS}])
+    return judge(problem, write(tmp_path / "k.c", source), "--config", config, *options)
+
+
+def job(problem, source, baseline_us):
+    """The report of a job that a board's calibration comes with, and its progress."""
+    sizes = {"flops": 40, "bytes": 80}
+    request = {"format": 1, "problem": str(problem), "peaks": PEAKS}
+    request["baselines"] = [{"name": "row", "baseline_us": baseline_us, **sizes}]
+    request["files"] = [{"name": "k.c", "base64": base64.b64encode(source).decode()}]
+    done = subprocess.run(
+        [KJUDGE, "job"], input=json.dumps(request), capture_output=True, text=True
+    )
+    *progress, result = map(json.loads, done.stdout.splitlines())
+    series = sum((each["stage"], each["done"]) == ("timing", 0) for each in progress)
+    return result["report"], series
+
+
+def test_runs_share_a_kept_calibration_until_it_is_made_again(problem, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    run(problem, tmp_path, spinning(500))
+    [kept] = tmp_path.glob("kjudge/calibration-*.json")
+    [entry] = json.loads(kept.read_text())
+
+    def baseline_after_keeping(baseline_us, *options):
+        kept.write_text(json.dumps([entry | {"baseline_us": baseline_us}]))
+        return run(problem, tmp_path, spinning(500), *options)["cases"][0]["baseline_us"]
+
+    assert baseline_after_keeping(800) == 800
+    assert baseline_after_keeping(800, "--recalibrate") > 900
+    # One from a busy moment gives way to the first quicker reading.
+    assert baseline_after_keeping(9e6) == json.loads(kept.read_text())[0]["baseline_us"] < 1e6
+
+
+def test_a_host_slower_than_its_calibration_is_measured_again_but_not_for_ever(problem):
+    report, series = job(problem, spinning(500), 700)
+    assert (report["verdict"], report["host_was_busy"], series) == ("accepted", True, 3)
+    [case] = report["cases"]
+    assert (case["baseline_us"], case["control_us"] > 900) == (700, True)
+    expected = 100 / (1 + (case["time_us"] - case["bound_us"]) / (700 - case["bound_us"]))
+    assert report["score"] == pytest.approx(expected, abs=0.01)
+
+
+def test_a_host_faster_than_its_calibration_is_measured_once_and_named(problem):
+    report, series = job(problem, spinning(500), 9e6)
+    assert (report["cases"][0]["baseline_us"], series) == (9e6, 1)
+    assert any("recalibrate" in note for note in report["notes"])
+
+
+def test_a_time_is_that_of_the_undisturbed_calls(problem, tmp_path):
+    source = spinning("calls % 3 ? 20000 : 500")
+    source = source.replace(
+        b"struct timespec start", b"static int calls; calls++; struct timespec start"
+    )
+    [case] = run(problem, tmp_path, source)["cases"]
+    assert case["time_us"] == sorted(case["samples_us"])[2] < case["median_us"] / 2
+
+
+def test_a_reference_that_hangs_ends_at_the_deadline(tmp_path):
+    folder = copy_problem(RMSNORM, tmp_path / "own")
+    hangs = """#include <unistd.h>
+        #include "problems/plugin.h"
+        static void reference(const kj_call *call, const int64_t *rows, int64_t count)
+        { for (;;) pause(); }
+        const kj_plugin kjudge_plugin = {.version = KJ_PLUGIN_VERSION, .reference = reference};"""
+    write(folder / "reference.c", hangs)
+    config = settings_file(tmp_path, limits={"job_s": 5})
+    report = judge(folder, starter(RMSNORM), "--mode", "test", "--config", config, timeout=120)
+    assert report["verdict"] == "judge_error"
+    assert "limit of 5 s" in report["message"]
+
+
+def test_a_reference_that_crashes_is_a_judge_error(tmp_path):
+    folder = copy_problem(RMSNORM, tmp_path / "own")
+    with (folder / "reference.c").open("a") as reference:
+        reference.write("__attribute__((constructor)) static void slip(void) { __builtin_trap(); }")
+    report = judge(folder, starter(RMSNORM), "--mode", "test")
+    assert (report["verdict"], "signal" in report["message"]) == ("judge_error", True)
