@@ -23,7 +23,11 @@ static const char recorded[] =
     "  FROM live.invitations l WHERE l.code = i.code AND l.uses_left < i.uses_left;"
     "UPDATE main.users SET disabled = 1 WHERE " KEY " IN (SELECT " KEY " FROM live.users WHERE disabled);"
     "UPDATE main.users SET role = 'contestant'"
-    "  WHERE " KEY " IN (SELECT " KEY " FROM live.users WHERE role = 'contestant');";
+    "  WHERE " KEY " IN (SELECT " KEY " FROM live.users WHERE role = 'contestant');"
+    "DELETE FROM main.members AS m WHERE assistant"
+    "  AND user_id IN (SELECT id FROM main.users WHERE " KEY " IN (SELECT " KEY " FROM live.users))"
+    "  AND NOT EXISTS (SELECT 1 FROM live.members l"
+    "   WHERE l.user_id = m.user_id AND l.class_key = m.class_key AND l.assistant);";
 // clang-format on
 
 bool revocations_carry(store *backup, int schema, const char *live_path, errmsg *error)

@@ -33,6 +33,7 @@ def test_a_restore_brings_back_no_right_that_was_taken_away(course, detour):
     for name in ("disabled", "demoted"):
         course.organise("PATCH", f"/users/{name}", role="organiser")
     course.enter("erased", 50)
+    course.organise("PUT", "/classes/gpu/members/honest", assistant=True)
     invitation = course.organise("POST", "/invitations", 201)
     backup = course.get("/backup", course.admin).body
 
@@ -41,6 +42,7 @@ def test_a_restore_brings_back_no_right_that_was_taken_away(course, detour):
     course.organise("PATCH", "/users/demoted", role="contestant")
     course.request("DELETE", "/users/erased", course.admin).json()
     course.request("DELETE", f"/invitations/{invitation['id']}", course.admin)
+    course.request("DELETE", "/classes/gpu/members/honest", course.admin)
     if detour:
         restore(course, oldest)
     restore(course, backup)
@@ -50,6 +52,7 @@ def test_a_restore_brings_back_no_right_that_was_taken_away(course, detour):
     }
     assert works == {"demoted", "honest", "newcomer"}
     course.get("/backup", course.token("demoted")).refusal(403)
+    course.get("/classes", course.token("honest")).refusal(403)
     course.send("POST", "/users", None, name="late", invitation=invitation["code"]).refusal(403)
     assert course.ask("/submissions")["submissions"] == []
 
