@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "judged/build/prototype.h"
+
 void job_run(const job_request *request, const problem *target, const job_plan *plan,
              job_listener *listener, job_report *report)
 {
@@ -12,6 +14,10 @@ void job_run(const job_request *request, const problem *target, const job_plan *
     assert(report->result.verdict != VERDICT_ACCEPTED && (passed || isnan(report->score)));
     if (passed)
         report->result = (outcome){.verdict = VERDICT_ACCEPTED};
+    verdict found = report->result.verdict;
+    if ((found == VERDICT_RUNTIME_ERROR || found == VERDICT_WRONG_ANSWER) &&
+        !language_is_python(plan->language))
+        prototype_explain(target, &request->sources, &report->result.message);
 }
 
 void job_refuse(const job_request *request, const errmsg *why, job_report *report)
