@@ -57,6 +57,8 @@ static const command commands[] = {
     {"problem", cli_problem, "new|check DIR",
      "start a problem, or prove that it tells right from wrong",
      "  --suite S      the suite to try wrong answers on (default: small)\n"
+     "  --set NAME=VALUE  check with one of the problem's sizes replaced; may be repeated\n"
+     "  --plugin       start a problem whose reference is in C, and needs no Python\n"
      "  --json         print JSON\n"},
     {"job", cli_job, "", "judge one job from stdin, with events on stdout",
      "  --heartbeat S  behind a launcher: send an event every S seconds, and end with stdin\n"},

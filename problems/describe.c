@@ -2,22 +2,8 @@
 #include <string.h>
 
 #include "problems/problem.h"
+#include "problems/signature.h"
 #include "problems/statement.h"
-
-char *problem_signature(const problem *self)
-{
-    buffer text = {0};
-    buffer_printf(&text, "void run_kernel(");
-    for (int i = 0; i < self->argument_count; i++) {
-        const problem_argument *argument = &self->arguments[i];
-        buffer_printf(&text, "%s%s%s %s%s", i ? ", " : "",
-                      argument->role == ROLE_INPUT ? "const " : "",
-                      dtype_of(argument->type)->c_name, argument->role == ROLE_SCALAR ? "" : "*",
-                      argument->name);
-    }
-    buffer_printf(&text, ");");
-    return text.data;
-}
 
 const char *problem_role_name(argument_role role)
 {
@@ -85,7 +71,7 @@ cJSON *problem_describe(const problem *self, bool in_full)
     statement_describe(self, in_full, object);
     if (!in_full)
         return object;
-    AUTO_FREE char *signature = self->format ? text_copy("") : problem_signature(self);
+    AUTO_FREE char *signature = self->format ? text_copy("") : signature_in_c(self);
     json_add_text(object, "signature", signature);
     cJSON *arguments = cJSON_AddArrayToObject(object, "arguments");
     for (int i = 0; i < self->argument_count; i++)

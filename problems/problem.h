@@ -164,9 +164,6 @@ bool problem_is_case_name(const char *name, size_t max_bytes);
 /* Adds the arguments' names to `all`, and those of the outputs to `outputs` too. */
 void problem_name_arguments(const problem *self, text_list *all, text_list *outputs);
 
-/* The C declaration of run_kernel. The caller frees it. */
-char *problem_signature(const problem *self);
-
 /* What anyone may know: name, titles and version and, with `in_full`, the statements, starters,
  * signature, arguments and each suite's public cases. Of hidden cases it gives only the count. */
 cJSON *problem_describe(const problem *self, bool in_full);

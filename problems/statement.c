@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "problems/formulas.h"
+#include "problems/signature.h"
 
 enum { MAX_FILE_BYTES = 4 << 20 };
 
@@ -76,12 +77,15 @@ bool statement_load(problem *self, errmsg *error)
     AUTO_FREE char *starters = text_format("%s/starters", self->folder);
     bool is_unwritten = self->has_python_reference && !file_exists(path);
     if (is_unwritten) {
-        AUTO_FREE char *signature = problem_signature(self);
+        AUTO_FREE char *signature = signature_in_c(self);
         buffer_printf(&self->statement, "# %s\n\n```c\n%s\n```\n", self->title, signature);
     }
-    return (is_unwritten || file_read(path, MAX_FILE_BYTES, &self->statement, error)) &&
-           read_matching(self->folder, translation_tag, &self->translations, error) &&
-           read_matching(starters, starter_language, &self->starters, error);
+    bool is_read = (is_unwritten || file_read(path, MAX_FILE_BYTES, &self->statement, error)) &&
+                   read_matching(self->folder, translation_tag, &self->translations, error) &&
+                   read_matching(starters, starter_language, &self->starters, error);
+    if (self->has_python_reference)
+        signature_add_starters(self, &self->starters);
+    return is_read;
 }
 
 /* Without CMARK_OPT_UNSAFE, raw HTML and links to scripts are left out. The caller frees it. */

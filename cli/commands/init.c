@@ -5,7 +5,18 @@
 #include "common/file.h"
 #include "judged/build/language.h"
 
-enum { MAX_STARTER_BYTES = 4 << 20 };
+static const source_file *find_starter(const language *chosen, const problem *target)
+{
+    CLEANUP(text_list_free) text_list names = {0};
+    text_list_add_words(&names, chosen->starters);
+    for (size_t name = 0; name < names.count; name++) {
+        for (size_t i = 0; i < target->starters.count; i++) {
+            if (text_equal(target->starters.files[i].name, names.items[name]))
+                return &target->starters.files[i];
+        }
+    }
+    return NULL;
+}
 
 int cli_init(int argc, char **argv)
 {
@@ -21,24 +32,21 @@ int cli_init(int argc, char **argv)
     CLEANUP(problem_free_at) problem *target = chosen ? problem_open(argv[first], &error) : NULL;
     if (!target)
         return cli_fail(EXIT_USAGE, "%s", error.text);
-    AUTO_FREE char *starter = language_starter(chosen, target);
+    const source_file *starter = find_starter(chosen, target);
     if (!starter)
         return cli_fail(EXIT_USAGE, "%s has no starter in %s", target->name, chosen->name);
-    CLEANUP(buffer_free) buffer content = {0};
-    if (!file_read(starter, MAX_STARTER_BYTES, &content, &error))
-        return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
 
     int extension_length = (int)strcspn(chosen->extensions, " ");
     AUTO_FREE char *path =
         given_path ? text_copy(given_path)
                    : text_format("%s%.*s", target->name, extension_length, chosen->extensions);
-    if (!file_create(path, content.data, content.size, &error))
+    if (!file_create(path, starter->bytes, starter->size, &error))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     CLEANUP(buffer_free) buffer next = {0};
     buffer_add_shell_word(&next, argv[first]);
     buffer_add_shell_word(&next, path);
     CLEANUP(sources_free) source_list written = {0};
-    sources_add(&written, path, content.data, content.size);
+    sources_add(&written, path, starter->bytes, starter->size);
     if (language_detect(&written, &error) != chosen)
         buffer_printf(&next, " --lang %s", chosen->name);
     printf("wrote %s; judge it with: kjudge run %s\n", path, next.data);

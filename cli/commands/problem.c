@@ -6,6 +6,7 @@
 #include "cli/output/checklist.h"
 #include "common/file.h"
 #include "judged/validate/validate.h"
+#include "problems/sizes.h"
 #include "sandbox/sandbox.h"
 
 static const char placeholder[] = "PROBLEM_NAME";
@@ -38,10 +39,12 @@ static char *name_for(const char *folder)
     return name;
 }
 
-static int write_skeleton(const char *folder)
+static int write_skeleton(const char *folder, bool with_plugin)
 {
-    static const char *const files[] = {"problem.json", "statement.md", "reference.c",
-                                        "baseline.c",   "baseline.py",  "starters/starter.c"};
+    CLEANUP(text_list_free) text_list files = {0};
+    text_list_add_words(&files, "problem.json statement.md starters/starter.c");
+    text_list_add_words(&files,
+                        with_plugin ? "reference.c baseline.c baseline.py" : "reference.py");
     errmsg error;
     CLEANUP(text_list_free) text_list present = {0};
     if (!*folder)
@@ -52,8 +55,8 @@ static int write_skeleton(const char *folder)
         return cli_fail(EXIT_USAGE, "%s is not empty, and is left as it is", folder);
     AUTO_FREE char *starters = text_format("%s/starters", folder), *name = name_for(folder);
     bool written = file_make_folders(starters, 0777, &error);
-    for (size_t i = 0; written && i < COUNT_OF(files); i++)
-        written = copy_from_skeleton(files[i], folder, name, &error);
+    for (size_t i = 0; written && i < files.count; i++)
+        written = copy_from_skeleton(files.items[i], folder, name, &error);
     if (!written)
         return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
     AUTO_FREE char *path = text_format("%s%s", strchr(folder, '/') ? "" : "./", folder);
@@ -63,7 +66,7 @@ static int write_skeleton(const char *folder)
     return 0;
 }
 
-static int check(const char *folder, const char *suite_name, bool as_json)
+static int check(const char *folder, const char *suite_name, const char *sizes, bool as_json)
 {
     errmsg error;
     if (!sandbox_probe(&error))
@@ -79,7 +82,8 @@ static int check(const char *folder, const char *suite_name, bool as_json)
         target ? problem_find_suite(
                      target, suite_name ? suite_name : device_cpu()->kind->default_suite, &error)
                : NULL;
-    if (target && !suite && suite_name)
+    AUTO_FREE problem_case *resized = suite ? sizes_apply(sizes, suite, &error) : NULL;
+    if (target && !resized)
         return cli_fail(EXIT_USAGE, "%s", error.text);
 
     checklist found = checklist_begin(as_json);
@@ -93,19 +97,23 @@ static int check(const char *folder, const char *suite_name, bool as_json)
     uint64_t seed;
     randombytes_buf(&seed, sizeof seed);
     if (suite)
-        validate_problem(target, suite, seed, &found);
+        validate_problem(target, suite, sizes, seed, &found);
     return checklist_end(&found) ? 0 : EXIT_REJECTED;
 }
 
 int cli_problem(int argc, char **argv)
 {
-    const char *suite_name = NULL;
-    bool as_json = false;
-    const cli_option options[] = {{"suite", &suite_name, NULL}, {"json", NULL, &as_json}, {0}};
+    const char *suite_name = NULL, *sizes = NULL;
+    bool as_json = false, has_sizes = false, with_plugin = false;
+    const cli_option options[] = {{"suite", &suite_name, NULL},
+                                  {"set", &sizes, &has_sizes},
+                                  {"plugin", NULL, &with_plugin},
+                                  {"json", NULL, &as_json},
+                                  {0}};
     int first = cli_parse(argc, argv, options, 2, 2);
     if (text_equal(argv[first], "new"))
-        return write_skeleton(argv[first + 1]);
+        return write_skeleton(argv[first + 1], with_plugin);
     if (text_equal(argv[first], "check"))
-        return check(argv[first + 1], suite_name, as_json);
+        return check(argv[first + 1], suite_name, sizes, as_json);
     return cli_fail(EXIT_USAGE, "usage: kjudge problem new|check DIR");
 }

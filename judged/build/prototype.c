@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "problems/signature.h"
 
 #define ENTRY "run_kernel"
 #define SPACE " \t\r\n"
@@ -147,7 +148,7 @@ void prototype_explain(const problem *target, const source_list *sources, errmsg
     difference found = parameters ? find_difference(target, parameters, &what) : MATCHES;
     if (found == MATCHES)
         return;
-    AUTO_FREE char *signature = problem_signature(target);
+    AUTO_FREE char *signature = signature_in_c(target);
     errmsg_set(failure,
                "%.600s%s" ENTRY " does not match the problem's prototype: %s. Declare it as %s",
                found == DIFFERS ? failure->text : "", found == DIFFERS ? ". Also, " : "", what.text,

@@ -43,7 +43,7 @@ static void take_stock(const job_context *job, case_list *self)
     tensors_expect(&self->memory, self->items, self->public_count);
 }
 
-static reference *start_process(const job_context *job)
+static reference *start_process(const job_context *job, bool is_audited)
 {
     job_report *report = job->report;
     recipe_order build = context_trusted_order(job);
@@ -52,7 +52,9 @@ static reference *start_process(const job_context *job)
                              .seed = report->seed,
                              .hidden_seed = report->hidden_seed,
                              .is_ranked = is_ranked,
-                             .is_timed = is_ranked && call_clock(build.host)->summarise,
+                             .is_audited = is_audited,
+                             .is_timed =
+                                 is_ranked && !is_audited && call_clock(build.host)->summarise,
                              .as_published = job->request->as_published};
     return reference_of_process(&build, &order, &report->facts, &report->failed_in_hidden,
                                 &job->result->message);
@@ -62,7 +64,8 @@ bool cases_plan(const job_context *job, case_list *self)
 {
     context_tell(job, "building", NULL, 0, 0);
     if (problem_is_python(job->target))
-        return plan_listed(job, NULL, self) && (self->reference = start_process(job));
+        return plan_listed(job, NULL, self) &&
+               (self->reference = start_process(job, self->is_audited));
     self->reference = reference_of_plugin();
     const kj_plugin *plugin = problem_code_plugin(job->target, &job->rules, &job->result->message);
     if (!plugin || !plan_listed(job, plugin, self))

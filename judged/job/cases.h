@@ -12,6 +12,7 @@ typedef struct {
     tensor_set memory;      /* of the public cases, and then of the hidden ones */
     prefetch ahead;
     reference *reference;
+    bool is_audited; /* set beforehand, to have the reference process try more wrong answers */
 } case_list;
 
 /* The first loads the plug-in, or starts the reference process so that it gets ready beside the

@@ -86,9 +86,9 @@ static void read_weaknesses(json_at at, const char *case_name, case_facts *facts
     size_t count = facts->weakness_count + json_array(at, 0, MAX_WEAKNESSES);
     facts->weaknesses = memory_resize(facts->weaknesses, count, sizeof *facts->weaknesses);
     JSON_EACH (item, i, at)
-        facts->weaknesses[facts->weakness_count++] =
-            (problem_weakness){case_name, json_string(json_field(item, "words")),
-                               json_string(json_field(item, "remedy"))};
+        facts->weaknesses[facts->weakness_count++] = (problem_weakness){
+            case_name, json_string(json_field(item, "kind")),
+            json_string(json_field(item, "words")), json_string(json_field(item, "remedy"))};
 }
 
 bool reply_read_cases(case_facts *facts, instance **cases, size_t *count, errmsg *error)

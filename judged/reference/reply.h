@@ -6,6 +6,7 @@
 /* A wrong answer that a case passes as it was published. */
 typedef struct {
     const char *case_name;
+    const char *kind;   /* "zeros" */
     const char *words;  /* "zeros in y" */
     const char *remedy; /* "a tighter tolerance"; empty if the judge passes it too */
 } problem_weakness;

@@ -83,6 +83,7 @@ static cJSON *describe_case(const instance *subject)
     cJSON_AddBoolToObject(object, "hidden", subject->spec->hidden);
     json_add_number(object, "warmups", subject->spec->warmups);
     json_add_number(object, "calls", subject->spec->calls);
+    json_add_number(object, "tensor_bytes", (double)subject->tensor_bytes);
     json_add_number(object, "flops", subject->flops);
     json_add_number(object, "bytes", subject->bytes);
     cJSON *arguments = cJSON_AddArrayToObject(object, "arguments");
@@ -106,6 +107,7 @@ cJSON *request_to_plan(const reference_order *order, const instance *cases, size
     json_add_text(object, "do", "plan");
     json_add_text(object, "only_case", order->only_case);
     cJSON_AddBoolToObject(object, "ranked", order->is_ranked);
+    cJSON_AddBoolToObject(object, "audited", order->is_audited);
     cJSON_AddBoolToObject(object, "timed", order->is_timed);
     cJSON_AddBoolToObject(object, "as_published", order->as_published);
     return object;

@@ -7,6 +7,7 @@ typedef struct {
     const char *only_case; /* NULL for all */
     uint64_t seed, hidden_seed;
     bool is_ranked, is_timed;
+    bool is_audited;   /* for `kjudge problem check` */
     bool as_published; /* no hidden inputs, and no tighter tolerance */
 } reference_order;
 

@@ -31,6 +31,11 @@ static bool is_float_input(const instance *subject, int argument)
            dtype_of(subject->arguments[argument].spec->type)->is_float;
 }
 
+static bool is_finer_than_fp8(const instance_argument *tensor)
+{
+    return dtype_of(tensor->spec->type)->is_float && dtype_of(tensor->spec->type)->size > 1;
+}
+
 static double margin_of(const bench *self, int output, const void *got, size_t first, size_t count)
 {
     const instance_argument *truth = &self->now.arguments[output];
@@ -88,7 +93,8 @@ static output_facts survey(const instance_argument *output)
     size_t nonzero = 0, start = output->count;
     for (size_t i = 0; i < output->count; i++) {
         double value = dtype_value_at(output->spec->type, output->data, i);
-        sum += value;
+        /* Masks and logarithms give -inf. +inf is an overflow. */
+        sum += value == -INFINITY ? 0 : value;
         nonzero += value != 0;
     }
     for (size_t left = nonzero / 100 > MIN_TAIL ? nonzero / 100 : MIN_TAIL; left > 0 && start > 0;)
@@ -107,7 +113,7 @@ static bool spoil_outputs(const bench *self, double *margins, errmsg *error)
         size_t count = truth->count;
         output_facts facts = survey(truth);
         if (!isfinite(facts.mean))
-            return FAIL(error, "the reference leaves NaN or infinity in %s", truth->spec->name);
+            return FAIL(error, "the reference leaves NaN or +inf in %s", truth->spec->name);
         double own[MUTANT_FP8];
         memset(spoilt, 0, truth->bytes);
         own[MUTANT_ZEROS] = margin_of(self, i, spoilt, 0, count);
@@ -117,8 +123,7 @@ static bool spoil_outputs(const bench *self, double *margins, errmsg *error)
         map(truth, spoilt, replace, (float)facts.mean);
         own[MUTANT_CONSTANT] = margin_of(self, i, spoilt, 0, count);
         map(truth, spoilt, multiply, 1.05F);
-        own[MUTANT_SCALED] =
-            dtype_of(truth->spec->type)->is_float ? margin_of(self, i, spoilt, 0, count) : NAN;
+        own[MUTANT_SCALED] = is_finer_than_fp8(truth) ? margin_of(self, i, spoilt, 0, count) : NAN;
         for (int mutant = 0; mutant < MUTANT_FP8; mutant++)
             margins[mutant] = fmin(margins[mutant], own[mutant]);
     }
@@ -162,7 +167,7 @@ static void spoil_inputs(bench *self, double *margins)
         void *spare = variant.arguments[i].data = self->earlier.arguments[i].data;
         margins[MUTANT_STALE_INPUT + i] = margin_of_reference(self, &variant, NULL);
         map(&self->now.arguments[i], rounded.arguments[i].data = spare, round_to_fp8, 0);
-        any = true;
+        any |= is_finer_than_fp8(&rounded.arguments[i]);
     }
     if (any)
         margins[MUTANT_FP8] = margin_of_reference(self, &rounded, NULL);

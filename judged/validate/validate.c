@@ -11,12 +11,15 @@
 #include "judged/device/lock.h"
 #include "judged/doctor/probes.h"
 #include "judged/validate/mutants.h"
+#include "judged/validate/python.h"
+#include "problems/sizes.h"
 
 enum { HIDDEN_DRAWS = 50 };
 
 typedef struct {
     const problem *target;
     const kj_plugin *plugin;
+    const char *sizes;
     uint64_t seed;
     checklist *found;
 } audit;
@@ -138,6 +141,7 @@ static void try_kernel(const audit *self, const char *claim, const char *path)
         text_format("%s/%s", self->target->folder, host->kind->baseline_file);
     CLEANUP(request_free)
     job_request request = {.seed = seed,
+                           .sizes = self->sizes,
                            .limits = settings_default_limits(),
                            .of_baseline = !path,
                            .measures_error = true};
@@ -146,8 +150,12 @@ static void try_kernel(const audit *self, const char *claim, const char *path)
     CLEANUP(buffer_free) buffer content = {0};
     errmsg error;
     job_plan plan;
+    bool is_reference = !path && problem_is_python(self->target);
     path = path ? path : baseline;
-    bool readable = file_read(path, (size_t)request.limits.source_bytes, &content, &error);
+    bool readable =
+        is_reference || file_read(path, (size_t)request.limits.source_bytes, &content, &error);
+    if (is_reference)
+        buffer_printf(&content, "/* The job runs the baseline in place of this. */");
     sources_add(&request.sources, basename(path), content.data, content.size);
     if (!readable || !plan_job(&request, self->target, &plan, &error)) {
         require(self, claim, false, &error, "add it, or mend it");
@@ -161,9 +169,11 @@ static void try_kernel(const audit *self, const char *claim, const char *path)
             worst = (extreme){report.cases[i].worst_error, report.cases[i].spec->name};
     }
     /* The job also fails when the bound is too high, which is another claim. */
-    bool passed = report.case_count == plan.suite->case_count &&
+    bool passed = report.case_count >= plan.suite->case_count &&
                   report.cases[report.case_count - 1].verdict == VERDICT_ACCEPTED;
-    if (passed)
+    if (passed && !self->plugin)
+        require(self, claim, true, &error, NULL);
+    else if (passed)
         add_margin(self, claim, true, worst, NULL);
     else
         require(self, claim, false, &report.result.message,
@@ -211,7 +221,7 @@ static void try_starters(const audit *self)
         try_kernel(self, claim, path);
         tried++;
     }
-    if (tried == 0)
+    if (tried == 0 && self->plugin)
         checklist_add(self->found,
                       (checklist_item){.status = CHECKLIST_WARNING,
                                        .name = "a starter passes",
@@ -229,6 +239,9 @@ static bool validate_reference(audit *self, const problem_suite *suite)
     rules.deadline_ns = clock_after_s(rules.limits.job_s);
     self->plugin = locked ? problem_code_plugin(self->target, &rules, &error) : NULL;
     extreme deciding[MUTANT_COUNT] = {0};
+    errmsg checked_before;
+    AUTO_FREE problem_case *resized = sizes_apply(self->sizes, suite, &checked_before);
+    suite = &(problem_suite){suite->name, memory_require(resized), suite->case_count};
     if (!require(self, "the reference builds", self->plugin, &error, "mend reference.c") ||
         !require(self, "every case can be drawn", hidden_cases_can_be_drawn(self, &error), &error,
                  "mend problem.json") ||
@@ -240,11 +253,25 @@ static bool validate_reference(audit *self, const problem_suite *suite)
     return true;
 }
 
-void validate_problem(const problem *target, const problem_suite *suite, uint64_t seed,
-                      checklist *found)
+static bool validate_reference_in_python(const audit *self, const problem_suite *suite)
 {
-    audit self = {.target = target, .seed = seed, .found = found};
-    if (!validate_reference(&self, suite))
+    errmsg error;
+    return require(self, "every case can be drawn", hidden_cases_can_be_drawn(self, &error), &error,
+                   "correct problem.json") &&
+           validate_python(self->target, suite, self->sizes, self->found);
+}
+
+void validate_problem(const problem *target, const problem_suite *suite, const char *sizes,
+                      uint64_t seed, checklist *found)
+{
+    /* Another judge's problem has no baseline or starter of its own to try. */
+    if (target->format) {
+        validate_python(target, suite, sizes, found);
+        return;
+    }
+    audit self = {.target = target, .sizes = sizes, .seed = seed, .found = found};
+    if (target->has_python_reference ? !validate_reference_in_python(&self, suite)
+                                     : !validate_reference(&self, suite))
         return;
     try_kernel(&self, "the baseline passes", NULL);
     try_torch_baseline(&self);

@@ -5,6 +5,7 @@
 #include "judged/job/request.h"
 
 /* Wrong answers are tried on `suite`. The baseline and starters run on the default suite of this
- * host's device, since a larger one is beyond a plain kernel's time limit. */
-void validate_problem(const problem *target, const problem_suite *suite, uint64_t seed,
-                      checklist *found);
+ * host's device, since a larger one is beyond a plain kernel's time limit. `sizes` are those
+ * of --set, which sizes_apply must accept, or NULL. */
+void validate_problem(const problem *target, const problem_suite *suite, const char *sizes,
+                      uint64_t seed, checklist *found);

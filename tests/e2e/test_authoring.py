@@ -46,7 +46,7 @@ def change(folder, action):
 
 @pytest.fixture
 def skeleton(tmp_path):
-    assert kjudge("problem", "new", tmp_path / "my-gate").returncode == 0
+    assert kjudge("problem", "new", "--plugin", tmp_path / "my-gate").returncode == 0
     # It has a test of its own, which spares the others the start of PyTorch.
     (tmp_path / "my-gate/baseline.py").unlink()
     return tmp_path / "my-gate"

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "problems/instance.h"
+#include "problems/signature.h"
 
 static const char sample[] =
     "{'format': 1, 'name': 'scale', 'title': 'Scale', 'arguments': ["
@@ -183,7 +184,7 @@ TEST(a_case_has_the_shapes_and_work_of_its_values)
     assert_int_equal(planned.tensor_bytes, 4 * 16 * 2 + 4 * 4 + 4 * 17 * 4);
     assert_int_equal(planned.rows, 4);
     assert_true(planned.flops == 64 && planned.bytes == 384 && planned.arguments[3].number == 4);
-    AUTO_FREE char *signature = problem_signature(self);
+    AUTO_FREE char *signature = signature_in_c(self);
     assert_string_equal(
         signature,
         "void run_kernel(const f16 *x, const int32_t *k, float *y, int64_t M, float spread);");

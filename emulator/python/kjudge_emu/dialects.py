@@ -1,8 +1,15 @@
 """Which stand-in each language gets."""
 
+import re
+
 from kjudge_runner import dialects
 from kjudge_runner.kernel import Dialect
 from kjudge_runner.order import Order
+
+from . import cardless
+from .cards import CARDS
+
+_NAMES_A_CARD = re.compile(rb"cuda|npu\b")
 
 
 def prepare(order: Order) -> Dialect:
@@ -15,4 +22,8 @@ def prepare(order: Order) -> Dialect:
         from .emulated_tilelang import EmulatedTileLang
 
         return EmulatedTileLang(order)
+    # Pretending adds to every call's time, so it is only for a file that names a card.
+    texts = (path.read_bytes() for path in order.folder.rglob("*.py") if path.is_file())
+    if order.rules != "none" and any(map(_NAMES_A_CARD.search, texts)):
+        cardless.pretend(order.folder, CARDS[order.arch])
     return dialects.prepare(order)

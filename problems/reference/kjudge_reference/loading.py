@@ -1,4 +1,4 @@
-"""Opens a problem from the file that judged/reference/source.c writes."""
+"""Opens a problem from the file that judged/build/problem_code.c writes."""
 
 import importlib
 import json

@@ -14,6 +14,13 @@ from .problem import Arguments, ProblemError
 MAX_CALL_BYTES = 65535  # as in sandbox/runner/protocol.h
 
 
+@dataclass(frozen=True)
+class Purpose:
+    is_ranked: bool
+    is_timed: bool
+    is_audit: bool  # for `kjudge problem check`
+
+
 @dataclass
 class Weakness:
     kind: str
@@ -93,12 +100,13 @@ def _count_work(planned: PlannedCase, given: Arguments, expected: Tensors) -> No
 
 
 def _find_weaknesses(
-    planned: PlannedCase, given: Arguments, expected: Tensors, is_thorough: bool
+    planned: PlannedCase, given: Arguments, expected: Tensors, purpose: Purpose
 ) -> None:
     judged = planned.judged
     other_seed = inputs.derive_seed(judged.key, "other")
-    stale = judged.expect(judged.generate(other_seed)) if is_thorough else None
-    passing = weakness.find(judged, given, expected, stale)
+    tries_stale = purpose.is_ranked and not planned.is_hidden
+    stale = judged.expect(judged.generate(other_seed)) if tries_stale else None
+    passing = weakness.find(judged, given, expected, stale, purpose.is_audit)
     zeroed = [name for wrong in passing if wrong.kind == "zeros" for name in wrong.outputs]
     if zeroed and not judged.as_published:
         weakness.tighten(judged, given, expected, zeroed)
@@ -122,18 +130,20 @@ def _call_text(judged: JudgedCase, places: Layout, given: Arguments, returned: T
     return text
 
 
-def plan_case(judged: JudgedCase, is_hidden: bool, is_ranked: bool, is_timed: bool) -> PlannedCase:
+def plan_case(judged: JudgedCase, is_hidden: bool, purpose: Purpose) -> PlannedCase:
     judged.prepare()
     given, expected = _first_call(judged)
     # A check that rejects the reference's own outputs raises.
     judged.published_rejection(given, expected, expected)
+    if purpose.is_audit and not judged.passes(given, judged.expect(given), expected):
+        raise ProblemError(f"case {judged.case.name}: the reference fails when it is run again")
     returned = {name: tensor for name, tensor in expected.items() if name not in given.values}
     places = Layout(given, returned)
     call = _call_text(judged, places, given, returned)
     planned = PlannedCase(judged, judged.case.name, is_hidden, places, call)
-    if is_timed and judged.case.calls:
+    if purpose.is_timed and judged.case.calls:
         _count_work(planned, given, expected)
-    _find_weaknesses(planned, given, expected, is_thorough=is_ranked and not is_hidden)
+    _find_weaknesses(planned, given, expected, purpose)
     return planned
 
 

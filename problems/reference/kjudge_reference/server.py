@@ -48,13 +48,18 @@ class Reference:
             raise ProblemError(f"the suite {suite} has no case '{only}'; it has {', '.join(names)}")
         if not cases or len(set(names)) < len(names):
             raise ProblemError(f"the suite {suite} has no case, or two of one name")
+        purpose = plan.Purpose(request["ranked"], request["timed"], request["audited"])
         for case in (case for case in cases if only in (None, case.name)):
             hidden = self.is_in_hidden_case = problem.is_own_format and case.data["hidden"]
             key = f"{request['hidden_key' if hidden else 'key']} {case.name}"
             judged = JudgedCase(problem, case, source.device, key, request["as_published"])
-            self._cases.append(plan.plan_case(judged, hidden, request["ranked"], request["timed"]))
+            self._cases.append(plan.plan_case(judged, hidden, purpose))
         self.is_in_hidden_case = False
         public = [planned for planned in self._cases if not planned.is_hidden]
+        # Cases that are only checked may be tiny, and so weak, where others are timed.
+        if any(planned.judged.case.calls for planned in public):
+            for planned in (planned for planned in public if not planned.judged.case.calls):
+                planned.weaknesses.clear()
         if replays:
             self._cases = [plan.vary(public[0], kind)]
         elif request["ranked"] and not only and public and not request["as_published"]:

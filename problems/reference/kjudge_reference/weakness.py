@@ -12,11 +12,12 @@ from .problem import Arguments
 # Zeros fail each of these, whatever the output.
 _TIGHTER_RTOLS = (0.005, 0.02, 0.1, 0.3)
 _MOST_INPUTS_TRIED = 4
+_LEAST_TAIL = 16
 
 
 @dataclass(frozen=True)
 class WrongAnswer:
-    kind: str  # zeros, copy or stale
+    kind: str  # judged/validate/python.c has a claim for each
     words: str
     outputs: Tensors  # in place of the right ones
 
@@ -24,7 +25,7 @@ class WrongAnswer:
 def _zeros(expected: Tensors) -> list[WrongAnswer]:
     return [
         WrongAnswer(
-            "zeros", f"zeros in {name}", {name: torch.zeros_like(dtypes.bits(t)).view(t.dtype)}
+            "zeros", f"zeros in {name}", {name: dtypes.bits(t).new_zeros(t.shape).view(t.dtype)}
         )
         for name, t in expected.items()
         if t.numel()
@@ -45,13 +46,36 @@ def copies(given: Arguments, expected: Tensors) -> list[WrongAnswer]:
     return found[: _MOST_INPUTS_TRIED * len(expected)]
 
 
+def _subtler(name: str, wanted: torch.Tensor) -> list[WrongAnswer]:
+    values = dtypes.numbers(wanted).flatten()
+    if dtypes.of(wanted).is_packed or values.numel() < 2:
+        return []
+    finite = values[values.isfinite()].double()
+    nonzero = values.nonzero()[:, 0]
+    tail = nonzero[-max(len(nonzero) // 100, _LEAST_TAIL) :]
+    spoilt = {
+        ("constant", f"a constant in {name}"): torch.full_like(
+            values, finite.mean().nan_to_num().item()
+        ),
+        ("tail", f"zeros at the end of {name}"): values.index_fill(0, tail, 0),
+    }
+    if dtypes.of(wanted).is_float and wanted.element_size() > 1:
+        spoilt["scaled", f"{name} scaled by 1.05"] = values * 1.05
+    return [
+        WrongAnswer(kind, words, {name: tensor.to(wanted.dtype).view(wanted.shape)})
+        for (kind, words), tensor in spoilt.items()
+    ]
+
+
 def find(
-    judged: JudgedCase, given: Arguments, expected: Tensors, stale: Tensors | None
+    judged: JudgedCase, given: Arguments, expected: Tensors, stale: Tensors | None, audits: bool
 ) -> list[WrongAnswer]:
     """Those that pass the problem as it was published."""
     tried = _zeros(expected) + copies(given, expected)
     if stale:
         tried.append(WrongAnswer("stale", "the output for other inputs", stale))
+    for name, wanted in expected.items() if audits else ():
+        tried += _subtler(name, wanted)
     return [
         wrong
         for wrong in tried
