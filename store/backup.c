@@ -25,6 +25,15 @@ int backup_scratch_file(const store *db, char **path, errmsg *error)
     return fd;
 }
 
+bool backup_scratch_folder(const store *db, char **path, errmsg *error)
+{
+    AUTO_CLOSE int fd = backup_scratch_file(db, path, error);
+    if (fd < 0)
+        return false;
+    unlink(*path);
+    return file_make_folders(*path, 0700, error);
+}
+
 static bool connect_to_read(store *self, const char *path, errmsg *error)
 {
     if (sqlite3_open_v2(path, &self->connection, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)

@@ -9,6 +9,9 @@
  * removes the file and frees its path; the next start removes what a crash left. */
 int backup_scratch_file(const store *db, char **path, errmsg *error);
 
+/* The same for an empty folder. */
+bool backup_scratch_folder(const store *db, char **path, errmsg *error);
+
 /* Writes a consistent copy of the database to an empty file. Any thread. */
 bool backup_write(const store *db, const char *path, errmsg *error);
 

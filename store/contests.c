@@ -161,6 +161,17 @@ bool contests_terms(store *db, int64_t id, int64_t user_id, contest_terms *terms
     return sql_finish(db, error);
 }
 
+bool contests_latest_submission(store *db, const contest *self, size_t task, int64_t user_id,
+                                int64_t *id, errmsg *error)
+{
+    *id = sql_run(
+        db,
+        "SELECT max(id) FROM submissions WHERE user_id = ? AND problem = ? AND submitted_at >= ?",
+        SQL_VALUES(SQL_INT(user_id), SQL_TEXT(self->tasks[task].problem),
+                   SQL_TEXT(self->starts_at.text)));
+    return sql_finish(db, error);
+}
+
 store_time contests_freeze_of(store *db, const char *problem)
 {
     return select_time(

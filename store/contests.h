@@ -62,6 +62,10 @@ typedef struct {
 
 bool contests_terms(store *db, int64_t id, int64_t user_id, contest_terms *terms, errmsg *error);
 
+/* The user's last submission to one of its problems, or 0. */
+bool contests_latest_submission(store *db, const contest *self, size_t task, int64_t user_id,
+                                int64_t *id, errmsg *error);
+
 /* What all contests together make of a problem now, for one user or for nobody. */
 typedef struct {
     store_time frozen_at; /* submissions from then on are shown nowhere */

@@ -160,6 +160,18 @@ bool users_find(store *db, const char *name, int64_t *id, errmsg *error)
     return sql_finish(db, error);
 }
 
+bool users_find_login(store *db, const char *login, int64_t *id, errmsg *error)
+{
+    AUTO_FREE char *key = users_name_key(login);
+    *id = sql_run(db,
+                  "SELECT id FROM users WHERE origin != '" USER_FROM_SELF
+                  "' AND name_key != '" USERS_ADMIN "'"
+                  " AND coalesce(login = ?1 COLLATE NOCASE, name_key = ?2)"
+                  " ORDER BY login IS NULL, id DESC LIMIT 1",
+                  SQL_VALUES(SQL_TEXT(login), SQL_TEXT(key)));
+    return sql_finish(db, error);
+}
+
 bool users_find_person(store *db, const user_change *facts, int64_t *id, errmsg *error)
 {
     *id = sql_run(db,

@@ -39,6 +39,10 @@ bool users_set_display_name(store *db, int64_t id, const char *name, bool *taken
 bool users_find(store *db, const char *name, int64_t *id, errmsg *error);
 bool users_find_displayed(store *db, const char *name, int64_t *id, errmsg *error);
 
+/* Whom a campus login, in valid UTF-8, stands for: the user to whom a roster gave it, or else the
+ * one of that name who has no other. Never one who registered themselves, and never the admin. */
+bool users_find_login(store *db, const char *login, int64_t *id, errmsg *error);
+
 /* NULL leaves a field as it is, and "" clears it. */
 typedef struct {
     const char *role; /* "contestant" or "organiser" */

@@ -10,6 +10,7 @@
 #include "sandbox/sandbox.h"
 #include "store/tokens.h"
 #include "webapi/http/listener.h"
+#include "webapi/routes/sign_in.h"
 #include "webapi/webapi.h"
 
 #define SWAP(a, b)                                                                                 \
@@ -20,6 +21,8 @@
     } while (0)
 
 static const int watched_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+static buffer proxy_secret; /* read once, at the start */
 
 typedef struct {
     const char *config_path, *folder;
@@ -118,6 +121,8 @@ static webapi_config routes_of(const server *self)
         .registration = config->server.registration,
         .quotas = config->server.quotas,
         .profiling = config->server.profiling,
+        .proxy_secret = proxy_secret.data,
+        .proxy_adds_users = config->server.proxy_adds_users,
     };
 }
 
@@ -234,6 +239,9 @@ int cli_serve(int argc, char **argv)
     *self = (server){.config_path = config_path, .folder = folder};
     if (!listener_parse(listen_on, &address, &error) ||
         !load(self, &self->config, &self->catalog, &error))
+        return cli_fail(EXIT_USAGE, "%s", error.text);
+    const char *secret_file = self->config.server.proxy_secret_file;
+    if (*secret_file && !sign_in_read_secret(secret_file, &proxy_secret, &error))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     device_list_in_settings(&self->config);
     bool served = serve(self, &address, &error);

@@ -274,7 +274,8 @@ static bool perform(const action *self, const arguments *given, client *server)
     http_request request = {.method = self->method,
                             .json = body,
                             .upload = prepared.upload,
-                            .upload_type = prepared.upload_type};
+                            .upload_type = prepared.upload_type,
+                            .silence_s = self->silence_s};
     if (prepared.output && self->to_file)
         return call_and_save(self, path, &request, prepared.output, server);
     if (prepared.output || (self->raw && !given->as_json))

@@ -32,6 +32,8 @@ typedef struct {
     const parameter *parameters;
     const char *fixed; /* JSON that the body starts as */
 
+    long silence_s; /* how long the server may think; 0 for the usual */
+
     const char *list;     /* the answer's array, if it comes in pages */
     size_t default_limit; /* of that; 0 for all */
     const char *columns;  /* as table.h has them, of the array's items or else of the answer */

@@ -166,6 +166,8 @@ const action actions[] = {
            {"--unsettled", "unsettled", AS_SWITCH, "write a gradebook's file though grades may change"},
            {"--output FILE", NULL, AS_OUTPUT, "default: stdout"}),
      .raw = "format=csv"},
+    {"admin similar", "list the pairs of solutions that may be copies", GET("/contests/{}/similar"),
+     TAKES(IN_PATH("CONTEST")), .silence_s = 600, .show = view_similar},
     {"admin sources", "export sources as a .tar.gz", GET("/sources"),
      TAKES({"FILE", NULL, AS_OUTPUT, NULL},
            {"--contest CONTEST", "contest", AS_TEXT, "only this contest's"},

@@ -102,6 +102,11 @@ void view_roster(const cJSON *imported)
     }
 }
 
+void view_similar(const cJSON *found)
+{
+    table_print_list(json_get(found, "pairs"), "similarity problem users submissions tokens");
+}
+
 void view_token(const cJSON *credential)
 {
     puts(text_of(credential, "token"));

@@ -6,6 +6,7 @@
 void view_board(const cJSON *board);
 void view_standings(const cJSON *standings);
 void view_contest(const cJSON *contest);
+void view_similar(const cJSON *found);
 void view_roster(const cJSON *imported);
 
 /* The secret alone, so that it can be piped. */

@@ -1,5 +1,7 @@
 #include "judged/config/server_settings.h"
 
+#include <stdio.h>
+
 enum { MAX_QUOTA = 1000000, MAX_TRIES = 10 };
 
 server_settings server_settings_default(void)
@@ -30,6 +32,16 @@ static void read_switch(json_at at, bool *value)
         *value = json_bool(at);
 }
 
+static void read_sign_in(json_at at, server_settings *self)
+{
+    json_at file = json_field(at, "secret_file");
+    json_object(at, "secret_file add_users", 2);
+    const char *path = json_string(file);
+    if (*path != '/' || snprintf(self->proxy_secret_file, PATH_MAX, "%s", path) >= PATH_MAX)
+        json_mistake(file, "expected an absolute path");
+    read_switch(json_field(at, "add_users"), &self->proxy_adds_users);
+}
+
 void server_settings_read(json_at root, server_settings *self)
 {
     static const char *const registrations[] = {"closed", "open", "invitation"};
@@ -45,6 +57,8 @@ void server_settings_read(json_at root, server_settings *self)
     read_count(json_field(root, "tries"), MAX_TRIES, &self->tries);
     read_switch(json_field(root, "confirm_leaders"), &self->confirm_leaders);
     read_switch(json_field(root, "profiling"), &self->profiling);
+    if (json_present(json_field(root, "sign_in")))
+        read_sign_in(json_field(root, "sign_in"), self);
     if (json_present(json_field(root, "log")))
         self->logs_json = json_choice(json_field(root, "log"), "text json") == 1;
 }

@@ -1,10 +1,12 @@
 /* The settings that only a server reads. docs/settings.md defines the fields. */
 #pragma once
 
+#include <limits.h>
+
 #include "common/json.h"
 #include "common/quotas.h"
 
-#define SERVER_SETTINGS_FIELDS "registration quotas tries confirm_leaders profiling log"
+#define SERVER_SETTINGS_FIELDS "registration quotas tries confirm_leaders profiling log sign_in"
 
 typedef struct {
     const char *registration; /* "closed", "open" or "invitation"; static */
@@ -13,6 +15,8 @@ typedef struct {
     bool confirm_leaders;
     bool profiling;
     bool logs_json;
+    char proxy_secret_file[PATH_MAX]; /* empty without campus sign-in */
+    bool proxy_adds_users;
 } server_settings;
 
 server_settings server_settings_default(void);

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import comparing
+import copies
 import fairness
 import interpreting
 import serving
@@ -95,6 +96,7 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         *speed.BENCHMARKS,
         serving.crowd,
         serving.kills,
+        copies.copies,
     )
 }
 

@@ -1,71 +1,23 @@
 """deploy/nginx.conf, in a real nginx with a certificate of its own."""
 
-import getpass
 import http.client
-import os
-import re
-import socket
 import ssl
-import subprocess
-from types import SimpleNamespace
 
 import pytest
 from hosts import kernel
-from server import RMSNORM, Server, wait_for
-from support import ROOT, write
+from proxy import nginx_before
+from server import RMSNORM, Server
+from support import write
 from terminal_user import TerminalUser
 
 SETTINGS = {"devices": [{"name": "cpu", "suite": "tiny"}], "limits": {"call_s": 600}}
 
 
-def free_ports():
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        return a.getsockname()[1], b.getsockname()[1]
-
-
-def make_certificate(folder):
-    request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -days 2"
-    names = "-subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
-    command = f"{request} {names} -keyout privkey.pem -out fullchain.pem"
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    return folder / "fullchain.pem"
-
-
-def configure(folder, judge_port, plain_port, tls_port):
-    """The shipped file, with only its addresses and paths changed."""
-    site = re.sub(r" *listen \[::\].*\n", "", (ROOT / "deploy/nginx.conf").read_text())
-    for shipped, here in {
-        "server 127.0.0.1:8080;": f"server 127.0.0.1:{judge_port};",
-        "listen 80;": f"listen 127.0.0.1:{plain_port};",
-        "listen 443 ": f"listen 127.0.0.1:{tls_port} ",
-        "/etc/kjudge/tls": str(folder),
-    }.items():
-        assert shipped in site
-        site = site.replace(shipped, here)
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    paths = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
-    user = f"user {getpass.getuser()};" if os.getuid() == 0 else ""
-    head = f"{user} daemon off; pid {folder}/pid; error_log stderr; events {{}}"
-    return write(folder / "nginx.conf", f"{head} http {{ access_log off; {paths}\n{site}\n}}")
-
-
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nginx")
-    certificate = make_certificate(folder)
-    with Server(folder, SETTINGS) as judge:
-        plain_port, tls_port = free_ports()
-        configuration = configure(folder, judge.port, plain_port, tls_port)
-        with subprocess.Popen(["/usr/sbin/nginx", "-e", "stderr", "-c", configuration]) as nginx:
-            try:
-                wait_for(lambda: (folder / "pid").exists() or nginx.poll() is not None)
-                assert nginx.returncode is None
-                url = f"https://127.0.0.1:{tls_port}"
-                yield SimpleNamespace(
-                    judge=judge, url=url, certificate=certificate, ports=(plain_port, tls_port)
-                )
-            finally:
-                nginx.terminate()
+    with Server(folder, SETTINGS) as judge, nginx_before(judge, folder) as running:
+        yield running
 
 
 @pytest.fixture

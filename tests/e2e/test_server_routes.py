@@ -97,18 +97,19 @@ def prepare(course, operation, submission):
 
 
 # Said here a second time, so that opening a route takes two edits. Any other is for organisers.
-OPEN = """show_health show_openapi list_devices list_problems show_problem show_board show_history
-    list_boards list_leaders list_contests show_contest show_standings"""
+OPEN = """begin_sign_in show_health show_openapi list_devices list_problems show_problem
+    show_board show_history list_boards list_leaders list_contests show_contest show_standings"""
 FOR_USERS = "show_me change_me list_submissions add_submission"
 FOR_OWNERS = """show_user list_tokens add_token revoke_token show_submission cancel_submission
     follow_submission show_file show_profile"""
-FOR_STAFF = """list_classes list_members export_grades list_extensions set_extension
+FOR_STAFF = """find_similar list_classes list_members export_grades list_extensions set_extension
     remove_extension export_sources list_rejudges add_rejudge show_rejudge list_changes
     apply_rejudge discard_rejudge"""
 ALSO_FOR_ASSISTANTS = "show_user show_submission follow_submission show_file show_profile"
 # To those outside a class, its contest and its rejudges do not exist.
 OF_THE_CLASS = """show_contest show_standings export_grades list_extensions set_extension
-    remove_extension export_sources show_rejudge list_changes apply_rejudge discard_rejudge"""
+    remove_extension export_sources show_rejudge list_changes apply_rejudge discard_rejudge
+    find_similar"""
 
 
 def refusals_of(name, access):
@@ -119,6 +120,11 @@ def refusals_of(name, access):
         assert access == "anyone"
         outside = [*strangers, "other", "outsider"]
         return dict.fromkeys(outside, 404) if name in OF_THE_CLASS.split() else {}
+    if name == "sign_in":
+        assert access == "proxy"
+        return dict.fromkeys(
+            [*strangers, *students, "outsider", "assistant", "owner", "admin"], 403
+        )
     if name in FOR_USERS.split():
         assert access == "user"
         return refused
@@ -174,7 +180,7 @@ def test_every_route_admits_whom_it_should_and_replies_as_described(course):
         operation["operationId"]
         for (method, _), operation in course.operations().items()
         if method != "GET" or operation["operationId"].startswith("export")
-    } - {"add_submission"}
+    } - {"add_submission", "sign_in"}
 
 
 def test_every_list_comes_in_pages(course):

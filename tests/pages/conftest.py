@@ -37,7 +37,10 @@ def page(browser, complaints):
         if message.type in ("error", "warning"):
             complaints.append(message.text)
 
-    context = browser.new_context(locale="en-GB", viewport={"width": 1280, "height": 800})
+    # A test's nginx has a certificate that it signed itself.
+    context = browser.new_context(
+        ignore_https_errors=True, locale="en-GB", viewport={"width": 1280, "height": 800}
+    )
     context.set_default_timeout(PATIENCE_MS)
     page = context.new_page()
     page.on("console", on_console)

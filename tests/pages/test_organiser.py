@@ -94,6 +94,8 @@ def test_every_view_opens_from_its_link_and_fits_a_phone(server, visitor, page):
         *(f"/problems/{RMSNORM}{tab}" for tab in ("", "/cases", "/submit", "/board")),
         *(f"/submissions/1{tab}" for tab in ("", "/source", "/diff/1")),
         *(f"/admin/{tab}" for tab in ("devices", "queue", "users", "held", "rejudges", "audit")),
+        *("/admin/overview", "/admin/contests/lab", "/admin/contests/lab/similar"),
+        f"/admin/users/{LONG_NAME}",
         f"/admin{rejudge}",
     ]
     for address in addresses:

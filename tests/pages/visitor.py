@@ -4,12 +4,13 @@ from playwright.sync_api import expect
 
 
 class Visitor:
-    def __init__(self, page, server):
-        self.page, self.server = page, server
+    def __init__(self, page, server, proxy=None):
+        self.page, self.server, self.proxy = page, server, proxy
         self.main = page.locator("main")
 
     def open(self, address):
-        self.page.goto(f"http://127.0.0.1:{self.server.port}/#{address}")
+        site = self.proxy or f"http://127.0.0.1:{self.server.port}"
+        self.page.goto(f"{site}/#{address}")
 
     def sign_in(self, token, address="/"):
         """Ends at the address."""

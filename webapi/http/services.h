@@ -61,4 +61,6 @@ typedef struct {
     const char *registration; /* "closed", "open" or "invitation" */
     user_quotas quotas;
     bool profiling;
+    const char *proxy_secret; /* NULL without campus sign-in */
+    bool proxy_adds_users;
 } webapi_config;

@@ -4,24 +4,29 @@ import { fill, h, refill } from './dom.js';
 import { explain } from './forms.js';
 import { t } from './i18n.js';
 import { choices, currentAddress, reload } from './navigation.js';
-import { currentUser, forgetToken, hasToken, isOrganiser } from './session.js';
+import { currentUser, forgetToken, hasToken, isOrganiser, isStaff } from './session.js';
 import { switches } from './switches.js';
-import { accountView, signInView } from './views/account.js';
-import { auditView, devicesView, heldView, queueView } from './views/admin.js';
+import { accountView, campusView, signInView } from './views/account.js';
 import { boardView } from './views/board.js';
 import { compareView } from './views/compare.js';
 import { contestsView, contestView } from './views/contests.js';
 import { casesView, problemsView, statementView } from './views/problems.js';
-import { rejudgesView, rejudgeView } from './views/rejudges.js';
+import { auditView, devicesView, heldView, queueView } from './views/staff/admin.js';
+import { staffTitle } from './views/staff/frame.js';
+import { gradesView } from './views/staff/grades.js';
+import { overviewView } from './views/staff/overview.js';
+import { rejudgesView, rejudgeView } from './views/staff/rejudges.js';
+import { similarView } from './views/staff/similar.js';
+import { studentView } from './views/staff/student.js';
+import { usersView } from './views/staff/users.js';
 import { resultView, sourceView } from './views/submission.js';
 import { submissionsView } from './views/submissions.js';
 import { submitView } from './views/submit.js';
-import { usersView } from './views/users.js';
 import { empty, userName } from './widgets.js';
 
 /**
  * A star stands for one operand. The server decides who may do what; this only spares a refusal.
- * @type {[string, 'anyone' | 'user' | 'organiser', (visit: Visit) => Promise<View>][]}
+ * @type {[string, 'anyone' | 'user' | 'staff' | 'organiser', (visit: Visit) => Promise<View>][]}
  */
 const ROUTES = [
   ['/', 'anyone', problemsView],
@@ -36,12 +41,17 @@ const ROUTES = [
   ['/submissions/*/source', 'user', sourceView],
   ['/submissions/*/diff/*', 'user', compareView],
   ['/account', 'user', accountView],
+  ['/sign-in', 'anyone', campusView],
+  ['/admin/overview', 'staff', overviewView],
+  ['/admin/contests/*', 'staff', gradesView],
+  ['/admin/contests/*/similar', 'staff', similarView],
+  ['/admin/users/*', 'staff', studentView],
   ['/admin/devices', 'organiser', devicesView],
   ['/admin/queue', 'organiser', queueView],
   ['/admin/users', 'organiser', usersView],
   ['/admin/held', 'organiser', heldView],
-  ['/admin/rejudges', 'organiser', rejudgesView],
-  ['/admin/rejudges/*', 'organiser', rejudgeView],
+  ['/admin/rejudges', 'staff', rejudgesView],
+  ['/admin/rejudges/*', 'staff', rejudgeView],
   ['/admin/audit', 'organiser', auditView],
 ];
 
@@ -59,7 +69,7 @@ function drawTop(route, me) {
     ['#/contests', t('Contests'), route.startsWith('/contests')],
     ['#/submissions', t('Submissions'), route.startsWith('/submissions')],
   ];
-  if (isOrganiser(me)) links.push(['#/admin/devices', t('Organiser'), route.startsWith('/admin')]);
+  if (isStaff(me)) links.push(['#/admin/overview', staffTitle(me), route.startsWith('/admin')]);
   const signInHref = route === '/account'
     ? location.hash
     : withQuery('#/account', { then: location.hash });
@@ -114,7 +124,10 @@ async function open(route, visit) {
     const match = new RegExp(`^${pattern.replaceAll('*', '([^/]+)')}$`).exec(route);
     if (!match) continue;
     if (access !== 'anyone' && !visit.me) return signInView();
-    if (access === 'organiser' && !isOrganiser(visit.me)) {
+    if (
+      (access === 'organiser' && !isOrganiser(visit.me)) ||
+      (access === 'staff' && !isStaff(visit.me))
+    ) {
       throw new ApiError(403, t('This page is for organisers.'));
     }
     return view({ ...visit, operands: match.slice(1).map(decodeOperand) });

@@ -52,8 +52,9 @@ export const snippet = (text, name) => coloured(splitLines(text), name).map((row
  * With line numbers.
  * @param {string} text
  * @param {string} name of the file
+ * @param {(line: number) => boolean} [isMarked] from line 1
  */
-export function listing(text, name) {
+export function listing(text, name, isMarked = () => false) {
   const all = splitLines(text);
   const lines = all.slice(0, MAX_SHOWN_LINES);
   return [
@@ -63,7 +64,10 @@ export function listing(text, name) {
       'div.listing',
       { tabindex: 0, role: 'region', 'aria-label': name },
       h('pre.numbers', { 'aria-hidden': 'true' }, lines.map((_, i) => i + 1).join('\n')),
-      h('pre', coloured(lines, name).map((row) => h('span', row, '\n'))),
+      h(
+        'pre',
+        coloured(lines, name).map((row, i) => h(isMarked(i + 1) ? 'mark' : 'span', row, '\n')),
+      ),
     ),
   ];
 }

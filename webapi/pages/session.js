@@ -49,6 +49,12 @@ export async function signIn(token) {
 /** @param {User | null} user */
 export const isOrganiser = (user) => user?.role === 'organiser';
 
+/** @param {User | null} user */
+export const isAssistant = (user) => Boolean(user?.classes.some(({ assistant }) => assistant));
+
+/** @param {User | null} user */
+export const isStaff = (user) => isOrganiser(user) || isAssistant(user);
+
 /**
  * What boards and standings call `me`, as `me` sees them.
  * @param {User | null} me

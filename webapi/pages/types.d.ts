@@ -164,6 +164,7 @@ interface HistoryPoint {
 }
 
 interface User {
+  classes: { name: string; assistant: boolean }[];
   name: string;
   display_name: string;
   role: string;
@@ -235,6 +236,12 @@ interface Contest {
   starts_at: string;
   ends_at: string;
   your_ends_at: string;
+  class: string | null;
+  pass_points: number | null;
+  late_penalty: number;
+  your_late_until: string | null;
+  your_penalty: number | null;
+  you_assist: boolean;
   freeze_at: string | null;
   frozen: boolean;
   partial_credit: boolean;
@@ -247,11 +254,31 @@ interface Standing {
   is_team: boolean;
   total: number;
   tied: boolean;
-  scores: ({ score: number; partial: boolean; user: string; submission: string } | null)[];
+  scores: (
+    | { score: number; penalty: number; partial: boolean; user: string; submission: string }
+    | null
+  )[];
 }
 interface Standings extends Paged<'standings', Standing> {
   problems: ContestProblem[];
   frozen_at: string | null;
+}
+
+interface Grade {
+  name: string;
+  full_name: string | null;
+  total: number;
+  scores: (number | null)[];
+  disqualified: string | null;
+  unsettled: number;
+}
+interface Pair {
+  problem: string;
+  users: string[];
+  similarity: number;
+  tokens: number;
+  submissions: string[];
+  lines: Record<string, number[][]>[];
 }
 
 interface Rejudge {

@@ -51,6 +51,8 @@ struct route {
     X(GET,    API_ROOT "/problems/{problem}/boards",            list_boards,       ANYONE,    PLAIN) \
     X(GET,    API_ROOT "/leaders",                              list_leaders,      ANYONE,    RANKING) \
     X(GET,    API_ROOT "/me",                                   show_me,           USER,      PLAIN) \
+    X(GET,    API_ROOT "/sign-in",                              begin_sign_in,     ANYONE,    PLAIN) \
+    X(POST,   API_ROOT "/sign-in",                              sign_in,           ANYONE,    JSON) \
     X(PATCH,  API_ROOT "/me",                                   change_me,         USER,      JSON) \
     X(GET,    API_ROOT "/users",                                list_users,        ORGANISER, PLAIN) \
     X(POST,   API_ROOT "/users",                                add_user,          REGISTRAR, JSON) \
@@ -86,6 +88,7 @@ struct route {
     X(DELETE, API_ROOT "/contests/{contest}",                   remove_contest,    ORGANISER, PLAIN) \
     X(GET,    API_ROOT "/contests/{contest}/standings",         show_standings,    ANYONE,    RANKING) \
     X(GET,    API_ROOT "/contests/{contest}/grades",            export_grades,     STAFF,     EXPORT) \
+    X(GET,    API_ROOT "/contests/{contest}/similar",           find_similar,      STAFF,     EXPORT) \
     X(GET,    API_ROOT "/contests/{contest}/extensions",        list_extensions,   STAFF,     PLAIN) \
     X(PUT,    API_ROOT "/contests/{contest}/extensions/{user}", set_extension,     STAFF,     JSON) \
     X(DELETE, API_ROOT "/contests/{contest}/extensions/{user}", remove_extension,  STAFF,     PLAIN) \

@@ -55,6 +55,7 @@ void route_show_health(exchange *call)
     json_add_text(health, "version", PACKAGE_VERSION);
     json_add_text(health, "registration", config->registration);
     json_add_text(health, "time", store_now().text);
+    cJSON_AddBoolToObject(health, "campus_sign_in", config->proxy_secret != NULL);
     cJSON_AddBoolToObject(health, "profiling", config->profiling);
     cJSON *limits = cJSON_AddObjectToObject(health, "limits");
     json_add_number(limits, "files", (double)config->max_files);

@@ -4,8 +4,8 @@ import { h } from '../dom.js';
 import { action, ask, field, form, showToken } from '../forms.js';
 import { t } from '../i18n.js';
 import { currentAddress, go, reload } from '../navigation.js';
-import { remember } from '../preferences.js';
-import { isOrganiser, signIn, signOut } from '../session.js';
+import { recall, remember } from '../preferences.js';
+import { isAssistant, isOrganiser, signIn, signOut } from '../session.js';
 import { badge, copyable, facts, notice, section, table, userName, when } from '../widgets.js';
 
 /** @param {string} token */
@@ -24,12 +24,35 @@ async function register(values) {
   await enter(credential.token);
 }
 
+/** The label that the server gives the token of a campus sign-in. */
+const CAMPUS_LABEL = 'campus sign-in';
+
+/** The proxy shows its own pages, and the server then sends the browser to campusView. */
+function leaveForCampus() {
+  const { route, query } = currentAddress();
+  remember('then', route === '/account' ? query.get('then') ?? '#/' : location.hash);
+  location.assign('api/v1/sign-in');
+}
+
+/** @returns {Promise<View>} */
+export async function campusView() {
+  const then = recall('then');
+  // Only a visit that began at the button signs in, so no link can undo a sign-out.
+  if (then === null) return signInView();
+  remember('then', null);
+  // An old token would take the place of the proxy's own Authorization header.
+  remember('token', null);
+  await signIn((await send('POST', '/sign-in', {})).token);
+  go(then.startsWith('#/sign-in') ? '#/' : then);
+  return { title: t('Sign in'), content: null };
+}
+
 /**
  * Stands in for any view that needs a user, so the address still leads there.
  * @returns {Promise<View>}
  */
 export async function signInView() {
-  const { registration } = await getHealth();
+  const { registration, campus_sign_in: campus } = await getHealth();
   const token = h('input', {
     name: 'token',
     type: 'password',
@@ -44,10 +67,16 @@ export async function signInView() {
         'panel stack',
         (values) => enter(values.token),
         h('h1', t('Sign in')),
+        campus &&
+          h(
+            'button.primary',
+            { type: 'button', onclick: leaveForCampus },
+            t('Sign in with your campus account'),
+          ),
         // For password managers, which file a password under a name.
         h('input', { hidden: true, autocomplete: 'username', value: 'kjudge' }),
         field(t('Token'), token),
-        h('button.primary', t('Sign in')),
+        h(campus ? 'button' : 'button.primary', t('Sign in')),
         h(
           'p.dim',
           t('Your organiser gives you a token. The organiser’s own is in admin.token, in the server’s data folder.'),
@@ -108,9 +137,16 @@ export async function accountView() {
     await send('PATCH', '/me', { display_name: display_name.trim() || null });
     location.reload();
   }
-  function leave() {
-    signOut();
-    go('#/');
+  /** @type {Token[]} */
+  const tokens = await getAll(route, 'tokens');
+  async function leave() {
+    const session = tokens.find(({ current, label }) => current && label === CAMPUS_LABEL);
+    try {
+      if (session) await send('DELETE', `${route}/${session.id}`);
+    } finally {
+      signOut();
+      go('#/');
+    }
   }
   const server = new URL('.', location.href).href.replace(/\/$/, '');
   return {
@@ -120,7 +156,11 @@ export async function accountView() {
       h('div.title', h('h1', userName(me.name)), action(t('Sign out'), leave)),
       me.disqualified && notice('bad', t('Disqualified: {reason}', { reason: me.disqualified })),
       facts([
-        [t('Role'), isOrganiser(me) ? t('Organiser') : t('Contestant')],
+        [
+          t('Role'),
+          isOrganiser(me) ? t('Organiser') : isAssistant(me) ? t('Assistant') : t('Contestant'),
+        ],
+        [t('Class'), me.classes.map(({ name }) => name).join(', ')],
         [t('Full name'), me.full_name],
         [t('Email'), me.email],
         [t('Team'), me.team],
@@ -138,7 +178,7 @@ export async function accountView() {
         t('Tokens'),
         h(
           'div.stack',
-          tokenTable(me, await getAll(route, 'tokens')),
+          tokenTable(me, tokens),
           form(
             'row',
             issue,
@@ -147,7 +187,14 @@ export async function accountView() {
           ),
         ),
       ),
-      section(t('From a terminal'), copyable(`kjudge login ${server}`)),
+      section(
+        t('From a terminal'),
+        h(
+          'div.stack',
+          h('p.dim', t('Make a new token above, and paste it when this command asks.')),
+          copyable(`kjudge login ${server}`),
+        ),
+      ),
     ),
   };
 }

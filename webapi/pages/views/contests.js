@@ -1,6 +1,6 @@
 /* Contests and their standings. */
-import { get, getHealth, path, request, send } from '../api.js';
-import { download, h } from '../dom.js';
+import { get, getHealth, path, send } from '../api.js';
+import { h } from '../dom.js';
 import * as format from '../format.js';
 import { action, ask } from '../forms.js';
 import { named, t } from '../i18n.js';
@@ -9,9 +9,10 @@ import { pager, problemHref, reload } from '../navigation.js';
 import { isOrganiser, listedName } from '../session.js';
 import { badge, empty, facts, section, table, userName, when } from '../widgets.js';
 import { freezeNotice, rankCell, scoreLink, tieNote } from './board.js';
+import { lateRule } from './terms.js';
 
 /** @param {Contest} contest */
-const stateBadge = ({ state }) =>
+export const stateBadge = ({ state }) =>
   badge(
     { running: 'good', upcoming: 'info' }[state] ?? 'plain',
     named({ upcoming: 'Upcoming', running: 'Under way', ended: 'Ended' }, state),
@@ -56,7 +57,12 @@ function standingsTable({ problems, standings }, me) {
     cell: (
       { scores: { [i]: entry } },
     ) => (entry
-      ? [entry.partial && h('small.dim', `${t('partial')} `), scoreLink(me, entry)]
+      ? [
+        entry.penalty > 0 &&
+        h('small.dim', `${t('late, −{percent}%', { percent: format.digits(entry.penalty) })} `),
+        entry.partial && h('small.dim', `${t('partial')} `),
+        scoreLink(me, entry),
+      ]
       : h('span.dim', format.NOTHING)),
   }));
   return table(
@@ -97,8 +103,26 @@ const problemTable = (problems) =>
     },
   ], problems);
 
-/** @param {Contest} contest */
-function organiserActions({ name, frozen }) {
+/** @param {Contest} contest @param {number} [rank] */
+export const contestFacts = (contest, rank) => [
+  facts([
+    [t('Class'), contest.class && userName(contest.class)],
+    [t('Starts'), when(contest.starts_at)],
+    [t('Freezes'), contest.freeze_at && when(contest.freeze_at)],
+    [t('Ends'), when(contest.ends_at)],
+    [t('Your deadline'), contest.your_ends_at !== contest.ends_at && when(contest.your_ends_at)],
+    [t('Points for passing'), contest.pass_points],
+    [
+      t('A failed case'),
+      contest.partial_credit ? t('scores 0 for that case') : t('fails the submission'),
+    ],
+    [t('Your rank'), rank],
+  ]),
+  contest.your_late_until && h('p', lateRule(contest)),
+];
+
+/** @param {Contest} contest @param {User | null} me */
+function staffActions({ name, frozen }, me) {
   const route = path`/contests/${name}`;
   const thaw = () =>
     ask(
@@ -109,12 +133,10 @@ function organiserActions({ name, frozen }) {
         reload();
       },
     );
-  const saveGrades = async () =>
-    download(`${name}.csv`, await (await request(`${route}/grades?format=csv`)).blob());
   return h(
     'div.row',
-    frozen && action(t('End the freeze'), thaw),
-    action(t('Download grades'), saveGrades),
+    frozen && isOrganiser(me) && action(t('End the freeze'), thaw),
+    h('a.button', { href: path`#/admin/contests/${name}` }, t('Grades and extensions')),
   );
 }
 
@@ -149,19 +171,9 @@ const draw = ({ contest, page, rank, remaining }, visit) => [
     'div.title',
     h('h1', contest.title),
     h('span.byline', stateBadge(contest), ' ', h('span.dim', remaining)),
-    isOrganiser(visit.me) && organiserActions(contest),
+    (isOrganiser(visit.me) || contest.you_assist) && staffActions(contest, visit.me),
   ),
-  facts([
-    [t('Starts'), when(contest.starts_at)],
-    [t('Freezes'), contest.freeze_at && when(contest.freeze_at)],
-    [t('Ends'), when(contest.ends_at)],
-    [t('Your deadline'), contest.your_ends_at !== contest.ends_at && when(contest.your_ends_at)],
-    [
-      t('A failed case'),
-      contest.partial_credit ? t('scores 0 for that case') : t('fails the submission'),
-    ],
-    [t('Your rank'), rank],
-  ]),
+  contestFacts(contest, rank),
   contest.problems.length
     ? problemTable(contest.problems)
     : empty(t('The problems are secret until the start')),

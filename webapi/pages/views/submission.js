@@ -16,7 +16,7 @@ import {
   varied,
 } from '../navigation.js';
 import { showReport } from '../report.js';
-import { isOrganiser } from '../session.js';
+import { isOrganiser, isStaff } from '../session.js';
 import { notice, userName, verdictName, when } from '../widgets.js';
 import { progressPanel } from './progress.js';
 
@@ -172,11 +172,11 @@ function result(submission, report, { query, me }) {
       onChoice: (name) => history.replaceState(null, '', varied({ case: name })),
       saveProfile: submission.has_profile ? saveProfile : undefined,
     }),
-    isOrganiser(me) &&
+    isStaff(me) &&
     h(
       'div.row',
-      h('span.dim', t('Organiser')),
-      rulings(submission),
+      h('a', { href: path`#/admin/users/${submission.user}` }, t('A student’s history')),
+      isOrganiser(me) && rulings(submission),
       action(t('Rejudge'), () => rejudge(id), 'small'),
     ),
   ];

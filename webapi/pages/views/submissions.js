@@ -1,4 +1,4 @@
-/* Lists of submissions: one's own or, for an organiser, everyone's. */
+/* Lists of submissions: one's own or, for staff, their students'. */
 import { get, path } from '../api.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
@@ -6,7 +6,7 @@ import { field, form, select } from '../forms.js';
 import { t } from '../i18n.js';
 import { polled } from '../live.js';
 import { go, pager, problemHref, problemLink, submissionLink, varied } from '../navigation.js';
-import { isOrganiser } from '../session.js';
+import { isStaff } from '../session.js';
 import {
   badge,
   empty,
@@ -31,7 +31,7 @@ const state = ({ verdict, status, held, disqualified }) =>
   );
 
 /** @param {boolean} withUser @returns {(Column | false)[]} */
-const submissionColumns = (withUser) => [
+export const submissionColumns = (withUser) => [
   { head: '#', cell: (row) => submissionLink(row.id) },
   { head: t('Verdict'), cell: state },
   { head: t('Score'), kind: 'num.strong', cell: (row) => format.score(row.score) },
@@ -112,7 +112,7 @@ function nothingFound(query) {
 
 /** @param {Visit} visit @returns {Promise<View>} */
 export async function submissionsView({ query, signal, me }) {
-  const everyone = isOrganiser(me);
+  const everyone = isStaff(me);
   const title = everyone ? t('Submissions') : t('My submissions');
   const picker = pairPicker();
   const wanted = Object.fromEntries(

@@ -9,6 +9,7 @@ import { recall, remember } from '../preferences.js';
 import { modeName } from '../widgets.js';
 import { poolName, poolsOf } from './pools.js';
 import { getProblem, problemFrame, starterName } from './problems.js';
+import { contestTerms } from './terms.js';
 import { draftOf, isFaithful, Workbench } from './workbench.js';
 
 /**
@@ -138,6 +139,8 @@ export async function submitView({ operands: [name], query, signal, me }) {
     get('/devices'),
     getHealth(),
   ]);
+  const terms = await contestTerms(name, signal);
+  terms.classList.add('terms');
   const modes = ['ranked', 'test', ...(profiling ? ['profile'] : [])];
   const draftKey = `${me?.name}/${name}`;
   const work = await firstWork(problem, query, keptWork()[draftKey]);
@@ -161,6 +164,7 @@ export async function submitView({ operands: [name], query, signal, me }) {
   const element = form(
     'stack',
     submit,
+    terms,
     languages.length > 0 && h(
       'div.row',
       h('span.dim', t('Starters')),

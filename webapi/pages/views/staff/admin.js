@@ -1,40 +1,15 @@
-/* The organiser's frame, and the views of devices, the queue, held results and the audit trail. */
-import { get, path, send } from '../api.js';
-import { h } from '../dom.js';
-import * as format from '../format.js';
-import { action, ask, reasonField } from '../forms.js';
-import { named, t } from '../i18n.js';
-import { polled } from '../live.js';
-import { choices, pager, problemLink, reload, submissionLink } from '../navigation.js';
-import { badge, empty, table, userName, verdictBadge, when } from '../widgets.js';
-import { describeProgress } from './progress.js';
-import { rulings } from './submission.js';
-
-/** @param {string} present the tab @param {...Child} content @returns {View} */
-export function adminFrame(present, ...content) {
-  /** @type {Record<string, string>} */
-  const tabs = {
-    devices: t('Devices'),
-    queue: t('Queue'),
-    users: t('Users'),
-    held: t('Held'),
-    rejudges: t('Rejudges'),
-    audit: t('Audit'),
-  };
-  return {
-    title: tabs[present],
-    content: h(
-      'div.stack',
-      h('div.title', h('h1', t('Organiser'))),
-      choices(
-        'tabs',
-        t('Organiser'),
-        Object.entries(tabs).map(([tab, text]) => [`#/admin/${tab}`, text, tab === present]),
-      ),
-      content,
-    ),
-  };
-}
+/* The organiser's views of devices, the queue, held results and the audit trail. */
+import { get, path, send } from '../../api.js';
+import { h } from '../../dom.js';
+import * as format from '../../format.js';
+import { action, ask, reasonField } from '../../forms.js';
+import { named, t } from '../../i18n.js';
+import { polled } from '../../live.js';
+import { pager, problemLink, reload, submissionLink } from '../../navigation.js';
+import { badge, empty, table, userName, verdictBadge, when } from '../../widgets.js';
+import { describeProgress } from '../progress.js';
+import { rulings } from '../submission.js';
+import { staffFrame, studentLink } from './frame.js';
 
 /** @param {Device} device */
 function serviceSwitch({ name, in_service: serving }) {
@@ -53,7 +28,7 @@ function serviceSwitch({ name, in_service: serving }) {
 }
 
 /** @param {Visit} visit */
-export async function devicesView({ signal }) {
+export async function devicesView({ signal, me }) {
   /** @param {{devices: Device[]}} reply */
   const draw = ({ devices }) =>
     table([
@@ -80,7 +55,7 @@ export async function devicesView({ signal }) {
       { head: t('Queued'), kind: 'num.wide', cell: (device) => device.queued },
       { head: '', kind: 'num', cell: serviceSwitch },
     ], devices);
-  return adminFrame('devices', await polled(signal, 3, () => get('/devices'), draw));
+  return staffFrame(me, 'devices', await polled(signal, 3, () => get('/devices'), draw));
 }
 
 /** @param {Job} job */
@@ -93,7 +68,7 @@ const cancelButton = ({ submission: id, cause }) =>
     }), 'small');
 
 /** @param {Visit} visit */
-export async function queueView({ signal, query }) {
+export async function queueView({ signal, query, me }) {
   /** @param {Paged<'jobs', Job>} page */
   const draw = ({ jobs, next }) => [
     jobs.length
@@ -108,7 +83,7 @@ export async function queueView({ signal, query }) {
             job.progress && h('span.dim.wide', ' ', describeProgress(job.progress)),
           ],
         },
-        { head: t('User'), cell: (job) => userName(job.user) },
+        { head: t('User'), cell: (job) => studentLink(job.user) },
         { head: t('Problem'), kind: 'wide', cell: (job) => problemLink(job.problem) },
         { head: t('Device'), kind: 'mono.wide', cell: (job) => job.device },
         {
@@ -123,14 +98,15 @@ export async function queueView({ signal, query }) {
       : empty(t('The queue is empty'), t('Jobs appear here while they wait and run.')),
     pager(next),
   ];
-  return adminFrame(
+  return staffFrame(
+    me,
     'queue',
     await polled(signal, 2, () => get('/queue', { cursor: query.get('cursor') }), draw),
   );
 }
 
 /** @param {Visit} visit */
-export async function heldView({ query }) {
+export async function heldView({ query, me }) {
   /** @type {Paged<'submissions', SubmissionSummary>} */
   const { submissions, next } = await get('/submissions', {
     held: true,
@@ -139,14 +115,15 @@ export async function heldView({ query }) {
   const why = t(
     'A result is held when its time is too good to believe. Read its source before you release it.',
   );
-  return adminFrame(
+  return staffFrame(
+    me,
     'held',
     submissions.length
       ? [
         h('p.dim', why),
         table([
           { head: '#', cell: (row) => submissionLink(row.id) },
-          { head: t('User'), cell: (row) => userName(row.user) },
+          { head: t('User'), cell: (row) => studentLink(row.user) },
           { head: t('Problem'), kind: 'wide', cell: (row) => problemLink(row.problem) },
           { head: t('Device'), kind: 'mono.wide', cell: (row) => row.device },
           { head: t('Score'), kind: 'num.strong.wide', cell: (row) => format.score(row.score) },
@@ -164,10 +141,11 @@ export async function heldView({ query }) {
 }
 
 /** @param {Visit} visit */
-export async function auditView({ query }) {
+export async function auditView({ query, me }) {
   /** @type {Paged<'entries', AuditEntry>} */
   const { entries, next } = await get('/audit', { cursor: query.get('cursor') });
-  return adminFrame(
+  return staffFrame(
+    me,
     'audit',
     entries.length
       ? table([

@@ -1,12 +1,12 @@
 /* The organiser's list of users. */
-import { get, path, send, withQuery } from '../api.js';
-import { h } from '../dom.js';
-import { action, ask, field, form, select, showToken } from '../forms.js';
-import { t } from '../i18n.js';
-import { go, pager, reload, varied } from '../navigation.js';
-import { isOrganiser } from '../session.js';
-import { badge, empty, table, userName, when } from '../widgets.js';
-import { adminFrame } from './admin.js';
+import { get, path, send } from '../../api.js';
+import { h } from '../../dom.js';
+import { action, ask, field, form, select, showToken } from '../../forms.js';
+import { t } from '../../i18n.js';
+import { go, pager, reload, varied } from '../../navigation.js';
+import { isAssistant, isOrganiser } from '../../session.js';
+import { badge, empty, table, userName, when } from '../../widgets.js';
+import { staffFrame, studentLink } from './frame.js';
 
 /** @param {Partial<User>} user */
 const details = (user) => [
@@ -71,6 +71,7 @@ const standing = (user) =>
   h(
     'span.badges',
     isOrganiser(user) && badge('info', t('Organiser')),
+    isAssistant(user) && badge('info', t('Assistant')),
     user.disabled && badge('plain', t('Cannot sign in')),
     user.disqualified && badge('bad', t('Disqualified'), user.disqualified),
   );
@@ -89,7 +90,8 @@ export async function usersView({ query, me }) {
     'aria-label': t('Search'),
     placeholder: t('Search'),
   });
-  return adminFrame(
+  return staffFrame(
+    me,
     'users',
     h(
       'div.row.apart',
@@ -103,7 +105,7 @@ export async function usersView({ query, me }) {
           cell: (
             user,
           ) => [
-            h('a', { href: withQuery('#/submissions', { user: user.name }) }, userName(user.name)),
+            studentLink(user.name),
             ' ',
             standing(user),
           ],
@@ -112,6 +114,11 @@ export async function usersView({ query, me }) {
           head: t('Full name'),
           kind: 'wide',
           cell: (user) => user.full_name && userName(user.full_name),
+        },
+        {
+          head: t('Class'),
+          kind: 'wide.wrap',
+          cell: (user) => user.classes.map(({ name }) => name).join(', '),
         },
         { head: t('Team'), kind: 'wide', cell: (user) => user.team && userName(user.team) },
         { head: t('Created'), kind: 'dim.wide', cell: (user) => when(user.created_at) },

@@ -1,11 +1,11 @@
 /* Judging again: starting, previewing, and applying or discarding. */
-import { get, path, send } from '../api.js';
-import { h } from '../dom.js';
-import * as format from '../format.js';
-import { action, ask, field, form, select } from '../forms.js';
-import { named, t } from '../i18n.js';
-import { polled } from '../live.js';
-import { go, pager, problemLink, reload, submissionLink } from '../navigation.js';
+import { get, path, send } from '../../api.js';
+import { h } from '../../dom.js';
+import * as format from '../../format.js';
+import { action, ask, field, form, select } from '../../forms.js';
+import { named, t } from '../../i18n.js';
+import { polled } from '../../live.js';
+import { go, pager, problemLink, reload, submissionLink } from '../../navigation.js';
 import {
   badge,
   bar,
@@ -18,8 +18,9 @@ import {
   verdictName,
   VERDICTS,
   when,
-} from '../widgets.js';
-import { adminFrame } from './admin.js';
+} from '../../widgets.js';
+import { staffFrame } from './frame.js';
+import { staffedContests } from './overview.js';
 
 /** @param {Rejudge} rejudge */
 const statusBadge = ({ status }) =>
@@ -52,13 +53,14 @@ async function start(values) {
   go(path`#/admin/rejudges/${id}`);
 }
 
-/** @param {ProblemSummary[]} problems @param {Device[]} devices */
-function startForm(problems, devices) {
+/** @param {ProblemSummary[]} problems @param {Device[]} devices @param {Contest[]} contests */
+function startForm(problems, devices, contests) {
   /** @param {{name: string}[]} items */
   const anyOf = (items) => [['', t('All')], ...items.map(({ name }) => [name, name])];
   return form(
     'panel row controls',
     start,
+    field(t('Contest'), select('contest', anyOf(contests))),
     field(t('Problem'), select('problem', anyOf(problems))),
     field(t('Device'), select('device', anyOf(devices))),
     field(
@@ -75,7 +77,7 @@ function startForm(problems, devices) {
 }
 
 /** @param {Visit} visit */
-export async function rejudgesView({ signal, query }) {
+export async function rejudgesView({ signal, query, me }) {
   /** @param {Paged<'rejudges', Rejudge>} page */
   const draw = ({ rejudges, next }) => [
     rejudges.length
@@ -94,12 +96,13 @@ export async function rejudgesView({ signal, query }) {
       ),
     pager(next),
   ];
-  const [{ problems }, { devices }, list] = await Promise.all([
+  const [{ problems }, { devices }, contests, list] = await Promise.all([
     get('/problems'),
     get('/devices'),
+    staffedContests(me),
     polled(signal, 3, () => get('/rejudges', { cursor: query.get('cursor') }), draw),
   ]);
-  return adminFrame('rejudges', startForm(problems, devices), list);
+  return staffFrame(me, 'rejudges', startForm(problems, devices, contests), list);
 }
 
 /** @param {Rejudge} rejudge */
@@ -144,7 +147,7 @@ function scoreChange({ before, after }) {
 }
 
 /** @param {Visit} visit */
-export async function rejudgeView({ operands: [id], signal, query }) {
+export async function rejudgeView({ operands: [id], signal, query, me }) {
   const route = path`/rejudges/${id}`;
   /** @param {[Rejudge, Paged<'changes', Change>]} data */
   const draw = ([rejudge, { changes, next }]) => [
@@ -184,5 +187,5 @@ export async function rejudgeView({ operands: [id], signal, query }) {
   ];
   const load = () =>
     Promise.all([get(route), get(`${route}/changes`, { cursor: query.get('cursor') })]);
-  return adminFrame('rejudges', await polled(signal, 2, load, draw));
+  return staffFrame(me, 'rejudges', await polled(signal, 2, load, draw));
 }
