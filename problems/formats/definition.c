@@ -131,4 +131,4 @@ static bool read_problem(problem *self, errmsg *error)
     return true;
 }
 
-const problem_format format_definition = {"definition", recognises, read_problem};
+const problem_format format_definition = {"definition", "run", true, recognises, read_problem};

@@ -9,6 +9,8 @@
 
 typedef struct {
     const char *name;
+    const char *entry;   /* what its solutions define */
+    bool has_open_rules; /* for Python, as in problem_python */
 
     /* Whether the file or folder is one problem in this format. */
     bool (*recognises)(const char *path);

@@ -17,6 +17,8 @@ problem *formats_load(const problem_format *format, const char *path, errmsg *er
 {
     CLEANUP(problem_free_at) problem *self = memory_alloc(1, sizeof *self);
     self->format = format->name;
+    self->python.entry = format->entry;
+    self->python.has_open_rules = format->has_open_rules;
     self->document = cJSON_CreateObject();
     json_add_text(self->document, "adapter", format->name);
     if (!(self->folder = realpath(path, NULL))) {

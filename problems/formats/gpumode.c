@@ -92,4 +92,4 @@ static bool read_problem(problem *self, errmsg *error)
            add_listed(self, &self->starters, "starter_pytorch.py", starter, error);
 }
 
-const problem_format format_gpumode = {"gpumode", recognises, read_problem};
+const problem_format format_gpumode = {"gpumode", "custom_kernel", true, recognises, read_problem};

@@ -33,4 +33,4 @@ static bool read_problem(problem *self, errmsg *error)
     return true;
 }
 
-const problem_format format_tensara = {"tensara", recognises, read_problem};
+const problem_format format_tensara = {"tensara", "solution", true, recognises, read_problem};

@@ -73,4 +73,4 @@ static bool read_problem(problem *self, errmsg *error)
                            error);
 }
 
-const problem_format format_xpuoj = {"xpuoj", recognises, read_problem};
+const problem_format format_xpuoj = {"xpuoj", "run_kernel", false, recognises, read_problem};

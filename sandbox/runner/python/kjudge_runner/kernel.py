@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import torch
 
-from . import guard, rules
+from . import entries, guard, rules
 from .failure import Failure, failure_for
 from .order import Entry, Order
 from .sources import Source, Sources
@@ -68,8 +68,9 @@ class Kernel:
         self._values: Values = {}
         self._case: dict[str, Any] = {}
         self._outputs = order.outputs  # the names of those that the entry returns
-        self._arguments: list[torch.Tensor | int | float] = []
+        self._arguments: list[Any] = []
         self._returned: list[torch.Tensor] = []
+        self._solution: entries.Solution | None = None
 
     def _failure(self, error: BaseException) -> Failure:
         return failure_for(error, self._order.folder, self._dialect.is_compilers)
@@ -119,7 +120,7 @@ class Kernel:
         name, arguments = self._entry.name, self._entry.arguments
         if not callable(function):
             raise Failure("compile_error", f"{source.name} does not define {name} when imported")
-        if not inspect.isfunction(function) or name == REFERENCE_ENTRY:
+        if not inspect.isfunction(function) or name == REFERENCE_ENTRY or self._entry.is_foreign:
             return function
         try:
             inspect.signature(function, follow_wrapped=False).bind(*arguments)
@@ -138,9 +139,23 @@ class Kernel:
         if self._entry.name == REFERENCE_ENTRY:
             self._function = self._globals[REFERENCE_ENTRY](values, self._case)
             self._outputs = self._case["returned"]
+        elif self._entry.is_foreign:
+            self._bind_solution()
+
+    def _bind_solution(self) -> None:
+        found, device = self._globals[self._entry.name], self._order.torch_device
+        try:
+            solution = entries.bind(self._entry, found, self._values, self._case, device)
+        except Failure:
+            raise
+        except BaseException as error:
+            raise self._failure(error) from None
+        self._solution, self._function = solution, solution.function
+        self._arguments, self._outputs = solution.arguments, list(solution.outputs)
 
     def unbind(self) -> None:
         self._values, self._arguments, self._returned = {}, [], []
+        self._solution = None
         # XPUOJ's template keeps one compiled kernel in a global, whatever the shape, so each case
         # gets the file afresh. Under the open rules, running a file twice may not be safe.
         if self._order.rules == "strict":
@@ -154,6 +169,8 @@ class Kernel:
         self._dialect.after_call()
         if self._entry.name == REFERENCE_ENTRY:
             self._returned = cast(list[torch.Tensor], returned)
+        elif self._solution:
+            self._returned = self._solution.results(returned)
         elif self._entry.returns_outputs:
             self._returned = self._check_returned(returned)
 
@@ -185,3 +202,5 @@ class Kernel:
                 output = self._values[name]
                 assert isinstance(output, torch.Tensor)
                 _copy(output, tensor)
+            if self._solution:
+                self._solution.after_copy()

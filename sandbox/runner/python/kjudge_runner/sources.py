@@ -91,7 +91,7 @@ class Sources:
     def find_entry(self, entries: list[Entry]) -> tuple[Source, Entry]:
         parsed = [file for file in self._files.values() if isinstance(file, Source)]
         for entry in entries:
-            claims = [_claim(source, entry.name) for source in parsed]
+            claims = [_claim(s, entry.name) * (entry.file in (None, s.name)) for s in parsed]
             best = [s for s, c in zip(parsed, claims, strict=True) if c and c == max(claims)]
             if len(best) == 1:
                 return best[0], entry
@@ -101,7 +101,10 @@ class Sources:
         for file in self._files.values():
             if isinstance(file, Failure):
                 raise file
-        wanted = " or ".join(f"{entry.name}({', '.join(entry.arguments)})" for entry in entries)
+        wanted = " or ".join(
+            entry.name if entry.is_foreign else f"{entry.name}({', '.join(entry.arguments)})"
+            for entry in entries
+        )
         raise Failure("compile_error", f"no .py file defines {wanted}")
 
     def reached_from(self, entry: Source) -> list[Source]:

@@ -1,0 +1,120 @@
+#include "problems/formats/solution.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MAX_FILES = 64 };
+
+bool solution_is_packed(const source_list *sources)
+{
+    return sources->count == 1 &&
+           text_ends_with(sources->files[0].name, ".json");
+}
+
+static bool has_file(const source_list *files, const char *name)
+{
+    for (size_t i = 0; i < files->count; i++) {
+        if (text_equal(files->files[i].name, name))
+            return true;
+    }
+    return false;
+}
+
+static void read_entry(json_at spec, foreign_solution *solution)
+{
+    json_at at = json_field(spec, "entry_point");
+    const char *entry = json_string(at), *colons = strstr(entry, "::");
+    if (!colons || !expression_is_name(colons + 2))
+        return json_mistake(at, "expected FILE::FUNCTION");
+    solution->entry_file = text_format("%.*s", (int)(colons - entry), entry);
+    solution->entry_name = text_copy(colons + 2);
+    json_at style = json_field(spec, "destination_passing_style");
+    solution->takes_outputs = !json_present(style) || json_bool(style);
+
+    if (!has_file(&solution->files, solution->entry_file))
+        json_mistake(at, "%.200s is not among the sources", solution->entry_file);
+    if (!text_ends_with(solution->entry_file, ".py"))
+        json_mistake(at, "kjudge builds no C++ binding. Send the kernel's own file, with extern "
+                         "\"C\" void run_kernel(the inputs, then the outputs)");
+}
+
+bool solution_unpack(const source_list *sources, foreign_solution *solution, errmsg *error)
+{
+    const source_file *packed = &sources->files[0];
+    AUTO_JSON cJSON *document = json_parse(packed->bytes, packed->size, error);
+    if (!document)
+        return FAIL(error, "%s: %s", packed->name, error->text);
+    json_at root = json_root(document, error), files = json_field(root, "sources");
+    json_array(files, 1, MAX_FILES);
+    JSON_EACH (item, i, files) {
+        const char *content = json_string(json_field(item, "content"));
+        sources_add(&solution->files, json_string(json_field(item, "path")), content,
+                    strlen(content));
+    }
+    read_entry(json_field(root, "spec"), solution);
+    return (!errmsg_is_set(error) && sources_check(&solution->files, MAX_FILES, SIZE_MAX, error)) ||
+           FAIL(error, "%s: %s", packed->name, error->text);
+}
+
+void solution_free(foreign_solution *solution)
+{
+    sources_free(&solution->files);
+    free(solution->entry_file);
+    free(solution->entry_name);
+}
+
+static bool is_call_of(const char *text, const char *at, const char *name)
+{
+    if (!text_starts_with(at, name) || (at > text && (isalnum((uint8_t)at[-1]) || at[-1] == '_')))
+        return false;
+    at += strlen(name);
+    return at[strspn(at, " \t\r\n")] == '(';
+}
+
+static void rename_entry(const problem *target, const source_list *sources, source_list *renamed)
+{
+    const char *entry = target->python.entry;
+    for (size_t i = 0; i < sources->count; i++) {
+        const source_file *file = &sources->files[i];
+        CLEANUP(buffer_free) buffer text = {0};
+        const char *copied = file->bytes;
+        for (const char *at = copied; (at = strstr(at, entry)); at++) {
+            if (!is_call_of(file->bytes, at, entry))
+                continue;
+            buffer_printf(&text, "%.*srun_kernel", (int)(at - copied), copied);
+            copied = at + strlen(entry);
+        }
+        buffer_append(&text, copied, file->size - (size_t)(copied - file->bytes));
+        sources_add(renamed, file->name, text.data, text.size);
+    }
+}
+
+/* A module of the solution's own comes first. */
+static void add_imports(const problem *target, source_list *files)
+{
+    for (size_t i = 0; i < target->imports.count; i++) {
+        const source_file *module = &target->imports.files[i];
+        if (!has_file(files, module->name))
+            sources_add(files, module->name, module->bytes, module->size);
+    }
+}
+
+bool solution_prepare(const problem *target, const source_list *sources, bool is_python,
+                      foreign_solution *solution, errmsg *error)
+{
+    if (solution_is_packed(sources))
+        return solution_unpack(sources, solution, error);
+    if (!is_python) {
+        rename_entry(target, sources, &solution->files);
+        return true;
+    }
+    for (size_t i = 0; i < sources->count; i++) {
+        const source_file *file = &sources->files[i];
+        /* A lone file is Python whatever its name, and will no longer be alone. */
+        bool needs_suffix = sources->count == 1 && !text_ends_with(file->name, ".py");
+        AUTO_FREE char *name = text_format("%.250s%s", file->name, needs_suffix ? ".py" : "");
+        sources_add(&solution->files, name, file->bytes, file->size);
+    }
+    add_imports(target, &solution->files);
+    return true;
+}

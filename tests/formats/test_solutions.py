@@ -1,0 +1,144 @@
+"""Other judges' problems, judged with the solutions that each of those judges takes."""
+
+import json
+
+import foreign
+import pytest
+from foreign import put
+from support import judge, kjudge, write
+
+QUICK = ("--mode", "test")
+
+CUMSUM = """
+    #include <stdint.h>
+    void run_kernel(const float *x, float *y, float alpha, int64_t N)
+    {
+        for (int i = 0; i < 3 * N; i++)
+            y[i] = alpha * x[i] + (i % N && i != SKIPPED ? y[i - 1] : 0);
+    }
+"""
+MODEL = """
+    import torch
+
+    class ModelNew(torch.nn.Module):
+        def __init__(self, features, width):
+            super().__init__()
+            self.named_otherwise = torch.nn.Linear(features, width)
+
+        def forward(self, x, scale):
+            weights = self.named_otherwise
+            return (scale * torch.tanh(weights.weight @ x.T + weights.bias[:, None])).T
+"""
+
+
+def outcome(report):
+    return report["verdict"], report.get("message") or ""
+
+
+def test_xpuoj_takes_run_kernel_and_passes_on_its_checks_words(tmp_path):
+    problem = foreign.xpuoj(tmp_path)
+    report = judge(problem, put(tmp_path / "k.c", CUMSUM.replace("SKIPPED", "-1")), *QUICK)
+    assert outcome(report) == ("accepted", "")
+    assert [case["values"] for case in report["cases"]] == [{"M": 3, "N": 5}, {"M": 3, "N": 33}]
+    verdict, message = outcome(judge(problem, put(tmp_path / "k.c", CUMSUM.replace("SKIPPED", "40"))))
+    assert verdict == "wrong_answer"
+    assert message.startswith("case 2: the sums differ")
+
+
+def test_kernelbench_builds_the_same_weights_and_is_scored_against_the_model(tmp_path):
+    problem = foreign.kernelbench(tmp_path)
+    report = judge(problem, put(tmp_path / "k.py", MODEL), "--set", "batch_size=3")
+    assert outcome(report) == ("accepted", "")
+    assert (report["language"], report["device"]) == ("pytorch", "cpu")
+    assert report["cases"][0]["values"]["shape_0"] == 3
+    assert report["speedup"] > 0
+
+
+def test_a_solutions_json_takes_zeroed_outputs_after_its_inputs(tmp_path):
+    files = {
+        "ops/main.py": """
+            from .parts import halves
+            def split(x, scale, total=None, difference=None):
+                a, b = halves(x)
+                total += scale * (a + b)
+                difference += a - b
+        """,
+        "ops/parts.py": "def halves(x):\n    return x[:, :8], x[:, 8:]",
+    }
+    solution = foreign.solution_json(tmp_path / "s.json", files, entry_point="ops/main.py::split")
+    assert outcome(judge(foreign.sol(tmp_path), solution, *QUICK)) == ("accepted", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "complaint"),
+    [
+        ("main.cpp", "main.cpp::run", "builds no C++ binding"),
+        ("main.py", "other.py::run", "other.py is not among the sources"),
+        ("main.py", "main.py", "expected FILE::FUNCTION"),
+        ("../main.py", "../main.py::run", "../main.py"),
+    ],
+)
+def test_a_solutions_json_that_cannot_run_is_refused_with_the_reason(
+    tmp_path, name, entry, complaint
+):
+    solution = foreign.solution_json(tmp_path / "s.json", {name: "pass"}, entry_point=entry)
+    done = kjudge("run", foreign.sol(tmp_path), solution)
+    assert (done.returncode, complaint in done.stderr) == (2, True)
+
+
+def test_gpu_mode_gives_a_solution_its_data_and_its_modules_but_not_the_reference(tmp_path):
+    solution = """
+        import importlib.util, torch
+        from task import input_t
+        from utils import close
+        assert not importlib.util.find_spec("reference")
+
+        def custom_kernel(data: input_t):
+            x, rest = data
+            assert x.is_cuda and rest["w"].stride() == (1, len(x))
+            y = torch.empty(x.shape, device="cuda", dtype=torch.float64)
+            y.copy_(x @ rest["w"] * rest["gain"])
+            return y, y.sum(1)
+    """
+    report = judge(foreign.gpumode(tmp_path), put(tmp_path / "k.py", solution), *QUICK)
+    assert outcome(report) == ("accepted", "")
+    assert [case["name"] for case in report["cases"]] == ["test-1", "benchmark-1"]
+
+
+def test_tensara_takes_solution_in_cuda(tmp_path):
+    solution = """
+        __global__ void add(const float *x, float alpha, float *sum, size_t n)
+        {
+            size_t i = blockIdx.x * 32 + threadIdx.x;
+            if (i < n)
+                atomicAdd(sum, alpha * x[i]);
+        }
+        extern "C" void solution (const float *input, float alpha, float *output, size_t n)
+        {
+            add<<<(n + 31) / 32, 32>>>(input, alpha, output, n);
+        }
+    """
+    path = put(tmp_path / "k.cu", solution)
+    report = judge(foreign.tensara(tmp_path), path, "--device", "emu", "--set", "length=70")
+    assert outcome(report) == ("accepted", "")
+    assert [case["values"] for case in report["cases"]] == [{"n": 70}]
+
+
+def test_a_case_that_does_not_fit_says_which_set_would(tmp_path):
+    problem = foreign.kernelbench(tmp_path, batch_size=1 << 40)
+    verdict, message = outcome(judge(problem, put(tmp_path / "k.py", MODEL), *QUICK))
+    assert verdict == "judge_error"
+    assert message.endswith("it fits with --set batch_size=524288")
+
+
+def test_a_set_is_checked_problem_by_problem_with_the_sizes_that_each_has(tmp_path):
+    weak = foreign.kernelbench(tmp_path, batch_size=1 << 40, forward="1e-6 * self.linear(x)")
+    sound = foreign.tensara(tmp_path)
+    broken = write(tmp_path / "broken/task.yml", "[").parent
+    done = kjudge("problem", "check", tmp_path, "--set", "batch_size=2", "--json")
+    found = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
+    assert done.returncode == 1
+    assert found[str(sound)]["status"] == "ok"
+    assert found[str(broken)]["status"] == "failed"
+    assert found[str(weak)]["status"] != "ok"
+    assert "zeros in output" in found[str(weak)]["detail"]
