@@ -21,6 +21,7 @@ EXTRA_DIST = README.md README.zh-CN.md docs deploy .clang-format .clang-tidy ker
 include common/part.am
 include scoring/part.am
 include problems/part.am
+include judged/build/ascend/part.am
 include webapi/pages/part.am
 include kernels/part.am
 include sandbox/part.am

@@ -7,6 +7,9 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 : "${CFLAGS=-O3 -g}"
+# Ubuntu 22.04 has GCC 12 beside its default, 11.
+AS_CASE([${CC-$(gcc -dumpversion 2>/dev/null)}], [[[0-9]|1[01]]],
+        [AC_CHECK_PROGS([CC], [gcc-14 gcc-13 gcc-12])])
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
@@ -15,6 +18,10 @@ PKG_PROG_PKG_CONFIG
 AC_DEFUN([KJ_MISSING], [AC_MSG_ERROR([$1
 Run deploy/install-deps to install what kjudge needs.])])
 
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if __GNUC__ < 12 && !defined(__clang__)
+#error
+#endif
+int unused;]])], [], [KJ_MISSING([$CC is older than GCC 12])])
 PKG_CHECK_MODULES([CORE], [libcjson >= 1.7.13 libuv libsodium libseccomp yaml-0.1], [],
                   [KJ_MISSING([$CORE_PKG_ERRORS])])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.71 sqlite3 >= 3.35 libarchive], [],

@@ -352,8 +352,10 @@ static sandbox *try_start(const sandbox_spec *spec, bool init_mounts, bool *is_r
 
 /* bubblewrap's own way comes first, since an AppArmor profile may deny its children the capability
  * that init would need. */
-sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error)
+sandbox *sandbox_start(const sandbox_spec *asked, errmsg *error)
 {
+    sandbox_spec whole = *asked, *spec = &whole;
+    whole.limits.disk_bytes += asked->view->library_disk_bytes;
     static atomic_bool needs_init_to_mount;
     bool init_mounts = needs_init_to_mount, is_refused = false;
     sandbox *self = try_start(spec, init_mounts, &is_refused, error);

@@ -23,7 +23,7 @@ typedef enum {
 typedef struct sandbox sandbox;
 
 /* NULL if isolation cannot be had, with a message that gives the fix. */
-sandbox *sandbox_start(const sandbox_spec *spec, errmsg *error);
+sandbox *sandbox_start(const sandbox_spec *asked, errmsg *error);
 
 /* Starts and ends a sandbox, to learn whether that works. */
 bool sandbox_probe(errmsg *error);

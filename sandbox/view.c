@@ -5,6 +5,7 @@ void sandbox_view_merge(sandbox_view *self, const sandbox_view *other)
     self->root = other->root > self->root ? other->root : self->root;
     self->has_profiler |= other->has_profiler;
     self->has_driver |= other->has_driver;
+    self->library_disk_bytes += other->library_disk_bytes;
     text_list_add_all(&self->paths, &other->paths);
     text_list_add_all(&self->withheld, &other->withheld);
     text_list_add_all(&self->environment, &other->environment);

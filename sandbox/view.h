@@ -22,7 +22,8 @@ typedef struct {
     /* An accelerator's driver needs these files of /dev, /proc, /sys and more system calls. */
     bool has_driver;
     text_list nodes;
-    bool has_profiler; /* which needs /sys, and system calls of its own */
+    size_t library_disk_bytes; /* what its libraries write, on top of the limit */
+    bool has_profiler;         /* which needs /sys, and system calls of its own */
 } sandbox_view;
 
 /* Makes `self` show all that `other` does, and takes the wider root. */

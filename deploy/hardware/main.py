@@ -12,9 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from hardware.main_job import KERNELS
 from hardware.node import Failure, Json, Node
-from hardware.steps import STEPS, Check, Step
-from hardware.summary import Finding, Summary
+from hardware.steps import STEPS, Step
+from hardware.summary import Check, Finding, Summary
 
 ROOT = Path(__file__).resolve().parents[2]
 EXIT_FAILED, EXIT_USAGE, EXIT_NO_DEVICE = 1, 2, 3
@@ -43,11 +44,22 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     add("--no-sandbox", action="store_true", help="for a node that forbids namespaces")
     add("--out", type=Path, default=Path("hardware-results"), help="the folder for the summary")
     add("--only", action="append", choices=STEPS, help="run this step; may be repeated")
-    add("--minutes", type=float, default=7.8, help="the time for all steps (7.8)")
+    add("--minutes", type=float, default=20, help="the time for all steps (20)")
+    add(
+        "--kernel",
+        action="append",
+        default=[],
+        metavar="PROBLEM=FILE",
+        help="send this one over HTTP",
+    )
+    add("--suite", default="full", help="of the jobs that are sent over HTTP (full)")
     add("--kjudge", default=find_kjudge(), help="the program to try")
     options = parser.parse_args(words)
     if not options.minutes > 0:
         parser.error("--minutes must be above 0")
+    options.kernel = {p: Path(file) for p, _, file in (k.partition("=") for k in options.kernel)}
+    if any(p not in KERNELS or not file.is_file() for p, file in options.kernel.items()):
+        parser.error("--kernel takes a shipped problem and a file, as in moe=solution.py")
     if not (found := shutil.which(options.kjudge or "kjudge")):
         parser.error("kjudge was not found: name it with --kjudge")
     options.kjudge = Path(found).resolve()
@@ -99,18 +111,19 @@ def attempt(check: Check) -> Finding:
 
 
 def run_step(node: Node, name: str, step: Step, summary: Summary) -> None:
-    checks: list[Check] = []
+    """A check that times something runs as it is listed, while the step keeps up what it needs."""
+    sharing: list[Check] = []
     try:
-        checks.extend(step.checks(node))
+        for check in step.checks(node):
+            if check.shares_device:
+                sharing.append(check)
+            else:
+                summary.add(name, check.name, attempt(check))
     except Exception as error:
         summary.add(name, "its list of checks", Finding("failed", repr(error)))
-    sharing = [check for check in checks if check.shares_device]
     with ThreadPoolExecutor(min(MOST_JOBS_AT_ONCE, len(os.sched_getaffinity(0)))) as pool:
         for check, found in zip(sharing, pool.map(attempt, sharing), strict=True):
             summary.add(name, check.name, found)
-    for check in checks:
-        if not check.shares_device:
-            summary.add(name, check.name, attempt(check))
 
 
 def run_steps(node: Node, steps: dict[str, Step], end: float, summary: Summary) -> None:
@@ -138,6 +151,7 @@ def main(words: list[str] | None = None) -> int:
         print(f"hardware-suite: {error}", file=sys.stderr)
         return EXIT_USAGE if isinstance(error, OSError) else EXIT_NO_DEVICE
 
+    node.suite, node.own_kernels = options.suite, options.kernel
     summary = Summary(node.folder)
     summary.host = describe_host(node)
     print(summary.host["device"], flush=True)

@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 # So that one hang leaves time for the rest of its step.
 LONGEST_COMMAND_S = 120
-# A round of moe copies gigabytes, so its timing stops at the least number of calls.
+# Most jobs here only have to be accepted, so their timing is cut short.
 SETTINGS = {"limits": {"timing_s": 3}}
 
 
@@ -32,6 +32,8 @@ class Node:
     device: Json  # as `kjudge devices` describes it
     sandboxed: bool
     folder: Path
+    suite: str = "full"  # of the jobs that are sent over HTTP
+    own_kernels: dict[str, Path] = field(default_factory=dict)  # to send, by problem
     deadline: float = float("inf")  # of the present step, by time.monotonic
     reports: dict[tuple[str, ...], Json | Failure] = field(default_factory=dict)
 

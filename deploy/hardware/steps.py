@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from hardware import main_job
 from hardware.cheats import CHEATS, try_cheat
 from hardware.emulator import comparisons
 from hardware.node import Failure, Json, Node
-from hardware.summary import Finding, Status
+from hardware.summary import Check, Finding, Status
 
 HERE = Path(__file__).resolve().parent
 
 SPIN_CASES = ("2us", "10us", "100us")
-SPIN_TOLERANCE_US = 1
+# Beyond its spin, a kernel takes some microseconds to start and end, and its timer has a step.
+SPIN_RANGE_US = (-1, 5)
 
 
 @dataclass
@@ -41,13 +43,6 @@ LANGUAGE_BY_ENDING = {
 }
 
 
-@dataclass
-class Check:
-    name: str
-    run: Callable[[], Finding]
-    shares_device: bool = False  # it times nothing, so it may run beside others of its kind
-
-
 def language_of(source: Path) -> str | None:
     return next((v for k, v in LANGUAGE_BY_ENDING.items() if source.name.endswith(k)), None)
 
@@ -60,12 +55,16 @@ def timed_case(report: Json, name: str) -> Json:
     return case
 
 
-def doctor(node: Node) -> Iterator[Check]:
-    def self_check() -> Finding:
+def self_check(node: Node) -> Iterator[Check]:
+    def try_card() -> Finding:
         command = ("devices", node.device["name"], "--check", *node.sandbox_options)
         status, _, said = node.run("devices", node.kjudge, *command)
         return Finding("failed", said.strip()) if status else Finding("ok", node.device["model"])
 
+    yield Check("the card's self-check", try_card)
+
+
+def doctor(node: Node) -> Iterator[Check]:
     def examine() -> Finding:
         checks = node.ask("doctor", node.kjudge, "doctor", "--json")["checks"]
         failed = [check["name"] for check in checks if check["status"] == "failed"]
@@ -76,7 +75,6 @@ def doctor(node: Node) -> Iterator[Check]:
         status: Status = "failed" if failed else "warning" if doubts else "ok"
         return Finding(status, "; ".join(doubts) or f"{len(checks)} checks")
 
-    yield Check("the card's self-check", self_check)
     yield Check("kjudge doctor", examine)
 
 
@@ -92,7 +90,7 @@ def spins(node: Node) -> Iterator[Check]:
             return Finding("skipped", "a spin needs NVIDIA's or Ascend's timer")
         case = timed_case(spin_report(node), name)
         read_us, error_us = case["time_us"], case["time_us"] - case["values"]["spin_us"]
-        status: Status = "ok" if abs(error_us) <= SPIN_TOLERANCE_US else "failed"
+        status: Status = "ok" if SPIN_RANGE_US[0] <= error_us <= SPIN_RANGE_US[1] else "failed"
         figures = {"time_us": read_us, "error_us": round(error_us, 3)}
         return Finding(status, f"read as {read_us:.2f} µs, off by {error_us:+.2f}", figures)
 
@@ -101,10 +99,7 @@ def spins(node: Node) -> Iterator[Check]:
 
 
 def agreement(ours_us: float, theirs_us: float) -> Status:
-    """Both read the same records, but a card's clocks may differ between two runs."""
-    if abs(ours_us - theirs_us) <= max(1, theirs_us / 10):
-        return "ok"
-    return "warning" if theirs_us / 2 <= ours_us <= theirs_us * 2 else "failed"
+    return "ok" if abs(ours_us - theirs_us) <= max(1, 0.03 * theirs_us) else "failed"
 
 
 def compare(node: Node, problem: object, source: Path, case: Json) -> Finding:
@@ -128,9 +123,9 @@ def judge_kernel(node: Node, problem: str, file: str) -> Json:
 
 
 def peers(node: Node) -> Iterator[Check]:
-    def of_spin() -> Finding:
+    def of_spin(name: str) -> Finding:
         probe = node.home / "probe"
-        return compare(node, probe, probe / "spin.cu", timed_case(spin_report(node), "10us"))
+        return compare(node, probe, probe / "spin.cu", timed_case(spin_report(node), name))
 
     def of_kernel(problem: str) -> Finding:
         work = WORKLOADS[problem]
@@ -140,7 +135,8 @@ def peers(node: Node) -> Iterator[Check]:
     if node.kind != "cuda":
         yield Check("all", lambda: Finding("skipped", "they are set up for NVIDIA's cards"))
         return
-    yield Check("a spin of 10us", of_spin)
+    for name in SPIN_CASES:
+        yield Check(f"a spin of {name}", partial(of_spin, name))
     for problem in COMPARED_WITH_PEERS:
         yield Check(f"{problem} {Path(WORKLOADS[problem].timed).name}", partial(of_kernel, problem))
 
@@ -165,7 +161,12 @@ def kernels(node: Node) -> Iterator[Check]:
     for problem, work in WORKLOADS.items():
         for source in sorted((node.home / "problems" / problem).glob("*/*")):
             file = f"{source.parent.name}/{source.name}"
-            if language_of(source) in node.device["languages"]:
+            if source.is_file() and language_of(source) in node.device["languages"]:
+                own = source.parent / node.kind / source.name  # a starter for this kind of card
+                if own.exists():
+                    file = f"{source.parent.name}/{node.kind}/{source.name}"
+                elif node.kind == "ascend" and language_of(source) == "tilelang":
+                    continue  # tilelang-ascend is another dialect
                 run = partial(try_kernel, problem, file)
                 yield Check(f"{problem} {source.name}", run, shares_device=file != work.timed)
 
@@ -190,12 +191,15 @@ class Step:
     reserve: float  # the part of the suite's time that the steps before it must leave to it
 
 
-# The cheats are last, because they fault and hang the card on purpose.
+# The most important come first. The cheats are last, because they fault and hang the card.
 STEPS = {
+    "self-check": Step(self_check, 0.02),
+    "boards": Step(main_job.boards, 0.2),
+    "peers": Step(peers, 0.1),
+    "queue": Step(main_job.queue, 0.1),
     "doctor": Step(doctor, 0.05),
-    "spins": Step(spins, 0.05),
-    "peers": Step(peers, 0.15),
-    "kernels": Step(kernels, 0.3),
-    "emulator": Step(emulator, 0.12),
-    "cheats": Step(cheats, 0.25),
+    "spins": Step(spins, 0.02),
+    "kernels": Step(kernels, 0.12),
+    "emulator": Step(emulator, 0.05),
+    "cheats": Step(cheats, 0.12),
 }

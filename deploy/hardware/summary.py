@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,13 @@ class Finding:
     status: Status
     detail: str
     figures: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Check:
+    name: str
+    run: Callable[[], Finding]
+    shares_device: bool = False  # it times nothing, so it may run beside others of its kind
 
 
 def brief(text: str) -> str:

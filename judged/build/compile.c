@@ -34,10 +34,22 @@ static const char gcc_flags[] =
     /* Every symbol must come from the sources or the language's own libraries, so not a BLAS. */
     " -Wl,-z,defs";
 
+/* Ubuntu 22.04's default is a link to GCC 11, which has no _Float16, and 12 stands beside it. */
+static void add_gcc(const char *usual, text_list *command)
+{
+    enum { OLDEST = 12 };
+    AUTO_FREE char *real = realpath(usual, NULL);
+    const char *dash = real ? strrchr(real, '-') : NULL;
+    long version = dash ? strtol(dash + 1, NULL, 10) : 0;
+    AUTO_FREE char *newer = text_format("%s-%d", usual, OLDEST);
+    text_list_add(command, "%s",
+                  version > 0 && version < OLDEST && file_exists(newer) ? newer : usual);
+}
+
 toolchain compile_gcc_toolchain(const language *chosen, const char *entry, sandbox_root root)
 {
     toolchain tools = {.view.root = root};
-    text_list_add(&tools.command, "%s", chosen->compiler);
+    add_gcc(chosen->compiler, &tools.command);
     text_list_add_words(&tools.command, gcc_flags);
     text_list_add(&tools.libraries, "-Wl,--require-defined=%s", entry);
     text_list_add_words(&tools.libraries, "-Wl,--as-needed -latomic -lm");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/file.h"
+#include "judged/build/ascend/project.h"
 #include "judged/build/dialect.h"
 #include "judged/build/recipe_emu.h"
 #include "judged/build/recipe_python.h"
@@ -38,7 +39,7 @@ static const language languages[] = {
     {"cuda", ".cu", "cuda", build_cuda, "starter.cu",
      .control = "__global__ void k(float *x) { *x = 1; }\n"
                 "extern \"C\" void run_kernel(float *x) { k<<<1, 1>>>(x); }"},
-    {"ascendc", ".asc", "ascendc", recipe_vendor, "starter.asc",
+    {"ascendc", ".asc", "ascendc", recipe_ascend, "starter.asc",
      .control = "#include <kernel_operator.h>\n"
                 "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
                 "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
@@ -232,6 +233,13 @@ char *language_names_for(const device_kind *kind)
             buffer_printf(&names, "%s%s", names.size ? " " : "", languages[i].name);
     }
     return names.data;
+}
+
+char *language_starter_on(const language *self, const problem *target, const device_kind *kind)
+{
+    AUTO_FREE char *own = text_format("%s/starters/%s/%.*s", target->folder, kind->name,
+                                      (int)strcspn(self->starters, " "), self->starters);
+    return file_exists(own) ? TAKE(own) : language_starter(self, target);
 }
 
 char *language_starter(const language *self, const problem *target)

@@ -34,3 +34,6 @@ recipe language_build;
 
 /* The path of the problem's starter, or NULL. The caller frees it. */
 char *language_starter(const language *self, const problem *target);
+
+/* The same, but one in a folder of that kind's name comes first: its dialect may differ. */
+char *language_starter_on(const language *self, const problem *target, const device_kind *kind);

@@ -14,7 +14,7 @@ compile_order recipe_compile_order(const recipe_order *order, const toolchain *t
                            order->sources, order->units,    order->rules};
 }
 
-static bool compile(const recipe_order *order, const toolchain *tools, program *built,
+bool recipe_compile(const recipe_order *order, const toolchain *tools, program *built,
                     outcome *result)
 {
     if (!order->sources)
@@ -36,7 +36,7 @@ bool recipe_gcc(const recipe_order *order, program *built, outcome *result)
     toolchain tools = compile_gcc_toolchain(order->language, "run_kernel", ROOT_COMPILER);
     if (order->for_profiler)
         text_list_add(&tools.command, "-g1");
-    return compile(order, &tools, built, result);
+    return recipe_compile(order, &tools, built, result);
 }
 
 bool recipe_vendor(const recipe_order *order, program *built, outcome *result)
@@ -44,7 +44,7 @@ bool recipe_vendor(const recipe_order *order, program *built, outcome *result)
     const device *host = order->host;
     CLEANUP(toolchain_free) toolchain tools = {0};
     return host->kind->toolchain(host->card, order->for_profiler, &tools, &result->message) &&
-           compile(order, &tools, built, result);
+           recipe_compile(order, &tools, built, result);
 }
 
 bool recipe_add_own_file(const char *name, program *built, errmsg *error)

@@ -46,5 +46,9 @@ recipe recipe_vendor; /* with the toolchain of the order's card */
 /* For recipes: the order's sources, with run_kernel as their entry. */
 compile_order recipe_compile_order(const recipe_order *order, const toolchain *tools);
 
+/* For recipes: builds them as the program's kernel, through the cache. */
+bool recipe_compile(const recipe_order *order, const toolchain *tools, program *built,
+                    outcome *result);
+
 /* For recipes: adds a copy of a file of kjudge's own folder, under its last name. */
 bool recipe_add_own_file(const char *name, program *built, errmsg *error);

@@ -82,7 +82,8 @@ static bool add_nvcc(const recipe_order *order, sandbox_view *view, errmsg *erro
         return true;
     }
     CLEANUP(toolchain_free) toolchain tools;
-    if (!cuda_toolchain("sm_90", &tools, error))
+    const card_facts *card = order->host->card;
+    if (!cuda_toolchain("sm_90", &tools, error) || (card && !cuda_suits_driver(card, error)))
         return false;
     sandbox_view_merge(view, &tools.view);
     text_list_add(&view->environment, "CUDA_HOME=%s", cuda_toolkit());

@@ -75,6 +75,9 @@ static void add_to_view(const card_facts *card, sandbox_view *view)
     /* torch_npu would launch from a thread of its own, after the runner has waited for the card.
      * CANN would start eight compilers at a time. */
     text_list_add_words(&view->environment, "TASK_QUEUE_ENABLE=0 TE_PARALLEL_COMPILER=1");
+    /* triton-ascend precompiles ATen's headers into 384 MB, and 3.2.0 cannot be told not to. */
+    text_list_add(&view->environment, "TRITON_DISABLE_PRECOMPILE=1");
+    view->library_disk_bytes = 512 << 20;
 }
 
 static void list_tracers(text_list *libraries)

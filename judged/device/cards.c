@@ -23,15 +23,20 @@ static char *library_path(const device_kind *maker, const char *first)
     return setting.data;
 }
 
+void cards_add_runner_command(const device_kind *maker, text_list *command)
+{
+    AUTO_FREE char *setting = library_path(maker, getenv("LD_LIBRARY_PATH"));
+    text_list_add(command, "/usr/bin/env");
+    text_list_add(command, "%s", setting);
+    text_list_add(command, "%s/kjudge-runner", file_home());
+    text_list_add(command, "%s", maker->name);
+}
+
 /* Not in a sandbox, where a driver's set-user-id helper could not create its nodes on first use. */
 static bool ask_runner(const device_kind *maker, buffer *listing, errmsg *error)
 {
-    AUTO_FREE char *setting = library_path(maker, getenv("LD_LIBRARY_PATH"));
     CLEANUP(text_list_free) text_list command = {0};
-    text_list_add(&command, "/usr/bin/env");
-    text_list_add(&command, "%s", setting);
-    text_list_add(&command, "%s/kjudge-runner", file_home());
-    text_list_add(&command, "%s", maker->name);
+    cards_add_runner_command(maker, &command);
     int status = process_ask(&command, MAX_LISTING_BYTES, listing, error);
     if (status >= 0)
         errmsg_set(error, status == 0 ? "its driver shows no card" : "its driver crashed or hung");

@@ -11,6 +11,9 @@
 /* Asks a child process, which loads the driver. */
 size_t cards_find(const device_kind *maker, const device **found, errmsg *why_none);
 
+/* The words that start kjudge-runner with the vendor's back end, outside any sandbox. */
+void cards_add_runner_command(const device_kind *maker, text_list *command);
+
 /* Adds LD_LIBRARY_PATH: `first`, unless it is NULL, and then the vendor's folders. */
 void cards_set_library_path(const device_kind *maker, const char *first, text_list *environment);
 

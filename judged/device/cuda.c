@@ -64,10 +64,36 @@ bool cuda_toolchain(const char *architecture, toolchain *tools, errmsg *error)
     return true;
 }
 
+/* As 12 for 12.4; or 0 if its header does not say. */
+static long toolkit_major_version(void)
+{
+    static const char mark[] = "#define CUDART_VERSION";
+    CLEANUP(text_list_free) text_list headers = {0};
+    CLEANUP(buffer_free) buffer header = {0};
+    toolkit_match(&installed, "{include,targets/*/include}/cuda_runtime_api.h", &headers);
+    if (headers.count == 0 || !file_read(headers.items[0], 16 << 20, &header, &(errmsg){0}))
+        return 0;
+    const char *line = strstr(buffer_text(&header), mark);
+    return line ? strtol(line + strlen(mark), NULL, 10) / 1000 : 0;
+}
+
+/* A newer runtime refuses every launch, which would look like the kernel's fault. Within one major
+ * version any driver will do, since kernels are built to machine code. */
+bool cuda_suits_driver(const card_facts *card, errmsg *error)
+{
+    long built_for = toolkit_major_version(), driven = strtol(card->version, NULL, 10);
+    return built_for <= driven ||
+           FAIL(
+               error,
+               "the toolkit in %s is CUDA %ld, but NVIDIA's driver runs only up to CUDA %s: update "
+               "the driver, or set CUDA_HOME to a CUDA %ld toolkit",
+               cuda_toolkit(), built_for, card->version, driven);
+}
+
 static bool make_toolchain(const card_facts *card, bool for_profiler, toolchain *tools,
                            errmsg *error)
 {
-    if (!cuda_toolchain(card->architecture, tools, error))
+    if (!cuda_toolchain(card->architecture, tools, error) || !cuda_suits_driver(card, error))
         return false;
     if (for_profiler)
         text_list_add(&tools->command, "-lineinfo");

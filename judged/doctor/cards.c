@@ -1,5 +1,7 @@
 #include "judged/doctor/cards.h"
 
+#include <string.h>
+
 #include "common/file.h"
 #include "judged/build/language.h"
 #include "judged/device/lock.h"
@@ -15,12 +17,12 @@ static bool passes_self_check(const device *host, checklist *found)
     bool holds = lock_take(&lock, host, false, &said) && self_check_run(host, 0, &rules, &said);
     AUTO_FREE char *name = text_format("%s works in the sandbox", host->name);
     checklist_add(found,
-                  (checklist_item){.status = checklist_passes_if(holds),
-                                   .name = name,
-                                   .detail = said.text,
-                                   .remedy = "if 'kjudge devices --check --no-sandbox' passes, let "
-                                             "the user nobody open the card's files in /dev; "
-                                             "otherwise see to the driver"});
+                  (checklist_item){
+                      .status = checklist_passes_if(holds),
+                      .name = name,
+                      .detail = said.text,
+                      .remedy = "if 'kjudge devices --check --no-sandbox' passes, the sandbox "
+                                "lacks a file that the driver needs; otherwise see to the driver"});
     return holds;
 }
 
@@ -29,7 +31,7 @@ static bool accepts_starter(const device *host, const language *own, checklist *
 {
     errmsg said = {"the problem has no starter"};
     CLEANUP(problem_free_at) problem *target = problem_open("fused_add_rmsnorm", &said);
-    AUTO_FREE char *path = target ? language_starter(own, target) : NULL;
+    AUTO_FREE char *path = target ? language_starter_on(own, target, host->kind) : NULL;
     job_request request = probe_request(host);
     request.language = own->name;
     request.suite = "tiny";
@@ -64,7 +66,7 @@ static void examine_clock(const device *host, const language *own, const problem
             found, (checklist_item){.status = CHECKLIST_WARNING,
                                     .name = name,
                                     .detail = said.text,
-                                    .remedy = "until that is mended, only test mode works there"});
+                                    .remedy = "until that is fixed, only test mode works there"});
 }
 
 static bool is_first_of_its_model(size_t index)
@@ -76,8 +78,25 @@ static bool is_first_of_its_model(size_t index)
     return true;
 }
 
+/* Its jobs would otherwise go to the emulator with no word of why. A login node may have a driver
+ * and no card, so this is only a warning. */
+static void examine_driver(const device_kind *kind, checklist *found)
+{
+    const device *cards;
+    errmsg why;
+    if (!kind->selector || device_list(kind, &cards, &why) > 0 || strstr(why.text, CARD_NO_DRIVER))
+        return;
+    AUTO_FREE char *name = text_format("the %s driver shows a card", kind->name);
+    checklist_add(found, (checklist_item){.status = CHECKLIST_WARNING,
+                                          .name = name,
+                                          .detail = why.text,
+                                          .remedy = "no job can use a card of that kind here"});
+}
+
 void doctor_examine_cards(const problem *probe, checklist *found)
 {
+    for (size_t i = 0; device_kind_at(i); i++)
+        examine_driver(device_kind_at(i), found);
     for (size_t i = 0; device_at(i); i++) {
         const device *host = device_at(i);
         if (host == device_cpu() || (host->card && !passes_self_check(host, found)) ||

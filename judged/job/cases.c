@@ -107,7 +107,8 @@ bool cases_complete(const job_context *job, case_list *self)
 
 call_site cases_site(const job_context *job, case_list *self, bool timed)
 {
-    return (call_site){.clock = call_clock(job->plan->device),
+    return (call_site){.host = job->plan->device,
+                       .clock = call_clock(job->plan->device),
                        .evict = timed && job->scoring->evict,
                        .reference = self->reference,
                        .memory = &self->memory,

@@ -98,6 +98,9 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
     }
     entry->verdict = VERDICT_ACCEPTED;
     entry->timed = timed;
+    if (timed && order.made->is_throttled)
+        text_list_add(&job->report->notes,
+                      "the card stayed throttled during case %s, so its times may be long", name);
     return true;
 }
 

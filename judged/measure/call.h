@@ -19,8 +19,9 @@ typedef struct {
 
 const clock_method *call_clock(const device *host);
 
-/* The first six fields are the caller's to set. */
+/* The first seven fields are the caller's to set. */
 struct call_site {
+    const device *host;
     const clock_method *clock;
     bool evict;
     reference *reference;

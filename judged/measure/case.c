@@ -2,8 +2,10 @@
 
 #include <assert.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "common/clock.h"
+#include "judged/device/throttle.h"
 #include "judged/measure/check.h"
 
 /* In a call this long, refilling the caches makes no difference. */
@@ -54,6 +56,11 @@ static bool call_baseline(call_site *site, bool check, call_reading *reading)
         (!check || call_check(site, TIMED_BASELINE, false)) &&
         call_has_possible_span(site, reading))
         return true;
+    if (result->verdict == VERDICT_RULE_VIOLATION && site->clock->has_span && reading->span_us == 0)
+        return REJECT(
+            result, VERDICT_JUDGE_ERROR,
+            "the card kept no record of the baseline's launches: end any other profiler on "
+            "it, or set the device's \"timing\" to \"events\"");
     if (result->verdict == VERDICT_WRONG_ANSWER || result->verdict == VERDICT_RULE_VIOLATION)
         return REJECT(result, VERDICT_JUDGE_ERROR, "the baseline is wrong on this host: %s",
                       result->message.text);
@@ -112,6 +119,21 @@ static void keep_calls(const call_site *site, const round_reading *rounds, int f
     }
 }
 
+/* A card that heat or power has slowed gets a pause, and the call is made again. Some cards never
+ * recover under load, so past a limit such calls count, and the report says so. */
+static bool must_repeat(const call_site *site, int *repeats, case_calls *made)
+{
+    enum { MOST_REPEATS = 20, PAUSE_US = 50000 };
+    if (!site->clock->has_span || !throttle_is_on(site->host))
+        return false;
+    made->is_throttled |= *repeats == MOST_REPEATS;
+    if (*repeats == MOST_REPEATS)
+        return false;
+    ++*repeats;
+    usleep(PAUSE_US);
+    return true;
+}
+
 static bool time_calls(const case_order *order, call_site *site)
 {
     const problem_case *spec = site->memory->subject->spec;
@@ -122,7 +144,7 @@ static bool time_calls(const case_order *order, call_site *site)
     int64_t surely_full = warmups + random_below(&site->secret, PROBLEM_MIN_CALLS);
     double budget_s = order->rules->limits.timing_s * count_runners(site) / TIMED_COUNT;
     double fastest_round_s = INFINITY;
-    for (int round = 0; round < count; round++) {
+    for (int round = 0, repeats = 0; round < count; round++) {
         if (order->on_call)
             order->on_call(order->context, round, count);
         int64_t began_ns = clock_now_ns();
@@ -131,6 +153,10 @@ static bool time_calls(const case_order *order, call_site *site)
         if (!call_round(order, site, in_full, rounds, round) ||
             !confinement_in_time(order->rules, site->result))
             return false;
+        if (round >= warmups && must_repeat(site, &repeats, order->made)) {
+            round--;
+            continue;
+        }
         if (round >= warmups && site->runners[TIMED_KERNEL])
             reading_add_launches(&order->made->launches, &site->span);
         /* The budget is spent at the pace of the fastest round. A few slow calls could otherwise

@@ -19,6 +19,7 @@ typedef struct {
     call_reading *calls[TIMED_COUNT];
     int counts[TIMED_COUNT];
     runner_span launches; /* the kernel's, summed */
+    bool is_throttled;    /* some count that were made on a throttled card */
 } case_calls;
 
 void reading_free_calls(case_calls *self);

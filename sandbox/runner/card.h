@@ -4,6 +4,8 @@
 
 #define CARD_LINE "kjudge-card"
 #define CARD_FAILURE "kjudge-no-card\t"
+/* In the reason, after the vendor's name, on a host that has nothing of that vendor's. */
+#define CARD_NO_DRIVER " driver is installed"
 
 /*   model         what makes two cards comparable
  *   architecture  as the vendor's compiler names it

@@ -33,7 +33,7 @@ def usual_answer(words):
     if words[0] == "run":
         return report(words)
     if words[0].endswith("peers.py"):
-        return {"profiler_us": 10.2, "do_bench_us": 15}
+        return {"profiler_us": json.loads(words[1])["values"]["spin_us"] + 0.2, "do_bench_us": 15}
     return {"devices": [CARD], "checks": [], "arguments": []}
 
 

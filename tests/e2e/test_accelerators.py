@@ -64,7 +64,9 @@ def test_a_job_goes_from_source_to_score(
     options = ("--suite", "small", *few_calls(tmp_path, vendor, **settings))
     # The baseline's interpreter looks for what a JIT compiler would need.
     needs = {"maca": {"needs": "cucc MACA_PATH"}, "ascend": {"needs": "bisheng ASCEND_HOME_PATH"}}
-    environment = standin(vendor, model=model, cold_us=20000, **needs.get(vendor, {}))
+    environment = standin(
+        vendor, model=model, cold_us=20000, dirty_us=999999, **needs.get(vendor, {})
+    )
     report = judge(RMSNORM, *files, *options, env=environment)
     assert report["verdict"] == "accepted", report["message"]
     assert (report["device"], report["clock"]) == (f"{vendor}:0", "device")
@@ -76,6 +78,7 @@ def test_a_job_goes_from_source_to_score(
     (case,) = (case for case in report["cases"] if case["time_us"])
     assert case["calls"] == len(case["samples_us"]) == 10
     assert min(case["samples_us"]) >= 20000, "the cache was not flushed"
+    assert min(case["samples_us"]) < 999999, "the flush left the cache dirty"
     assert case["time_us"] == pytest.approx(sum(case["samples_us"]) / 10, abs=0.01)
     assert case["ci_us"][0] <= case["time_us"] <= case["ci_us"][1]
     assert case["bound_us"] == pytest.approx(2 * (4 * 256 * 1024 + 1024) / gb_per_s / 1e3, abs=1e-3)

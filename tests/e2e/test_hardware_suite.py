@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from hardware import cheats, node, peers, steps
+from hardware import cheats, main_job, node, peers, steps
 from hardware.main import main
 from support import BUILD, KJUDGE, PROBLEMS, ROOT, kjudge, write
 
@@ -49,7 +49,7 @@ def scripted(tmp_path, monkeypatch):
 
 def test_every_kernel_for_a_card_is_judged_once_and_every_baseline_runs(scripted, tmp_path):
     summary = scripted({}, "--only", "peers", "--only", "kernels", "--no-sandbox")
-    assert summary["ok"]
+    assert summary["ok"], summary["failed"]
     jobs = [words for words in summary["commands"] if words[0] == "run"]
     assert all("--no-sandbox" in job and "cuda:1" in job for job in jobs)
     jobs = [job for job in jobs if job[1] in PROBLEMS]
@@ -100,15 +100,15 @@ def test_a_hang_is_stopped_once_and_leaves_the_later_steps_their_time(scripted, 
 
 
 def test_a_check_that_gets_no_time_fails(scripted):
-    summary = scripted({}, "--only=doctor", "--minutes=1e-9")
+    summary = scripted({}, "--only=self-check", "--only=doctor", "--minutes=1e-9")
     assert len(summary["failed"]) == 2
     assert all("raise --minutes" in detail for detail in summary["failed"].values())
 
 
-def test_a_spin_that_is_off_by_more_than_a_microsecond_fails(scripted):
+def test_a_spin_that_is_read_short_or_far_too_long_fails(scripted):
     cases = [
         {"name": f"{spin}us", "time_us": read, "values": {"spin_us": spin}}
-        for spin, read in ((2, 0.9), (10, 10.9), (100, 101.1))
+        for spin, read in ((2, 0.9), (10, 12.4), (100, 105.1))
     ]
     summary = scripted({"spin.cu": {"cases": cases}}, "--only=spins")
     assert list(summary["failed"]) == ["a spin of 2us", "a spin of 100us"]
@@ -123,7 +123,7 @@ def test_a_missing_sandbox_is_excused_only_when_it_is_not_used(scripted, options
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "status"),
-    [(2.9, 2, "ok"), (109, 100, "ok"), (80, 100, "warning"), (49, 100, "failed"), (5, 2, "failed")],
+    [(2.9, 2, "ok"), (102.9, 100, "ok"), (96.9, 100, "failed"), (3.1, 2, "failed")],
 )
 def test_our_time_is_held_against_the_profilers(ours, theirs, status):
     assert steps.agreement(ours, theirs) == status
@@ -143,6 +143,14 @@ def test_a_cheat_must_fail_for_its_own_reason_beside_an_honest_twin():
         cheats.conclude(cheat, stopped | {"message": "no card"}, fine)
     with pytest.raises(node.Failure, match="honest twin got accepted, held"):
         cheats.conclude(cheat, stopped, fine | {"held": True})
+
+
+def test_only_time_with_a_build_running_and_the_card_empty_counts_as_waiting():
+    stages = ["building", "checking building", "building waiting", "timing", "", "building", ""]
+    looks = [(at * at, names.split()) for at, names in enumerate(stages)]
+    assert main_job.idle_behind_compiler_s(looks) == (9 - 4) + (36 - 25)
+    with pytest.raises(node.Failure, match="no job was seen on the card"):
+        main_job.idle_behind_compiler_s(looks[:1])
 
 
 # The peers, as far as they go without a card
@@ -204,3 +212,26 @@ def test_on_the_stand_in_spins_are_read_and_a_cheat_is_stopped(standin, tmp_path
         check = summary["by_name"]["spins", f"a spin of {spin}us"]
         assert check["figures"].get("time_us") == case["time_us"] >= spin, check
     assert summary["by_name"]["cheats", "an invalid launch"]["status"] == "ok", summary["failed"]
+
+
+def test_on_the_stand_in_jobs_go_over_http_to_a_board(standin, tmp_path, monkeypatch):
+    """The limits on time and deviation are a card's, so here they are only seen to be applied."""
+    for name, value in standin("cuda").items() - os.environ.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(main_job, "KERNELS", {main_job.RMSNORM: ""})
+    monkeypatch.setattr(main_job, "QUEUED_JOBS", 2)
+    monkeypatch.setattr(main_job, "BEYOND_COMPILER_S", 0)
+    source = ROOT / "kernels" / main_job.RMSNORM / "starters/starter.cu"
+    options = [
+        "--only=boards",
+        "--only=queue",
+        "--suite=tiny",
+        f"--kernel={main_job.RMSNORM}={source}",
+    ]
+    assert main(["--kjudge", str(KJUDGE), "--out", str(tmp_path), *options]) == 1
+
+    board, deviation, idleness = summary_in(tmp_path)["checks"]
+    assert board["status"] == "failed"
+    assert 0 < board["figures"]["building_s"] < board["figures"]["seconds"], board
+    assert (deviation["figures"]["deviation"] < 0.5) == (deviation["status"] == "ok")
+    assert (idleness["figures"]["idle_s"] <= 0.25) == (idleness["status"] == "ok")

@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -129,3 +130,81 @@ def test_ascend_c_without_a_card_says_what_is_missing():
     done = kjudge("run", RMSNORM, ASCEND_STARTER)
     assert done.returncode == 3
     assert "this host cannot run ascendc: no Ascend driver is installed" in done.stderr
+
+
+# One of CANN's operator projects, as the HPC101 lab hands them in
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "ascend_project", tmp_path / "ascendc")
+    write(folder / "extension/custom_op.cpp", "#include <torch/extension.h>\n")
+    write(folder / "setup.py", "import torch_npu\n")
+    write(folder / "CMakeLists.txt", "project(opp)\n")
+    return folder
+
+
+def test_an_operator_project_is_ranked_as_it_stands(standin, tmp_path, project):
+    options = ("--suite", "small", "--case", "256x1024", *few_calls(tmp_path, "ascend"))
+    report = judge(RMSNORM, project, *options, env=standin("ascend"))
+    assert (report["verdict"], report["language"]) == ("accepted", "ascendc"), report["message"]
+    (case,) = report["cases"]
+    assert [(each["name"], each["count"]) for each in case["launches"]] == [
+        ("fused_add_rms_norm", 1)
+    ]
+
+
+def test_a_project_may_have_a_plain_tiling_struct_a_key_and_a_workspace(standin, project):
+    write(project / "op_kernel/sizes.h", "struct Sizes { int batchSize, hiddenSize; float eps; };")
+    host, kernel = (project / part / "fused_add_rms_norm.cpp" for part in ("op_host", "op_kernel"))
+    tiling = """#include "sizes.h"
+        #include "register/op_def_registry.h"
+        #include "tiling/platform/platform_ascendc.h"
+        namespace optiling { ge::graphStatus plan(gert::TilingContext *c) {
+            auto x = c->GetInputShape(0)->GetStorageShape();
+            *c->GetTilingData<Sizes>() = {int(x[0]), int(x[1]), *c->GetAttrs()->GetFloat(0)};
+            c->SetTilingKey(platform_ascendc::PlatformAscendC(c->GetPlatformInfo()).GetCoreNumAiv());
+            c->GetWorkspaceSizes(1)[0] = 1000;
+            return c->SetBlockDim(1);
+        } }
+        struct """
+    write(host, tiling + host.read_text().partition("\nstruct ")[2].replace("1e-6f", "100"))
+    guard = """REGISTER_TILING_DEFAULT(Sizes);
+        if (!TILING_KEY_IS(40) || !standin_owns(workspace, 1000) || sizeof(DTYPE_X) != 2) return;
+        GET_TILING_DATA("""
+    write(kernel, '#include "sizes.h"\n' + kernel.read_text().replace("GET_TILING_DATA(", guard))
+    report = judge(RMSNORM, project, "--suite", "tiny", "--mode", "test", env=standin("ascend"))
+    assert report["verdict"] == "accepted", report["message"]
+
+
+@pytest.mark.parametrize(
+    ("part", "right", "wrong", "verdict", "words"),
+    [
+        (
+            "op_host",
+            "s.set_eps",
+            "s.set_epsilon",
+            "compile_error",
+            "op_host/fused_add_rms_norm.cpp:16",
+        ),
+        ("op_kernel", "__global__", "", "compile_error", "no .cpp file in op_kernel has a kernel"),
+        (
+            "op_host",
+            "c->SetBlockDim(1)",
+            "ge::GRAPH_FAILED",
+            "runtime_error",
+            "tiling function failed",
+        ),
+    ],
+)
+def test_a_projects_faults_are_named(standin, project, part, right, wrong, verdict, words):
+    source = project / part / "fused_add_rms_norm.cpp"
+    write(source, source.read_text().replace(right, wrong))
+    report = judge(RMSNORM, project, "--suite", "tiny", "--mode", "test", env=standin("ascend"))
+    assert report["verdict"] == verdict
+    assert words in report["message"] + report["output"]
+
+
+def test_a_projects_launcher_compiles_against_acls_own_headers():
+    flags = ["-std=c++17", "-fsyntax-only", "-xc++", f"-I{VENDOR_HEADERS}/acl"]
+    subprocess.run(["g++", *flags, ROOT / "judged/build/ascend/host.hpp"], check=True)

@@ -30,6 +30,7 @@ def install(library):
     card.standin_setting.restype = ctypes.c_char_p
     if needs := card.standin_setting(b"needs", None):
         look_for(*needs.decode().split())
+    driver = int(card.standin_setting(b"driver_version", b"99000"))
     names = {}
 
     def allocate(size):
@@ -44,6 +45,10 @@ def install(library):
         def __torch_function__(self, function, types, arguments=(), options=None):
             options = dict(options or {})
             if str(options.get("device")).startswith(("cuda", "npu")):
+                if driver // 1000 < int((torch.version.cuda or "0").partition(".")[0]):
+                    raise RuntimeError(
+                        f"The NVIDIA driver on your system is too old (found version {driver})."
+                    )
                 if function.__name__ == "empty" and options.get("dtype") == torch.uint8:
                     return allocate(*arguments)
                 options["device"] = "cpu"

@@ -71,7 +71,7 @@ static int count_cards(void)
     /* Sought in the whole process, where MSPTI's wrappers come before ACL's own functions. */
     bool is_loaded = dlopen("libascendcl.so", RTLD_NOW | RTLD_GLOBAL);
     backend_bind(
-        is_loaded ? dlopen(NULL, RTLD_NOW) : NULL, "no Ascend driver is installed",
+        is_loaded ? dlopen(NULL, RTLD_NOW) : NULL, "no Ascend" CARD_NO_DRIVER,
         (backend_symbol[]){ACL_FUNCTIONS(BACKEND_SYMBOL) ACL_TEXT_FUNCTIONS(BACKEND_SYMBOL){0}});
     uint32_t count = 0;
     start_acl();

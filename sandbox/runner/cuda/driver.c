@@ -6,7 +6,7 @@ CUDA_BASIC_FUNCTIONS(BACKEND_FUNCTION)
 
 void cuda_bind(const backend_symbol *symbols)
 {
-    static const char lack[] = "no NVIDIA driver is installed";
+    static const char lack[] = "no NVIDIA" CARD_NO_DRIVER;
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     backend_bind(library, lack, (backend_symbol[]){CUDA_BASIC_FUNCTIONS(BACKEND_SYMBOL){0}});
     backend_bind(library, lack, symbols);

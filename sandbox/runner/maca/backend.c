@@ -38,7 +38,7 @@ static int attribute(int card, mcDeviceAttribute_t which)
 static int count_cards(void)
 {
     backend_bind(
-        dlopen("libmcruntime.so", RTLD_NOW), "no MetaX driver is installed",
+        dlopen("libmcruntime.so", RTLD_NOW), "no MetaX" CARD_NO_DRIVER,
         (backend_symbol[]){MACA_FUNCTIONS(BACKEND_SYMBOL) MACA_TEXT_FUNCTIONS(BACKEND_SYMBOL){0}});
     int count = 0;
     RUNTIME(mcGetDeviceCount, &count);

@@ -17,7 +17,7 @@ MSPTI_FUNCTIONS(X)
 #undef X
 
 /* As in a container that was given the host's cards from the fifth on. */
-enum { FIRST_PHYSICAL = 4, NO_MORE_RECORDS = 3 };
+enum { FIRST_PHYSICAL = 4, NO_MORE_RECORDS = 3, CUBE_CORE_COUNT = 101, VECTOR_CORE_COUNT = 201 };
 
 static int cards[STANDIN_MAX_CARDS], card_count, last_error;
 static bool is_started;
@@ -69,6 +69,8 @@ int aclrtGetDeviceInfo(uint32_t card, aclrtDevAttr which, int64_t *value)
     const char *architecture = standin_setting("architecture", NULL);
     if (which == ACL_DEV_ATTR_L2_CACHE_SIZE)
         *value = STANDIN_CACHE_BYTES;
+    else if (which == VECTOR_CORE_COUNT || which == CUBE_CORE_COUNT)
+        *value = which == VECTOR_CORE_COUNT ? 40 : 20;
     else if (which == ACL_DEV_ATTR_NPU_ARCH && architecture)
         *value = strtol(architecture, NULL, 10);
     else
@@ -192,8 +194,7 @@ int msptiActivityEnable(msptiActivityKind kind)
     const char *preloaded = getenv("LD_PRELOAD");
     if (kind != MSPTI_ACTIVITY_KIND_KERNEL && !(preloaded && strstr(preloaded, "libmspti.so")))
         return MSPTI_ERROR_WITHOUT_LD_PRELOAD;
-    if (kind == MSPTI_ACTIVITY_KIND_KERNEL && standin_setting("one_profiler", NULL) &&
-        !standin_claim(STANDIN_PROFILER, cards[0]))
+    if (kind == MSPTI_ACTIVITY_KIND_KERNEL && !standin_claim(STANDIN_PROFILER, cards[0]))
         return 0;
     for (standin_kind own = STANDIN_KERNEL; is_subscribed && own <= STANDIN_FILL; own++) {
         if (record_kinds[own] == kind)

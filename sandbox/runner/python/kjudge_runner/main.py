@@ -11,9 +11,11 @@ def serve(order: Order, dialects: str) -> None:
     # The libraries make millions of objects that never die. Left to the collector, they slow the
     # import, and later put a long pause into some timed call.
     gc.disable()
-    from . import bridge, kernel
+    from . import bridge, host, kernel
 
-    front = kernel.Kernel(order, importlib.import_module(dialects).prepare(order))
+    with host.importing(order):
+        front = kernel.Kernel(order, importlib.import_module(dialects).prepare(order))
+    host.try_card(order)
     gc.freeze()
     gc.enable()
     bridge.serve(order, front)

@@ -1,14 +1,15 @@
-// As much of Ascend C as the starter uses, executed on the stand-in card. A kernel that breaks one
-// of the 910B's rules on alignment or room says which, and stops the card. Each instruction is
-// over before the next begins, so a missing barrier goes unseen.
+// As much of Ascend C as the starter and the HPC101 lab's baseline use, executed on the stand-in
+// card. A kernel that breaks one of the 910B's rules on alignment or room says which, and stops the
+// card. Each instruction is over before the next begins, so a missing barrier goes unseen.
 #pragma once
 
-#include <cmath>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <deque>
 #include <functional>
+#include <math.h>
 #include <type_traits>
 
 #include "card.h"
@@ -21,7 +22,7 @@
 
 typedef _Float16 half;
 enum event_t { EVENT_ID0 };
-enum pipe_t { PIPE_V, PIPE_ALL };
+enum pipe_t { PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
 
 namespace standin
 {
@@ -29,6 +30,8 @@ constexpr size_t BLOCK_BYTES = 32, REPEAT_BYTES = 256, UB_BYTES = 192 << 10, MAX
 constexpr size_t MAX_PADDED_BYTES = 2097151, MAX_BLOCKS = 65535;
 
 inline thread_local int64_t block_index, block_count;
+inline thread_local bool mask_counts;
+inline thread_local size_t mask_count;
 alignas(BLOCK_BYTES) inline thread_local char unified_buffer[UB_BYTES];
 
 inline void require(bool holds, const char *rule)
@@ -72,7 +75,9 @@ namespace AscendC
 {
 enum class TPosition { VECIN, VECOUT, VECCALC };
 enum class RoundMode { CAST_NONE, CAST_RINT };
-enum class HardEvent { V_S, S_V };
+enum class HardEvent { V_S, S_V, V_MTE2, MTE2_V, V_MTE3, MTE3_V, MTE3_MTE2, MTE2_S, S_MTE3 };
+enum class MaskMode { NORMAL, COUNTER };
+constexpr uint64_t MASK_PLACEHOLDER = 0;
 
 inline int64_t GetBlockIdx()
 {
@@ -123,6 +128,12 @@ template <class T> struct GlobalTensor {
     void SetGlobalBuffer(T *address, uint64_t count)
     {
         start = address, size = count;
+    }
+
+    GlobalTensor operator[](uint64_t offset) const
+    {
+        standin::require(offset <= size, "an offset is past its tensor in global memory");
+        return {start + offset, size - offset};
     }
 
     T *operand(size_t count) const
@@ -209,16 +220,18 @@ struct TPipe {
 };
 
 struct DataCopyExtParams {
-    uint32_t blockLen;
+    uint16_t blockCount;
+    uint32_t blockLen, srcStride, dstStride;
 
-    DataCopyExtParams(uint16_t count, uint32_t bytes, uint32_t, uint32_t, uint32_t)
-        : blockLen(bytes)
+    DataCopyExtParams(uint16_t count = 0, uint32_t bytes = 0, uint32_t = 0, uint32_t = 0,
+                      uint32_t = 0)
+        : blockCount(count), blockLen(bytes)
     {
-        standin::require(count == 1, "only copies of one run of bytes are implemented");
     }
 
     template <class T> size_t elements() const
     {
+        standin::require(blockCount == 1, "only copies of one run of bytes are implemented");
         standin::require(blockLen <= standin::MAX_PADDED_BYTES && blockLen % sizeof(T) == 0,
                          "blockLen must be a whole number of elements, below 2 MB");
         return blockLen / sizeof(T);
@@ -226,16 +239,24 @@ struct DataCopyExtParams {
 };
 
 template <class T> struct DataCopyPadExtParams {
+    bool isPad;
+    uint8_t leftPadding, rightPadding;
+    T paddingValue;
 };
 
-// What fills the last block is not to be relied on, so it is NaNs.
+// What fills the last block is not to be relied on, so it is NaNs unless padding is asked for.
 template <class T>
 void DataCopyPad(const LocalTensor<T> &to, const GlobalTensor<T> &from,
-                 const DataCopyExtParams &run, const DataCopyPadExtParams<T> &)
+                 const DataCopyExtParams &run, const DataCopyPadExtParams<T> &pad)
 {
-    size_t padded = standin::whole_blocks(run.blockLen);
+    standin::require(pad.leftPadding == 0, "padding on the left is not implemented");
+    standin::require(pad.rightPadding * sizeof(T) <= standin::BLOCK_BYTES,
+                     "padding is at most 32 bytes");
+    size_t padded = standin::whole_blocks(run.blockLen + pad.rightPadding * sizeof(T));
     memset(to.operand(padded / sizeof(T)), 0xFF, padded);
     memcpy(to.start, from.operand(run.elements<T>()), run.blockLen);
+    for (size_t i = run.elements<T>(); pad.isPad && pad.rightPadding && i < padded / sizeof(T); i++)
+        to.operand(0)[i] = pad.paddingValue;
 }
 
 template <class T>
@@ -315,5 +336,73 @@ void ReduceSum(const LocalTensor<T> &to, const LocalTensor<T> &from, const Local
         sum += values[i];
     memset(scratch.operand(repeats), 0xFF, repeats * sizeof(T));
     *to.operand(1) = sum;
+}
+
+template <class T>
+void Div(const LocalTensor<T> &to, const LocalTensor<T> &a, const LocalTensor<T> &b, int32_t count)
+{
+    each(to, count, std::divides<T>(), a, b);
+}
+
+template <class T> void Duplicate(const LocalTensor<T> &to, const T &scalar, int32_t count)
+{
+    each(to, count, [=] { return scalar; });
+}
+
+// Only the counter mode is implemented: the mask is a number of elements, and repeats are ignored.
+inline void SetMaskCount()
+{
+    standin::mask_counts = true;
+}
+
+inline void SetMaskNorm()
+{
+    standin::mask_counts = false;
+}
+
+inline void ResetMask()
+{
+    standin::mask_count = 0;
+}
+
+template <class T, MaskMode mode> void SetVectorMask(int32_t count)
+{
+    standin::require(mode == MaskMode::COUNTER && standin::mask_counts,
+                     "a count of elements needs SetMaskCount");
+    standin::mask_count = count;
+}
+
+// One sum for each `group_bytes` of the masked elements, stored side by side.
+template <class T>
+void sum_groups(const LocalTensor<T> &to, const LocalTensor<T> &from, size_t group_bytes,
+                bool is_dense)
+{
+    standin::require(standin::mask_counts && standin::mask_count && is_dense,
+                     "only dense reductions in the counter mode are implemented");
+    size_t count = standin::mask_count, group = group_bytes / sizeof(T);
+    const T *values = from.operand(count);
+    T *sums = to.operand((count + group - 1) / group);
+    for (size_t first = 0; first < count; first += group) {
+        T sum = 0;
+        for (size_t i = first; i < count && i < first + group; i++)
+            sum += values[i];
+        sums[first / group] = sum;
+    }
+}
+
+template <class T, bool sets_mask>
+void BlockReduceSum(const LocalTensor<T> &to, const LocalTensor<T> &from, int32_t, int32_t,
+                    int32_t to_stride, int32_t block_stride, int32_t repeat_stride)
+{
+    sum_groups(to, from, standin::BLOCK_BYTES,
+               !sets_mask && to_stride == 1 && block_stride == 1 && repeat_stride == 8);
+}
+
+template <class T, bool sets_mask>
+void WholeReduceSum(const LocalTensor<T> &to, const LocalTensor<T> &from, int32_t, int32_t,
+                    int32_t to_stride, int32_t block_stride, int32_t repeat_stride)
+{
+    sum_groups(to, from, standin::REPEAT_BYTES,
+               !sets_mask && to_stride == 1 && block_stride == 1 && repeat_stride == 8);
 }
 } // namespace AscendC
