@@ -26,7 +26,6 @@ PKG_CHECK_MODULES([CORE], [libcjson >= 1.7.13 libuv libsodium libseccomp yaml-0.
                   [KJ_MISSING([$CORE_PKG_ERRORS])])
 PKG_CHECK_MODULES([SERVER], [libmicrohttpd >= 0.9.71 sqlite3 >= 3.35 libarchive], [],
                   [KJ_MISSING([$SERVER_PKG_ERRORS])])
-# Only its header: the library is loaded by the commands that use it.
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.66], [], [KJ_MISSING([$CURL_PKG_ERRORS])])
 PKG_CHECK_MODULES([BLAS], [openblas], [], [KJ_MISSING([$BLAS_PKG_ERRORS])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([only 'make check' needs cmocka])])
