@@ -11,6 +11,8 @@ class Entry:
     name: str
     arguments: list[str]
     returns_outputs: bool
+    is_foreign: bool = False  # called as another judge would: see entries.py
+    takes_outputs: bool | None = None  # after its inputs; None where its signature is to tell
 
 
 @dataclass(frozen=True)
