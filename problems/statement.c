@@ -47,9 +47,9 @@ static char *starter_language(const char *file)
     return named ? text_format("%.*s", length, name) : NULL;
 }
 
-/* Adds each file in the folder for which `key_of` has a key, under the file's own name. */
-static bool read_matching(const char *folder, char *(*key_of)(const char *file), source_list *found,
-                          errmsg *error)
+/* Adds each file in the folder for which `key_of` has a key, under `prefix` and its own name. */
+static bool read_matching(const char *folder, const char *prefix, char *(*key_of)(const char *file),
+                          source_list *found, errmsg *error)
 {
     CLEANUP(text_list_free) text_list names = {0};
     if (file_is_folder(folder) && !file_list(folder, &names, error))
@@ -62,11 +62,31 @@ static bool read_matching(const char *folder, char *(*key_of)(const char *file),
         CLEANUP(buffer_free) buffer content = {0};
         if (!file_read(path, MAX_FILE_BYTES, &content, error))
             return false;
+        AUTO_FREE char *name = text_format("%s%s", prefix, names.items[i]);
         /* Jobs do not need these files, so a wrong encoding must not stop the problem loading. */
         if (u8_check((const uint8_t *)buffer_text(&content), content.size))
             log_error("%s is left out of the problem's description: save it as UTF-8", path);
         else
-            sources_add(found, names.items[i], buffer_text(&content), content.size);
+            sources_add(found, name, buffer_text(&content), content.size);
+    }
+    return true;
+}
+
+/* A folder among them is named after a kind of device, and holds the starters that differ there. */
+static bool read_starters(problem *self, errmsg *error)
+{
+    AUTO_FREE char *folder = text_format("%s/starters", self->folder);
+    CLEANUP(text_list_free) text_list names = {0};
+    if (!read_matching(folder, "", starter_language, &self->starters, error) ||
+        (file_is_folder(folder) && !file_list(folder, &names, error)))
+        return false;
+    if (self->has_python_reference)
+        signature_add_starters(self, &self->starters);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, names.items[i]);
+        AUTO_FREE char *prefix = text_format("%s/", names.items[i]);
+        if (!read_matching(path, prefix, starter_language, &self->starters, error))
+            return false;
     }
     return true;
 }
@@ -74,18 +94,14 @@ static bool read_matching(const char *folder, char *(*key_of)(const char *file),
 bool statement_load(problem *self, errmsg *error)
 {
     AUTO_FREE char *path = text_format("%s/statement.md", self->folder);
-    AUTO_FREE char *starters = text_format("%s/starters", self->folder);
     bool is_unwritten = self->has_python_reference && !file_exists(path);
     if (is_unwritten) {
         AUTO_FREE char *signature = signature_in_c(self);
         buffer_printf(&self->statement, "# %s\n\n```c\n%s\n```\n", self->title, signature);
     }
-    bool is_read = (is_unwritten || file_read(path, MAX_FILE_BYTES, &self->statement, error)) &&
-                   read_matching(self->folder, translation_tag, &self->translations, error) &&
-                   read_matching(starters, starter_language, &self->starters, error);
-    if (self->has_python_reference)
-        signature_add_starters(self, &self->starters);
-    return is_read;
+    return (is_unwritten || file_read(path, MAX_FILE_BYTES, &self->statement, error)) &&
+           read_matching(self->folder, "", translation_tag, &self->translations, error) &&
+           read_starters(self, error);
 }
 
 /* Without CMARK_OPT_UNSAFE, raw HTML and links to scripts are left out. The caller frees it. */
@@ -126,6 +142,23 @@ static cJSON *describe_translation(const problem *self, const char *markdown, bo
     return object;
 }
 
+/* One for a kind of device goes under the `devices` of its language's general starter. */
+static void describe_starter(const source_file *file, cJSON *starters)
+{
+    const char *name = basename(file->name);
+    AUTO_FREE char *language = starter_language(name);
+    AUTO_FREE char *kind = text_format("%.*s", (int)strcspn(file->name, "/"), file->name);
+    cJSON *general = cJSON_GetObjectItemCaseSensitive(starters, language);
+    cJSON *starter =
+        name != file->name && general
+            ? cJSON_AddObjectToObject(cJSON_GetObjectItem(general, "devices")
+                                          ?: cJSON_AddObjectToObject(general, "devices"),
+                                      kind)
+            : cJSON_AddObjectToObject(starters, language);
+    json_add_text(starter, "file", name);
+    json_add_text(starter, "source", text_without_bom(file->bytes));
+}
+
 void statement_describe(const problem *self, bool in_full, cJSON *description)
 {
     cJSON *translations = cJSON_AddObjectToObject(description, "translations");
@@ -139,11 +172,6 @@ void statement_describe(const problem *self, bool in_full, cJSON *description)
         return;
     add_statement(description, text_without_bom(buffer_text(&self->statement)));
     cJSON *starters = cJSON_AddObjectToObject(description, "starters");
-    for (size_t i = 0; i < self->starters.count; i++) {
-        const source_file *file = &self->starters.files[i];
-        AUTO_FREE char *language = starter_language(file->name);
-        cJSON *starter = cJSON_AddObjectToObject(starters, language);
-        json_add_text(starter, "file", file->name);
-        json_add_text(starter, "source", text_without_bom(file->bytes));
-    }
+    for (size_t i = 0; i < self->starters.count; i++)
+        describe_starter(&self->starters.files[i], starters);
 }

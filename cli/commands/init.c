@@ -4,18 +4,18 @@
 #include "cli/cli.h"
 #include "common/file.h"
 #include "judged/build/language.h"
+#include "judged/device/device.h"
 
-static const source_file *find_starter(const language *chosen, const problem *target)
+/* Where `kjudge run` would judge it. */
+static const device_kind *default_kind(const language *chosen)
 {
-    CLEANUP(text_list_free) text_list names = {0};
-    text_list_add_words(&names, chosen->starters);
-    for (size_t name = 0; name < names.count; name++) {
-        for (size_t i = 0; i < target->starters.count; i++) {
-            if (text_equal(target->starters.files[i].name, names.items[name]))
-                return &target->starters.files[i];
-        }
+    const device *found;
+    for (size_t i = 0; device_kind_at(i); i++) {
+        const device_kind *kind = device_kind_at(i);
+        if (language_runs_on(chosen, kind) && device_list(kind, &found, &(errmsg){0}) > 0)
+            return kind;
     }
-    return NULL;
+    return device_cpu()->kind;
 }
 
 int cli_init(int argc, char **argv)
@@ -32,7 +32,7 @@ int cli_init(int argc, char **argv)
     CLEANUP(problem_free_at) problem *target = chosen ? problem_open(argv[first], &error) : NULL;
     if (!target)
         return cli_fail(EXIT_USAGE, "%s", error.text);
-    const source_file *starter = find_starter(chosen, target);
+    const source_file *starter = language_starter(chosen, target, default_kind(chosen));
     if (!starter)
         return cli_fail(EXIT_USAGE, "%s has no starter in %s", target->name, chosen->name);
 

@@ -235,21 +235,23 @@ char *language_names_for(const device_kind *kind)
     return names.data;
 }
 
-char *language_starter_on(const language *self, const problem *target, const device_kind *kind)
-{
-    AUTO_FREE char *own = text_format("%s/starters/%s/%.*s", target->folder, kind->name,
-                                      (int)strcspn(self->starters, " "), self->starters);
-    return file_exists(own) ? TAKE(own) : language_starter(self, target);
-}
-
-char *language_starter(const language *self, const problem *target)
+static const source_file *find_starter(const language *self, const problem *target,
+                                       const char *folder)
 {
     CLEANUP(text_list_free) text_list names = {0};
     text_list_add_words(&names, self->starters);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = text_format("%s/starters/%s", target->folder, names.items[i]);
-        if (file_exists(path))
-            return TAKE(path);
+    for (size_t name = 0; name < names.count; name++) {
+        AUTO_FREE char *path = text_format("%s%s%s", folder, *folder ? "/" : "", names.items[name]);
+        for (size_t i = 0; i < target->starters.count; i++) {
+            if (text_equal(target->starters.files[i].name, path))
+                return &target->starters.files[i];
+        }
     }
     return NULL;
+}
+
+const source_file *language_starter(const language *self, const problem *target,
+                                    const device_kind *kind)
+{
+    return find_starter(self, target, kind->name) ?: find_starter(self, target, "");
 }

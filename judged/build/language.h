@@ -32,8 +32,6 @@ char *language_names_for(const device_kind *kind);
 /* Builds the order's sources by its language's recipe. Its `units` are filled in here. */
 recipe language_build;
 
-/* The path of the problem's starter, or NULL. The caller frees it. */
-char *language_starter(const language *self, const problem *target);
-
-/* The same, but one in a folder of that kind's name comes first: its dialect may differ. */
-char *language_starter_on(const language *self, const problem *target, const device_kind *kind);
+/* The problem's starter for that kind of device, or NULL. The problem owns it. */
+const source_file *language_starter(const language *self, const problem *target,
+                                    const device_kind *kind);

@@ -29,14 +29,9 @@ static bool passes_self_check(const device *host, checklist *found)
 /* A host need not take every language, so one that it lacks is only a warning. */
 static bool accepts_starter(const device *host, const language *own, checklist *found)
 {
-    errmsg said = {"the problem has no starter"};
+    errmsg said;
     CLEANUP(problem_free_at) problem *target = problem_open("fused_add_rmsnorm", &said);
-    AUTO_FREE char *path = target ? language_starter_on(own, target, host->kind) : NULL;
-    job_request request = probe_request(host);
-    request.language = own->name;
-    request.suite = "tiny";
-    CLEANUP(report_free) job_report report = {0};
-    bool holds = path && probe_file_gets(VERDICT_ACCEPTED, target, request, path, &report, &said);
+    bool holds = target && probe_starter_passes(target, own, host, &said);
     AUTO_FREE char *name = text_format("%s accepts a right kernel in %s", host->name, own->name);
     checklist_add(found,
                   (checklist_item){.status = holds ? CHECKLIST_OK : CHECKLIST_WARNING,

@@ -147,14 +147,8 @@ static void examine_problems(const examination *self, const device *host)
         conclude(self, "the problems load", false, said.text, "install kjudge again");
     for (size_t i = 0; i < catalog.count; i++) {
         const problem *target = catalog.problems[i];
-        AUTO_FREE char *path = language_starter(language_at(0), target);
         AUTO_FREE char *name = text_format("%s accepts its starter", target->name);
-        job_request request = probe_request(host);
-        request.suite = "tiny";
-        CLEANUP(report_free) job_report report = {0};
-        errmsg_set(&said, "it has none");
-        bool holds =
-            path && probe_file_gets(VERDICT_ACCEPTED, target, request, path, &report, &said);
+        bool holds = probe_starter_passes(target, language_at(0), host, &said);
         conclude(self, name, holds, said.text,
                  "an OpenBLAS that is older than the processor can compute wrongly: update it, or "
                  "set OPENBLAS_CORETYPE=Haswell");

@@ -1,8 +1,10 @@
 #include "judged/doctor/probes.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/file.h"
+#include "judged/build/language.h"
 
 job_request probe_request(const device *host)
 {
@@ -42,6 +44,20 @@ bool probe_file_gets(verdict expected, const problem *target, job_request reques
         return false;
     sources_add(&request.sources, basename(path), source.data, source.size);
     return gets(expected, target, &request, report, said);
+}
+
+bool probe_starter_passes(const problem *target, const language *own, const device *host,
+                          errmsg *said)
+{
+    const source_file *starter = language_starter(own, target, host->kind);
+    if (!starter)
+        return FAIL(said, "the problem has no starter");
+    job_request request = probe_request(host);
+    request.language = own->name;
+    request.suite = "tiny";
+    sources_add(&request.sources, basename(starter->name), starter->bytes, starter->size);
+    CLEANUP(report_free) job_report report = {0};
+    return gets(VERDICT_ACCEPTED, target, &request, &report, said);
 }
 
 void probe_spins(const job_report *report, checklist *found)

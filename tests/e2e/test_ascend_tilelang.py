@@ -41,3 +41,6 @@ def test_matmul(load, M, N, K):
 def test_init_writes_them_on_an_ascend_host(standin, tmp_path):
     kjudge("init", "matmul", "--lang", "tilelang", cwd=tmp_path, env=standin("ascend"))
     assert (tmp_path / "matmul.py").read_bytes() == starter_of("matmul").read_bytes()
+    kjudge("init", "matmul", "general.py", "--lang", "tilelang", cwd=tmp_path, env=standin("cuda"))
+    general = ROOT / "kernels/matmul/starters/starter_tilelang.py"
+    assert (tmp_path / "general.py").read_bytes() == general.read_bytes()
