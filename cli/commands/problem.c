@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/commands/check_set.h"
 #include "cli/output/checklist.h"
 #include "common/file.h"
 #include "judged/validate/validate.h"
@@ -71,6 +72,9 @@ static int check(const char *folder, const char *suite_name, const char *sizes, 
     errmsg error;
     if (!sandbox_probe(&error))
         return cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
+    suite_name = suite_name ?: device_cpu()->kind->default_suite;
+    if (problem_is_set(folder))
+        return check_set(folder, suite_name, sizes, as_json);
     /* Here a folder comes before a shipped problem of the same name: it is what was just edited. */
     AUTO_FREE char *data = text_format("%s/problem.json", folder);
     AUTO_FREE char *path =
@@ -78,10 +82,7 @@ static int check(const char *folder, const char *suite_name, const char *sizes, 
     CLEANUP(problem_free_at) problem *target = problem_open(path, &error);
     if (!target && !file_exists(data))
         return cli_fail(EXIT_USAGE, "%s", error.text);
-    const problem_suite *suite =
-        target ? problem_find_suite(
-                     target, suite_name ? suite_name : device_cpu()->kind->default_suite, &error)
-               : NULL;
+    const problem_suite *suite = target ? problem_find_suite(target, suite_name, &error) : NULL;
     AUTO_FREE problem_case *resized = suite ? sizes_apply(sizes, suite, &error) : NULL;
     if (target && !resized)
         return cli_fail(EXIT_USAGE, "%s", error.text);

@@ -5,7 +5,7 @@
 #include "judged/build/compile.h"
 #include "judged/build/resources.h"
 #include "judged/device/kind.h"
-#include "problems/problem.h"
+#include "problems/formats/solution.h"
 
 /* What a runner is started with. Starts as {0}. */
 typedef struct program {
@@ -32,6 +32,7 @@ typedef struct recipe_order {
     const char *python;         /* the interpreter that the settings name, or NULL */
     const char *suite, *sizes;  /* for a reference in Python; `sizes` as in problems/sizes.h */
     const confinement *rules;
+    const foreign_solution *solution; /* NULL unless the problem is another judge's */
 
     /* For the report. The last two are NULL for trusted code. */
     buffer *log; /* what compilers print */

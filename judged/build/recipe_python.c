@@ -18,13 +18,25 @@ static void add_list(cJSON *object, const char *key, const text_list *list)
         cJSON_AddItemToArray(array, cJSON_CreateString(list->items[i]));
 }
 
-static void add_entry(cJSON *entries, const char *name, const text_list *arguments, bool returns)
+static cJSON *add_entry(cJSON *entries, const char *name, const text_list *arguments, bool returns)
 {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "name", name);
     add_list(entry, "arguments", arguments);
     cJSON_AddBoolToObject(entry, "returns_outputs", returns);
     cJSON_AddItemToArray(entries, entry);
+    return entry;
+}
+
+/* Its arguments come with each case. */
+static void add_foreign_entry(cJSON *entries, const foreign_solution *solution)
+{
+    cJSON *entry = add_entry(entries, solution->entry_name, &(text_list){0}, false);
+    cJSON_AddTrueToObject(entry, "is_foreign");
+    if (!solution->entry_file)
+        return;
+    json_add_text(entry, "file", solution->entry_file);
+    cJSON_AddBoolToObject(entry, "takes_outputs", solution->takes_outputs);
 }
 
 static const char *library_for(const recipe_order *order)
@@ -51,8 +63,11 @@ static void write_order(const recipe_order *order, program *built)
     add_list(object, "arguments", &arguments);
     add_list(object, "outputs", &outputs);
     cJSON *entries = cJSON_AddArrayToObject(object, "entries");
-    add_entry(entries, "run_kernel", &python->arguments, false);
-    if (python->entry)
+    if (order->solution)
+        add_foreign_entry(entries, order->solution);
+    else
+        add_entry(entries, "run_kernel", &python->arguments, false);
+    if (python->entry && !order->target->format)
         add_entry(entries, python->entry, &python->entry_arguments, true);
     if (order->trusted)
         add_entry(entries, "bind_case", &(text_list){0}, false);

@@ -137,6 +137,14 @@ bool context_build(const job_context *self, program *kernel)
     order.sources = &self->request->sources;
     order.resources = &self->report->resources;
     order.compiler = &self->report->compiler;
+    CLEANUP(solution_free) foreign_solution solution = {0};
+    if (self->target->format) {
+        if (!solution_prepare(self->target, order.sources, language_is_python(order.language),
+                              &solution, &self->result->message))
+            return false;
+        order.solution = &solution;
+        order.sources = &solution.files;
+    }
     return language_build(&order, kernel, self->result);
 }
 

@@ -98,9 +98,16 @@ bool plan_device(const job_request *request, job_plan *plan, errmsg *error)
     if (!sources_check(&request->sources, (size_t)request->limits.files,
                        (size_t)request->limits.source_bytes, error))
         return false;
+    CLEANUP(solution_free) foreign_solution packed = {0};
+    job_request unpacked = *request;
+    if (solution_is_packed(&request->sources)) {
+        if (!solution_unpack(&request->sources, &packed, error))
+            return false;
+        unpacked.sources = packed.files;
+    }
     plan->language = request->language ? language_find(request->language, error)
-                                       : language_detect(&request->sources, error);
-    return plan->language && choose_device(request, plan, error) &&
+                                       : language_detect(&unpacked.sources, error);
+    return plan->language && choose_device(&unpacked, plan, error) &&
            choose_arch(request->arch, plan, error);
 }
 
@@ -108,6 +115,8 @@ bool plan_job(const job_request *request, const problem *target, job_plan *plan,
 {
     if (!plan_device(request, plan, error) || !choose_mode(request->mode, plan, error))
         return false;
+    if (solution_is_packed(&request->sources) && !target->format)
+        return FAIL(error, "%s takes source files, and no solution in JSON", target->name);
     if (request->timing && !text_among(request->timing, "activity events"))
         return FAIL(error, "unknown timing '%.64s'; use activity or events", request->timing);
     plan->seeded = request->seed;

@@ -7,8 +7,7 @@ enum { MAX_FILES = 64 };
 
 bool solution_is_packed(const source_list *sources)
 {
-    return sources->count == 1 &&
-           text_ends_with(sources->files[0].name, ".json");
+    return sources->count == 1 && text_ends_with(sources->files[0].name, ".json");
 }
 
 static bool has_file(const source_list *files, const char *name)
@@ -71,9 +70,18 @@ static bool is_call_of(const char *text, const char *at, const char *name)
     return at[strspn(at, " \t\r\n")] == '(';
 }
 
+static bool mentions(const source_list *sources, const char *word)
+{
+    for (size_t i = 0; i < sources->count; i++) {
+        if (strstr(sources->files[i].bytes, word))
+            return true;
+    }
+    return false;
+}
+
 static void rename_entry(const problem *target, const source_list *sources, source_list *renamed)
 {
-    const char *entry = target->python.entry;
+    const char *entry = mentions(sources, "run_kernel") ? "run_kernel" : target->python.entry;
     for (size_t i = 0; i < sources->count; i++) {
         const source_file *file = &sources->files[i];
         CLEANUP(buffer_free) buffer text = {0};
@@ -104,6 +112,7 @@ bool solution_prepare(const problem *target, const source_list *sources, bool is
 {
     if (solution_is_packed(sources))
         return solution_unpack(sources, solution, error);
+    solution->entry_name = text_copy(target->python.entry);
     if (!is_python) {
         rename_entry(target, sources, &solution->files);
         return true;

@@ -6,9 +6,10 @@
 /* Starts as {0}. */
 typedef struct {
     source_list files;
+    char *entry_name;
 
     /* Only from a solution's JSON, as SOL-ExecBench and FlashInfer-Bench have them. */
-    char *entry_file, *entry_name;
+    char *entry_file;
     bool takes_outputs; /* after the inputs, where otherwise it returns them */
 } foreign_solution;
 

@@ -16,6 +16,7 @@ import torch
 from . import dtypes, faults, inputs, loading, plan
 from .call import Call
 from .case import JudgedCase
+from .formats import fit
 from .layout import Areas
 from .problem import Case, ProblemError
 
@@ -49,7 +50,10 @@ class Reference:
         if not cases or len(set(names)) < len(names):
             raise ProblemError(f"the suite {suite} has no case, or two of one name")
         purpose = plan.Purpose(request["ranked"], request["timed"], request["audited"])
-        for case in (case for case in cases if only in (None, case.name)):
+        cases = [case for case in cases if only in (None, case.name)]
+        if not problem.is_own_format:
+            fit.require(type(problem), source, suite, cases)
+        for case in cases:
             hidden = self.is_in_hidden_case = problem.is_own_format and case.data["hidden"]
             key = f"{request['hidden_key' if hidden else 'key']} {case.name}"
             judged = JudgedCase(problem, case, source.device, key, request["as_published"])

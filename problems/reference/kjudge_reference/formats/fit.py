@@ -12,7 +12,6 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
-from torch.utils.flop_counter import flop_registry
 
 from ..problem import Case, Problem, ProblemError, Source
 from .sizes import Numbers
@@ -34,9 +33,16 @@ class _Enough(BaseException):
 class _Meter(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
+        from torch.utils.flop_counter import flop_registry  # slow to import
+
+        self._flop_counts = flop_registry
         self.peak = self.flops = self._operators = 0
         self.is_counting = False  # a large module takes thousands to build
         self._live: dict[int, int] = {}
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # True would import the compiler, which takes seconds
 
     def __torch_dispatch__(
         self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
@@ -45,7 +51,7 @@ class _Meter(TorchDispatchMode):
         if self._operators > _MOST_OPERATORS:
             raise _Enough
         result = func(*args, **kwargs or {})
-        if count := flop_registry.get(func.overloadpacket):
+        if count := self._flop_counts.get(func.overloadpacket):
             self.flops += count(*args, **kwargs or {}, out_val=result)
         for storage in (t.untyped_storage() for t in tree_leaves(result) if torch.is_tensor(t)):
             if id(storage) not in self._live:

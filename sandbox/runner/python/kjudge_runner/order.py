@@ -12,6 +12,7 @@ class Entry:
     arguments: list[str]
     returns_outputs: bool
     is_foreign: bool = False  # called as another judge would: see entries.py
+    file: str | None = None  # the one that must define it
     takes_outputs: bool | None = None  # after its inputs; None where its signature is to tell
 
 
