@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "common/nearest.h"
 #include "problems/formats/formats.h"
+#include "problems/packed.h"
 #include "problems/problem.h"
 
 enum { MAX_SET_DEPTH = 6, MAX_SET_ENTRIES = 100000, MAX_NAMES_SHOWN = 12 };
@@ -22,6 +23,8 @@ bool problem_is_at(const char *path)
 
 static problem *load(const char *path, errmsg *error)
 {
+    if (text_ends_with(path, PACKED_SUFFIX) && !file_is_folder(path))
+        return packed_load(path, error);
     const problem_format *format = is_own_format(path) ? NULL : formats_recognise(path);
     if (format)
         return formats_load(format, path, error);

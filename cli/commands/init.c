@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/remote/fetch.h"
 #include "common/file.h"
 #include "judged/build/language.h"
 #include "judged/device/device.h"
@@ -29,7 +30,7 @@ int cli_init(int argc, char **argv)
     const language *chosen = language_name ? language_find(language_name, &error)
                              : given_path  ? language_detect_file(given_path, &error)
                                            : language_at(0);
-    CLEANUP(problem_free_at) problem *target = chosen ? problem_open(argv[first], &error) : NULL;
+    CLEANUP(problem_free_at) problem *target = chosen ? fetch_problem(argv[first], &error) : NULL;
     if (!target)
         return cli_fail(EXIT_USAGE, "%s", error.text);
     const source_file *starter = language_starter(chosen, target, default_kind(chosen));

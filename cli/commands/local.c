@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "cli/commands/gather.h"
+#include "cli/remote/fetch.h"
 #include "common/file.h"
 
 /* A name means what it would to a server with the same settings. */
-static problem *open_problem(const char *name, const settings *config, errmsg *error)
+static problem *open_problem(const char *name, const settings *config, bool is_sandboxed,
+                             errmsg *error)
 {
     if (config->problem_folders.count == 0 || strchr(name, '/'))
-        return problem_open(name, error);
+        return fetch_problem_to_run(name, is_sandboxed, error);
     CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
     if (!problem_catalog_load(&config->problem_folders, &catalog, error))
         return NULL;
@@ -38,7 +40,8 @@ int local_open(local_judge *self, const char *problem_name)
 {
     errmsg error;
     if (!settings_load(self->config_path, device_check_name, &self->config, &error) ||
-        !(self->target = open_problem(problem_name, &self->config, &error)))
+        !(self->target =
+              open_problem(problem_name, &self->config, !self->asked.no_sandbox, &error)))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     self->asked.problem = problem_name;
     self->asked.limits = self->config.limits;

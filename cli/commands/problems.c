@@ -2,15 +2,16 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "problems/problem.h"
+#include "cli/remote/fetch.h"
 
 static int show_one(const char *name, bool as_json)
 {
     errmsg error;
-    CLEANUP(problem_free_at) problem *target = problem_open(name, &error);
-    if (!target)
+    AUTO_JSON cJSON *description = fetch_description(name);
+    CLEANUP(problem_free_at) problem *target = description ? NULL : fetch_problem(name, &error);
+    if (!description && !target)
         return cli_fail(EXIT_USAGE, "%s", error.text);
-    AUTO_JSON cJSON *description = problem_describe(target, true);
+    description = description ?: problem_describe(target, true);
     if (as_json)
         cli_print_json(description);
     else
@@ -82,6 +83,11 @@ int cli_problems(int argc, char **argv)
 {
     bool as_json = false;
     int first = cli_parse(argc, argv, (const cli_option[]){{"json", NULL, &as_json}, {0}}, 0, 1);
+    AUTO_JSON cJSON *served = first == argc ? fetch_description(NULL) : NULL;
+    if (served) {
+        print_list(served, as_json);
+        return 0;
+    }
     if (first == argc)
         return list_shipped(as_json);
     return problem_is_set(argv[first]) ? list_set(argv[first], as_json)

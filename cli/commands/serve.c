@@ -112,6 +112,7 @@ static webapi_config routes_of(const server *self)
     const settings *config = &self->config;
     return (webapi_config){
         .db = self->db,
+        .data_folder = self->folder,
         .catalog = &self->catalog,
         .judge = {self->jobs, plan, current_board, are_pooled, share_result, recalibrate,
                   apply_recalibration, reload, wake, abandon, set_in_service, verdicts, devices,

@@ -7,6 +7,7 @@
 
 #include "cli/output/table.h"
 #include "common/file.h"
+#include "problems/packed.h"
 
 enum { MAX_PARAMETERS = 24, OPTION_WIDTH = 13 };
 
@@ -173,6 +174,26 @@ static bool open_upload(call *self, const char *path, client *server)
     return S_ISREG(status.st_mode) || client_refuse(server, "%s is not a file", path);
 }
 
+static bool pack_upload(call *self, const char *path, client *server)
+{
+    /* A folder comes before a shipped problem of the same name. */
+    AUTO_FREE char *own = text_format("%s%s", *path != '/' && file_exists(path) ? "./" : "", path);
+    errmsg why;
+    CLEANUP(problem_free_at) problem *target = problem_open(own, &why);
+    if (!target)
+        return client_refuse(server, "%s", why.text);
+    AUTO_JSON cJSON *packed = packed_whole(target, &why);
+    if (!packed)
+        return client_refuse(server,
+                             "%s, so it cannot be uploaded; copy it to the server, and list it "
+                             "under \"problems\" in the settings",
+                             why.text);
+    AUTO_FREE char *text = json_print(packed);
+    int fd = file_in_memory(text, strlen(text), &server->error);
+    self->upload_type = "application/json";
+    return fd >= 0 && (self->upload = memory_require(fdopen(fd, "rb")));
+}
+
 static bool add_parameter(call *self, const parameter *wanted, const char *text, client *server)
 {
     if (wanted->kind == AS_PATH) {
@@ -184,6 +205,8 @@ static bool add_parameter(call *self, const parameter *wanted, const char *text,
         self->upload_type = wanted->field;
         return open_upload(self, text, server);
     }
+    if (wanted->kind == AS_PROBLEM)
+        return pack_upload(self, text, server);
     if (wanted->kind == AS_OUTPUT) {
         self->output = text;
         return true;

@@ -14,6 +14,7 @@ typedef enum {
     AS_SWITCH,   /* true if given */
     AS_PATH,     /* fills the path's next "{}" */
     AS_UPLOAD,   /* a file, sent as the body; `field` is its type */
+    AS_PROBLEM,  /* a problem of this host, packed and sent as the body */
     AS_OUTPUT,   /* a new file for the answer */
 } parameter_kind;
 

@@ -139,6 +139,15 @@ const action actions[] = {
     {"admin invitations remove", "withdraw a code", DELETE("/invitations/{}"),
      TAKES(IN_PATH("ID"))},
 
+    {"admin problems", "list the server's problems, the secret ones too", GET("/problems"),
+     .list = "problems", .columns = "name title format version"},
+    {"admin problems add", "upload a problem from this host", POST("/problems", NULL),
+     TAKES({"PROBLEM", NULL, AS_PROBLEM, NULL},
+           {"--replace", "replace", AS_SWITCH, "take the place of the problem of its name"}),
+     .columns = "name title version replaced_version"},
+    {"admin problems remove", "remove an uploaded problem; its submissions stay",
+     DELETE("/problems/{}"), TAKES(IN_PATH("PROBLEM"))},
+
     {"admin contests", "list the contests", GET("/contests"),
      .list = "contests", .columns = "name title state starts_at freeze_at ends_at frozen secret"},
     {"admin contests add", "create a contest, with --start, --end and --problems",

@@ -21,6 +21,7 @@ bool client_open(client *self, const char *server)
 void client_close(client *self)
 {
     account_free(&self->who);
+    http_disconnect();
 }
 
 int client_fail(const client *self)

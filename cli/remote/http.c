@@ -148,6 +148,11 @@ bool http_send(http_peer peer, const http_request *request, http_reply *reply, e
     return how == CURLE_OK || FAIL(error, "%s", *why ? why : curl_easy_strerror(how));
 }
 
+void http_disconnect(void)
+{
+    curl_easy_cleanup(TAKE(handle));
+}
+
 void http_escape(buffer *url, const char *text)
 {
     static const char plain[] =

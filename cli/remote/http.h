@@ -41,6 +41,9 @@ typedef struct {
  * caller frees the reply either way. */
 bool http_send(http_peer peer, const http_request *request, http_reply *reply, errmsg *error);
 
+/* Closes the connection that is kept between exchanges. */
+void http_disconnect(void);
+
 static inline void http_reply_free(http_reply *reply)
 {
     buffer_free(&reply->body);

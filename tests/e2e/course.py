@@ -1,5 +1,6 @@
 """A server whose jobs are scripted, and the things that an organiser does with it."""
 
+import base64
 import datetime
 import itertools
 import json
@@ -7,6 +8,7 @@ import sys
 from pathlib import Path
 
 from server import RMSNORM, Server, wait_for
+from support import ROOT
 
 serial_numbers = itertools.count()
 
@@ -21,6 +23,15 @@ def scripted_device(folder, label="node", model="Stand-in CPU", **fields):
     program = str(Path(__file__).with_name("scripted_judge.py"))
     launcher = [sys.executable, "-ISB", program, str(folder), model]
     return {"name": "cpu", "label": label, "launcher": launcher, **fields}
+
+
+def packed(name, **fields):
+    """A small problem in PyTorch, as it is uploaded."""
+    folder = ROOT / "tests/reference/add"
+    reference = base64.b64encode((folder / "reference.py").read_bytes()).decode()
+    problem = json.loads((folder / "problem.json").read_text()) | {"name": name}
+    empty = {"statement": "", "translations": {}, "starters": {}, "imports": {}}
+    return {"format": 1, "problem": problem, "code": {"reference.py": reference}} | empty | fields
 
 
 def moment(seconds=0):

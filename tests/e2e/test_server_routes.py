@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jsonschema_rs
 import pytest
-from course import Course, just_after, moment, scripted
+from course import Course, just_after, moment, packed, scripted
 from server import MULTIPART, RMSNORM, submission_form
 
 PROFILE = {"profile": {"file_name": "perf.data", "raw_base64": "AAEC"}}
@@ -65,6 +65,11 @@ def prepare(course, operation, submission):
         course.organise("PUT", "/contests/lab/extensions/owner", ends_at=moment(7200))
         return "owner"
 
+    def new_problem():
+        return course.send("POST", "/problems", course.admin, **packed(f"p{fresh}")).json(201)[
+            "name"
+        ]
+
     fresh = os.urandom(4).hex()
     times = {"starts_at": moment(), "ends_at": moment(60)}
     operands = {
@@ -74,6 +79,7 @@ def prepare(course, operation, submission):
         "cancel_submission": lambda: {
             "id": course.submit(course.token("owner"), scripted({"gate": "never"}), problem="moe")
         },
+        "remove_problem": lambda: {"problem": new_problem()},
         "remove_contest": lambda: {"contest": course.add_contest(fresh)["name"]},
         "remove_member": lambda: {"user": course.enrol("cs", fresh)["user"]},
         "export_sources": lambda: {"query": "?contest=lab"},
@@ -83,6 +89,7 @@ def prepare(course, operation, submission):
     }
     bodies = {
         "change_device": lambda: {"in_service": True},
+        "add_problem": lambda: packed(f"p{fresh}"),
         "add_user": lambda: {"name": fresh},
         "import_roster": lambda: f"name\n{fresh}\n".encode(),
         "add_submission": lambda: submission_form(scripted("compile_error")),
@@ -99,7 +106,7 @@ def prepare(course, operation, submission):
 # Said here a second time, so that opening a route takes two edits. Any other is for organisers.
 OPEN = """begin_sign_in show_health show_openapi list_devices list_problems show_problem
     show_board show_history list_boards list_leaders list_contests show_contest show_standings"""
-FOR_USERS = "show_me change_me list_submissions add_submission"
+FOR_USERS = "show_me change_me fetch_problem list_submissions add_submission"
 FOR_OWNERS = """show_user list_tokens add_token revoke_token show_submission cancel_submission
     follow_submission show_file show_profile"""
 FOR_STAFF = """find_similar list_classes list_members export_grades list_extensions set_extension

@@ -54,6 +54,7 @@ typedef struct {
 /* What it points to must outlive the server. */
 typedef struct {
     store *db;
+    const char *data_folder;
     const problem_catalog *catalog;
     webapi_judge judge;
     size_t max_files;

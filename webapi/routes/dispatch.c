@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "config.h"
+#include "problems/packed.h"
 #include "store/backup.h"
 #include "webapi/http/cache.h"
 #include "webapi/http/pages.h"
@@ -138,7 +139,9 @@ static void admit_body(exchange *call)
         "application/json application/x-www-form-urlencoded text/plain";
     route_kind kind = call->route->kind;
     errmsg error;
-    call->max_body_bytes = kind == IS_SHEET ? SHEET_BYTES : SMALL_BODY_BYTES;
+    call->max_body_bytes = kind == IS_SHEET     ? SHEET_BYTES
+                           : kind == IS_PROBLEM ? PACKED_MAX_BYTES
+                                                : SMALL_BODY_BYTES;
     if (kind == IS_JSON && *type && !text_among(type, json_types)) {
         reply_error(call, 415, "the body must be application/json, not %s", type);
     } else if (kind == IS_SOURCES) {
@@ -146,7 +149,7 @@ static void admit_body(exchange *call)
             call->config->max_source_bytes + call->config->max_files * FRAMING_BYTES_PER_FILE;
         if (!is_form)
             reply_error(call, 415, "the body must be multipart/form-data, as curl -F sends it");
-    } else if ((kind == IS_SHEET || kind == IS_DATABASE) && is_form) {
+    } else if ((kind == IS_SHEET || kind == IS_PROBLEM || kind == IS_DATABASE) && is_form) {
         reply_error(call, 415, "the body must be the file itself, as curl --data-binary sends it");
     } else if (kind == IS_DATABASE) {
         call->max_body_bytes = (size_t)1 << 40;

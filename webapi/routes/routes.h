@@ -21,6 +21,7 @@ typedef enum {
     IS_JSON,    /* this and the rest name what the body is */
     IS_SOURCES,
     IS_SHEET,
+    IS_PROBLEM,
     IS_DATABASE,
 } route_kind;
 
@@ -45,7 +46,10 @@ struct route {
     X(GET,    API_ROOT "/devices",                              list_devices,      ANYONE,    PLAIN) \
     X(PATCH,  API_ROOT "/devices/{device}",                     change_device,     ORGANISER, JSON) \
     X(GET,    API_ROOT "/problems",                             list_problems,     ANYONE,    PLAIN) \
+    X(POST,   API_ROOT "/problems",                             add_problem,       ORGANISER, PROBLEM) \
     X(GET,    API_ROOT "/problems/{problem}",                   show_problem,      ANYONE,    PLAIN) \
+    X(DELETE, API_ROOT "/problems/{problem}",                   remove_problem,    ORGANISER, PLAIN) \
+    X(GET,    API_ROOT "/problems/{problem}/files",             fetch_problem,     USER,      PLAIN) \
     X(GET,    API_ROOT "/problems/{problem}/leaderboard",       show_board,        ANYONE,    RANKING) \
     X(GET,    API_ROOT "/problems/{problem}/history",           show_history,      ANYONE,    RANKING) \
     X(GET,    API_ROOT "/problems/{problem}/boards",            list_boards,       ANYONE,    PLAIN) \
