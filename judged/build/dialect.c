@@ -100,13 +100,37 @@ const char *dialect_of(const source_list *sources)
     return any_statement(sources, imports_triton) ? "triton" : "pytorch";
 }
 
+static bool passes_cuda_sources(char *statement)
+{
+    const char *at = strstr(statement, "cuda_sources");
+    if (!at)
+        return false;
+    at += strlen("cuda_sources");
+    at += strspn(at, " \t=");
+    return !text_starts_with(at, "None") && !text_starts_with(at, "[]");
+}
+
+/* A comment at the start of a line may tell of a kernel that is not there. */
+static bool has_kernel(const source_file *file)
+{
+    for (const char *line = file->bytes; *line;) {
+        line += strspn(line, " \t\r\n");
+        size_t length = strcspn(line, "\r\n");
+        bool is_comment = *line == '#' && !isalpha((unsigned char)line[1]);
+        if (!is_comment && memmem(line, length, "__global__", strlen("__global__")))
+            return true;
+        line += length;
+    }
+    return false;
+}
+
 bool dialect_holds_cuda(const source_list *sources)
 {
     for (size_t i = 0; i < sources->count; i++) {
-        if (strstr(sources->files[i].bytes, "__global__"))
+        if (has_kernel(&sources->files[i]))
             return true;
     }
-    return false;
+    return any_statement(sources, passes_cuda_sources);
 }
 
 bool dialect_targets_c(const source_list *sources)

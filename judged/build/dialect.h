@@ -9,7 +9,7 @@
 /* "tilelang" if some .py file imports that, else "triton" likewise, else "pytorch". */
 const char *dialect_of(const source_list *sources);
 
-/* Whether some file has a CUDA kernel, if only in a string. */
+/* Whether some file has a CUDA kernel, if only in a string, or gives load_inline cuda_sources. */
 bool dialect_holds_cuda(const source_list *sources);
 
 /* Whether some .py file names TileLang's C target, as in target="c". */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/file.h"
+#include "judged/build/dialect.h"
 #include "judged/build/interpreter.h"
 #include "judged/device/cuda.h"
 
@@ -54,6 +55,8 @@ static void write_order(const recipe_order *order, program *built)
     AUTO_JSON cJSON *object = cJSON_CreateObject();
     json_add_text(object, "language", library_for(order));
     json_add_text(object, "device", order->host->kind->name);
+    if (order->arch)
+        json_add_text(object, "arch", order->arch);
     json_add_text(object, "rules",
                   order->trusted           ? "none"
                   : python->has_open_rules ? "open"
@@ -88,12 +91,14 @@ static void add_sources(const source_list *sources, program *built)
     }
 }
 
-/* TileLang starts nvcc, on NVIDIA's cards and where it compiles as if for one. */
+/* TileLang and load_inline start nvcc, on NVIDIA's cards and where they compile as if for one. */
 static bool add_nvcc(const recipe_order *order, sandbox_view *view, errmsg *error)
 {
     if (!cuda_toolkit() && !order->host->card) {
-        text_list_add(order->notes, "nvcc is not installed, so a kernel for a card was lowered to "
-                                    "CUDA for sm_90, but not compiled");
+        text_list_add(order->notes, "nvcc is not installed, so %s",
+                      text_equal(order->language->name, "tilelang")
+                          ? "a kernel for a card was lowered to CUDA for sm_90, but not compiled"
+                          : "only GCC has checked the CUDA source");
         return true;
     }
     CLEANUP(toolchain_free) toolchain tools;
@@ -129,9 +134,12 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
     /* Triton asks it where the driver is. Ubuntu's is a script beside ldconfig.real. */
     if (order->host->card)
         file_match("/sbin", "ldconfig*", &built->view.paths);
-    if (text_equal(library, "tilelang") && text_among("nvcc", kind->targets) &&
+    bool holds_cuda = order->sources && dialect_holds_cuda(order->sources);
+    if ((holds_cuda || text_equal(library, "tilelang")) && text_among("nvcc", kind->targets) &&
         !add_nvcc(order, &built->view, &result->message))
         return false;
+    if (holds_cuda && order->arch)
+        text_list_add(&built->view.paths, "%s/emu", file_home());
     set_environment(order, &built->view.environment);
     text_list_add(&built->command, "-B");
     text_list_add(&built->command, "%s/python%s", file_home(),
@@ -139,6 +147,6 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
     text_list_add(&built->command, ORDER_FILE);
     write_order(order, built);
     add_sources(order->sources, built);
-    built->compiles_late = order->sources && !is_interpreted;
+    built->compiles_late = order->sources && (holds_cuda || !is_interpreted);
     return true;
 }

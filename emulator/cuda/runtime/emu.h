@@ -24,4 +24,7 @@ void emu_tensor_free(void *start);
 void emu_call_begin(const void *entry, uint64_t seed);
 const char *emu_call_end(void);
 
+/* How many kernels have been launched so far. */
+uint64_t emu_launch_count(void);
+
 #pragma GCC visibility pop
