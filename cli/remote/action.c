@@ -45,8 +45,9 @@ static arguments read_arguments(const action *self, int argc, char **argv)
         if (!is_option(each))
             continue;
         text_list_add(&names, "%.*s", (int)strcspn(each->synopsis + 2, " "), each->synopsis + 2);
-        *next++ = (cli_option){names.items[names.count - 1],
-                               each->kind == AS_SWITCH ? NULL : &given.values[i], &switches[i]};
+        const char *name = names.items[names.count - 1];
+        *next++ = each->kind == AS_SWITCH ? (cli_option){name, NULL, &switches[i]}
+                                          : (cli_option){name, &given.values[i], NULL};
     }
     if (self->list)
         *next++ = (cli_option){"limit", &given.limit, NULL};
