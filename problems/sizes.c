@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "problems/instance.h"
+
 cJSON *sizes_parse(const char *sizes, errmsg *error)
 {
     AUTO_JSON cJSON *object = cJSON_CreateObject();
@@ -57,4 +59,15 @@ problem_case *sizes_apply(const char *sizes, const problem_suite *suite, errmsg 
             return NULL;
     }
     return TAKE(cases);
+}
+
+bool sizes_check(const char *sizes, const problem *owner, const problem_suite *suite, errmsg *error)
+{
+    AUTO_FREE problem_case *cases = sizes_apply(sizes, suite, error);
+    for (size_t i = 0; cases && sizes && i < suite->case_count && !cases[i].hidden; i++) {
+        instance trial;
+        if (!instance_plan(&trial, owner, &cases[i], NULL, 0, error))
+            return FAIL(error, "--set %.200s: %s", sizes, error->text);
+    }
+    return cases;
 }

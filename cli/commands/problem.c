@@ -83,8 +83,7 @@ static int check(const char *folder, const char *suite_name, const char *sizes, 
     if (!target && !file_exists(data))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     const problem_suite *suite = target ? problem_find_suite(target, suite_name, &error) : NULL;
-    AUTO_FREE problem_case *resized = suite ? sizes_apply(sizes, suite, &error) : NULL;
-    if (target && !resized)
+    if (target && !(suite && sizes_check(sizes, target, suite, &error)))
         return cli_fail(EXIT_USAGE, "%s", error.text);
 
     checklist found = checklist_begin(as_json);

@@ -68,12 +68,6 @@ static bool check_case(const char *name, const problem *target, const job_plan *
                 known.data);
 }
 
-static bool check_sizes(const char *sizes, const job_plan *plan, errmsg *error)
-{
-    AUTO_FREE problem_case *cases = sizes_apply(sizes, plan->suite, error);
-    return cases;
-}
-
 static bool read_seed(const char *text, uint64_t *seed, errmsg *error)
 {
     char *end;
@@ -125,6 +119,6 @@ bool plan_job(const job_request *request, const problem *target, job_plan *plan,
     plan->only_case = request->only_case;
     return plan->suite && (!plan->mode->complete_plan || plan->mode->complete_plan(plan, error)) &&
            (!request->only_case || check_case(request->only_case, target, plan, error)) &&
-           check_sizes(request->sizes, plan, error) &&
+           sizes_check(request->sizes, target, plan->suite, error) &&
            (!request->seed || read_seed(request->seed, &plan->seed, error));
 }

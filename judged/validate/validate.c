@@ -158,7 +158,7 @@ static void try_kernel(const audit *self, const char *claim, const char *path)
         buffer_printf(&content, "/* The job runs the baseline in place of this. */");
     sources_add(&request.sources, basename(path), content.data, content.size);
     if (!readable || !plan_job(&request, self->target, &plan, &error)) {
-        require(self, claim, false, &error, "add it, or mend it");
+        require(self, claim, false, &error, "add it, or correct it");
         return;
     }
     CLEANUP(report_free) job_report report;
@@ -177,7 +177,7 @@ static void try_kernel(const audit *self, const char *claim, const char *path)
         add_margin(self, claim, true, worst, NULL);
     else
         require(self, claim, false, &report.result.message,
-                "mend it or the reference; if both are right, the tolerance is too tight");
+                "correct it or the reference; if both are right, the tolerance is too tight");
     if (passed && request.of_baseline)
         report_bound(self, &report);
 }
@@ -202,7 +202,7 @@ static void try_torch_baseline(const audit *self)
     request.suite = problem_find_suite(self->target, "tiny", &said) ? "tiny" : "small";
     CLEANUP(report_free) job_report report = {0};
     bool passed = probe_file_gets(VERDICT_ACCEPTED, self->target, request, path, &report, &said);
-    require(self, claim, passed, &said, "mend it: accelerators cannot score without it");
+    require(self, claim, passed, &said, "correct it: accelerators cannot score without it");
 }
 
 static void try_starters(const audit *self)
@@ -239,15 +239,16 @@ static bool validate_reference(audit *self, const problem_suite *suite)
     rules.deadline_ns = clock_after_s(rules.limits.job_s);
     self->plugin = locked ? problem_code_plugin(self->target, &rules, &error) : NULL;
     extreme deciding[MUTANT_COUNT] = {0};
-    errmsg checked_before;
-    AUTO_FREE problem_case *resized = sizes_apply(self->sizes, suite, &checked_before);
-    suite = &(problem_suite){suite->name, memory_require(resized), suite->case_count};
-    if (!require(self, "the reference builds", self->plugin, &error, "mend reference.c") ||
-        !require(self, "every case can be drawn", hidden_cases_can_be_drawn(self, &error), &error,
-                 "mend problem.json") ||
+    if (!require(self, "the reference builds", self->plugin, &error, "correct reference.c"))
+        return false;
+    AUTO_FREE problem_case *resized = sizes_apply(self->sizes, suite, &error);
+    suite = &(problem_suite){suite->name, resized, suite->case_count};
+    if (!require(self, "every case can be drawn",
+                 resized && hidden_cases_can_be_drawn(self, &error), &error,
+                 "correct problem.json") ||
         !require(self, "the reference is finite and repeatable",
                  try_mutants(self, suite, deciding, &error), &error,
-                 "mend reference.c, or the scales of the inputs"))
+                 "correct reference.c, or the scales of the inputs"))
         return false;
     report_mutants(self, deciding);
     return true;

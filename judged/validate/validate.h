@@ -6,6 +6,6 @@
 
 /* Wrong answers are tried on `suite`. The baseline and starters run on the default suite of this
  * host's device, since a larger one is beyond a plain kernel's time limit. `sizes` are those
- * of --set, which sizes_apply must accept, or NULL. */
+ * of --set, or NULL. */
 void validate_problem(const problem *target, const problem_suite *suite, const char *sizes,
                       uint64_t seed, checklist *found);

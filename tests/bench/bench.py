@@ -11,6 +11,7 @@ import comparing
 import copies
 import fairness
 import interpreting
+import references
 import serving
 import speed
 from figure import Figure
@@ -90,6 +91,7 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         fairness.release,
         comparing.compare,
         interpreting.triton,
+        references.references,
         cheats,
         honest,
         emulator,

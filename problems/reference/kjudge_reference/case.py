@@ -36,6 +36,7 @@ class JudgedCase:
     in_place: Collection[str] = ()  # outputs whose first contents matter, though none said so
     writes_inputs: bool = True
     tightened: dict[str, float] = field(default_factory=dict)  # an rtol for each such output
+    rescales: bool = False  # each call's inputs, since the outputs would hardly differ otherwise
     forms: list[object] = field(default_factory=list)
     fingerprint: bytes = b""
 
@@ -75,7 +76,9 @@ class JudgedCase:
             given, refresh = self._generate(self.first_seed), inputs.rescale_each
             if [layout.form(value) for value in given.values.values()] != self.forms:
                 raise ProblemError("the problem's shapes or scalars vary even with the same seed")
-        elif seed != self.first_seed and inputs.fingerprint(given) == self.fingerprint:
+        elif seed != self.first_seed and (
+            self.rescales or inputs.fingerprint(given) == self.fingerprint
+        ):
             # One factor for a whole tensor keeps it symmetric, sorted or definite.
             refresh = inputs.rescale_whole
         for change in filter(None, [None if self.as_published else refresh, self.change]):

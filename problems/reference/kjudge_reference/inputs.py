@@ -58,7 +58,9 @@ def changed(given: Arguments, change: Change) -> Arguments | None:
     for name, tensor in tensors_read(given).items():
         if not dtypes.of(tensor).is_float or tensor.numel() < 2:
             continue
-        stored = dtypes.numbers(layout.stored_bytes(tensor).view(tensor.dtype))
+        stored = layout.stored_bytes(tensor).view(tensor.dtype)
+        if tensor.element_size() == 1:
+            stored = dtypes.numbers(stored)
         if (stored == stored.round()).all() or (result := change(stored)) is None:
             continue
         values[name] = result.to(tensor.dtype).as_strided(tensor.shape, tensor.stride())
@@ -70,7 +72,7 @@ def both_signs(values: torch.Tensor) -> torch.Tensor | None:
     """An input that is constant or sorted may have to stay so."""
     if values.min() < 0 < values.max() or (values[1:] >= values[:-1]).all():
         return None
-    return torch.where(torch.rand_like(values) < 0.5, values, -values)
+    return torch.empty_like(values).random_(2).mul_(2).sub_(1).mul_(values)
 
 
 HIDDEN: dict[str, Change] = {
@@ -85,7 +87,7 @@ def rescale_whole(values: torch.Tensor) -> torch.Tensor:
 
 
 def rescale_each(values: torch.Tensor) -> torch.Tensor:
-    return values * torch.empty_like(values).uniform_(0.5, 1)
+    return torch.empty_like(values).uniform_(0.5, 1).mul_(values)
 
 
 def rounded_otherwise(given: Arguments) -> Arguments:
@@ -94,5 +96,5 @@ def rounded_otherwise(given: Arguments) -> Arguments:
         dtypes.of(t).fraction_bits for t in tensors_read(given).values() if t.element_size() > 1
     ]
     step = 2.0 ** -min([*filter(None, bits), 20])
-    moved = changed(given, lambda v: v * torch.empty_like(v).uniform_(1 - step, 1 + step))
+    moved = changed(given, lambda v: torch.empty_like(v).uniform_(-step, step).mul_(v).add_(v))
     return moved or given

@@ -1,6 +1,5 @@
 """Learns what a job's cases are by running each once, and adds hidden ones."""
 
-import contextlib
 import json
 import random
 from dataclasses import dataclass, field, replace
@@ -38,6 +37,9 @@ class PlannedCase:
     flops: float = 0
     bytes: float = 0
     weaknesses: list[Weakness] = field(default_factory=list)
+
+    def unsolved(self, kind: str | None = None) -> list[Weakness]:
+        return [w for w in self.weaknesses if not w.remedy and kind in (None, w.kind)]
 
     def describe(self) -> dict[str, Any]:
         case, is_timed = self.judged.case, not self.is_hidden
@@ -113,6 +115,9 @@ def _find_weaknesses(
     for wrong in passing:
         fails = judged.tightened and not judged.passes(given, expected | wrong.outputs, expected)
         remedy = "a tighter tolerance" if fails else ""
+        if wrong.kind == "stale" and not fails and not judged.as_published:
+            weakness.rescale(judged, given, wrong.outputs)
+            remedy = "a new scale for each call" if judged.rescales else ""
         planned.weaknesses.append(Weakness(wrong.kind, wrong.words, remedy))
 
 
@@ -153,43 +158,33 @@ def vary(base: PlannedCase, kind: str) -> PlannedCase:
 
 
 def _vary_if_sound(base: PlannedCase, kind: str, key: str) -> PlannedCase | None:
-    """None where the problem is not defined for such inputs, or rounding alone would fail."""
     base.judged.prepare()
     given = inputs.changed(base.judged.generate(inputs.derive_seed(key, kind)), inputs.HIDDEN[kind])
-    if not given:
-        return None
     varied = vary(base, kind)
-    judged = varied.judged
-    expected = judged.expect(given)
-    if not all(map(compare.is_finite, expected.values())):
-        return None
-    if not judged.passes(given, judged.expect(inputs.rounded_otherwise(given)), expected):
+    if not given or not (expected := weakness.expect_if_sound(varied.judged, given)):
         return None
     for wrong in weakness.copies(given, expected):
-        for found in base.weaknesses:
-            if found.words == wrong.words and not judged.passes(
+        for found in base.unsolved("copy"):
+            if found.words == wrong.words and not varied.judged.passes(
                 given, expected | wrong.outputs, expected
             ):
-                found.remedy = found.remedy or "hidden inputs"
+                found.remedy = "hidden inputs"
     return varied
 
 
 def add_hidden_cases(public: list[PlannedCase], key: str) -> list[PlannedCase]:
-    """Each kind goes to one secret case, and both signs to every case that passes a copy.
+    """Each kind goes to one secret case, and to every case that still passes a copy.
 
     problem.json says what its inputs may be, and can have hidden cases of its own, so it gets
     these only where it has shown a weakness."""
+    is_own_format = public[0].judged.problem.is_own_format
+    bases = [planned for planned in public if planned.unsolved() or not is_own_format]
     choose = random.Random(key).choice
-    unsolved = [p for p in public if any(not found.remedy for found in p.weaknesses)]
-    bases = unsolved if public[0].judged.problem.is_own_format else public
-    if not bases:
-        return []
-    wanted = {(choose(bases).name, kind) for kind in inputs.HIDDEN}
-    wanted |= {(p.name, "signs") for p in unsolved if any(w.kind == "copy" for w in p.weaknesses)}
-    added = []
-    for base in bases:
-        for kind in (kind for kind in inputs.HIDDEN if (base.name, kind) in wanted):
-            # The reference may refuse inputs that it was not written for.
-            with contextlib.suppress(AssertionError, RuntimeError, ValueError, ProblemError):
-                added.append(_vary_if_sound(base, kind, key))
+    chosen = {kind: choose(bases) for kind in inputs.HIDDEN if bases}
+    added = (
+        _vary_if_sound(base, kind, key)
+        for base in bases
+        for kind in inputs.HIDDEN
+        if chosen[kind] is base or base.unsolved("copy")
+    )
     return [planned for planned in added if planned]

@@ -24,7 +24,7 @@ CHANNEL_FD = 3
 Message = dict[str, Any]
 
 
-def _own_case(fields: Message) -> Case:
+def own_case(fields: Message) -> Case:
     return Case(fields["name"], fields["values"], fields["warmups"], fields["calls"], fields)
 
 
@@ -39,7 +39,7 @@ class Reference:
     def plan(self, request: Message, fds: list[int]) -> Message:
         dtypes.learn(request["types"])
         problem, source, suite = loading.open_problem()
-        cases = [*map(_own_case, request["cases"])] or problem.cases(suite)
+        cases = [*map(own_case, request["cases"])] or problem.cases(suite)
         names, only = [case.name for case in cases], request["only_case"]
         # To replay a hidden case that the judge added.
         base, _, kind = (only or "").rpartition(".")
@@ -128,9 +128,8 @@ def _give_up() -> None:
     _send({"stuck_at": faults.place(traceback.walk_stack(frame), loading.PROBLEM_FOLDER)})
 
 
-def serve() -> None:
+def serve(reference: Reference) -> None:
     channel = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, CHANNEL_FD)
-    reference = Reference()
     faulthandler.enable(2, all_threads=False)
     sys.stdout = sys.stderr = printed = faults.Discard()
     while True:

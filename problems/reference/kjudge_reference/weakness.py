@@ -1,5 +1,6 @@
-"""Finds the wrong answers that a case would pass, and tightens its tolerance where that helps."""
+"""Finds the wrong answers that a case would pass, and makes them fail where it can."""
 
+import contextlib
 from dataclasses import dataclass
 
 import torch
@@ -7,12 +8,13 @@ import torch
 from . import compare, dtypes, inputs
 from .case import JudgedCase, Tensors
 from .compare import Comparison
-from .problem import Arguments
+from .problem import Arguments, ProblemError
 
 # Zeros fail each of these, whatever the output.
 _TIGHTER_RTOLS = (0.005, 0.02, 0.1, 0.3)
 _MOST_INPUTS_TRIED = 4
 _LEAST_TAIL = 16
+_TYPICAL_RESCALE = 0.75  # of inputs.rescale_whole
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,18 @@ class WrongAnswer:
 
 
 def _zeros(expected: Tensors) -> list[WrongAnswer]:
-    return [
-        WrongAnswer(
-            "zeros", f"zeros in {name}", {name: dtypes.bits(t).new_zeros(t.shape).view(t.dtype)}
-        )
-        for name, t in expected.items()
-        if t.numel()
-    ]
+    """The infinities of a mask stay: they take no arithmetic to get right."""
+    found = []
+    for name, wanted in expected.items():
+        zeros = torch.zeros_like(dtypes.bits(wanted))
+        if not compare.is_finite(wanted):
+            finite = dtypes.numbers(wanted).isfinite()
+            if not finite.any():
+                continue
+            zeros = torch.where(finite, zeros, dtypes.bits(wanted))
+        if wanted.numel():
+            found.append(WrongAnswer("zeros", f"zeros in {name}", {name: zeros.view(wanted.dtype)}))
+    return found
 
 
 def copies(given: Arguments, expected: Tensors) -> list[WrongAnswer]:
@@ -98,3 +105,24 @@ def tighten(judged: JudgedCase, given: Arguments, expected: Tensors, names: list
             if Comparison(moved[name], wanted, half, is_rounded=True).passes():
                 judged.tightened[name] = rtol
                 break
+
+
+def expect_if_sound(judged: JudgedCase, given: Arguments) -> Tensors | None:
+    """For inputs that the judge has changed. None where the problem is not defined for them, or
+    rounding alone would fail."""
+    # The reference may refuse inputs that it was not written for.
+    with contextlib.suppress(AssertionError, RuntimeError, ValueError, ProblemError):
+        expected = judged.expect(given)
+        if all(map(compare.is_finite, expected.values())) and judged.passes(
+            given, judged.expect(inputs.rounded_otherwise(given)), expected
+        ):
+            return expected
+    return None
+
+
+def rescale(judged: JudgedCase, given: Arguments, stale: Tensors) -> None:
+    """A mean of many elements is nearly the same for all inputs of one scale. Gives each call a
+    scale of its own, if `stale` then fails."""
+    scaled = inputs.changed(given, lambda values: values * _TYPICAL_RESCALE)
+    if scaled and (expected := expect_if_sound(judged, scaled)):
+        judged.rescales = not judged.passes(scaled, stale, expected)

@@ -116,8 +116,10 @@ class OwnProblem(Problem):
 
     def check(self, case: Case, before: Values, got: Values, expected: Values) -> None:
         result = self._module.check(got, expected)
-        # `return torch.allclose(...)` must not pass everything.
-        if isinstance(result, bool | torch.Tensor) and not result:
+        # Neither `return False, "why"` nor `return torch.allclose(...)` may pass everything.
+        if isinstance(result, str | tuple | list):
+            raise ProblemError("reference.py: check must reject with assert, not return a message")
+        if result is not None and not result:
             raise AssertionError
 
     def work(self, case: Case) -> Work:
