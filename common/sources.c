@@ -15,6 +15,21 @@ void sources_add(source_list *list, const char *name, const void *bytes, size_t 
     list->files[list->count++] = (source_file){text_copy(name), content.data, size};
 }
 
+void sources_drop_common_folder(source_list *list)
+{
+    size_t length = list->count ? strlen(list->files[0].name) : 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const char *first = list->files[0].name;
+        while (length &&
+               (first[length - 1] != '/' || strncmp(first, list->files[i].name, length) != 0))
+            length--;
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        char *name = list->files[i].name;
+        memmove(name, name + length, strlen(name + length) + 1);
+    }
+}
+
 static bool check_name(const char *name, errmsg *error)
 {
     if (strlen(name) > SOURCES_MAX_NAME_BYTES)

@@ -5,7 +5,7 @@
 
 #include "common/errmsg.h"
 
-enum { SOURCES_MAX_NAME_BYTES = 255 };
+enum { SOURCES_MAX_NAME_BYTES = 255, SOURCES_MAX_FILES = 512 /* that settings can allow */ };
 
 typedef struct {
     char *name;  /* a relative path */
@@ -21,6 +21,9 @@ typedef struct {
 
 /* Copies both, and drops a leading "./" from the name. Checks nothing. */
 void sources_add(source_list *list, const char *name, const void *bytes, size_t size);
+
+/* Makes the names relative to the deepest folder that holds all the files. */
+void sources_drop_common_folder(source_list *list);
 
 /* Refuses too many files or bytes; no file, or only empty ones; a file that is not text; a name
  * that is absolute, leaves the folder, could be read as a compiler's option or clashes. */

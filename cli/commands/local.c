@@ -60,7 +60,8 @@ int local_plan(const local_judge *self, char *const *paths, int count, job_reque
     errmsg error;
     *request = self->asked;
     *plan = (job_plan){0};
-    if (gather_sources(paths, count, &request->limits, &request->sources, &error) &&
+    if (gather_sources(paths, count, &request->limits, request->language, &request->sources,
+                       &error) &&
         plan_with_settings(request, self->target, &self->config, plan, &error))
         return 0;
     return cli_fail(plan->lacks_device ? EXIT_JUDGE_FAILED : EXIT_USAGE, "%s", error.text);

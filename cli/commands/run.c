@@ -67,7 +67,8 @@ static int judge_and_print(const run_order *order)
 /* Only a mistake in the command itself ends it, or a stdout that takes no more. */
 static int judge_on_each_save(const run_order *order)
 {
-    watch files = watch_start(order->paths, order->path_count, &order->judge.asked.limits);
+    watch files = watch_start(order->paths, order->path_count, &order->judge.asked.limits,
+                              order->judge.asked.language);
     if (judge_and_print(order) == EXIT_USAGE)
         return EXIT_USAGE;
     while (fflush(stdout) == 0) {

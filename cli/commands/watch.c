@@ -14,7 +14,7 @@ static watch_state look(const watch *self)
     CLEANUP(sources_free) source_list sources = {0};
     CLEANUP(buffer_free) buffer seen = {0};
     errmsg error = {""};
-    gather_sources(self->paths, self->count, self->limits, &sources, &error);
+    gather_sources(self->paths, self->count, self->limits, self->language, &sources, &error);
     buffer_printf(&seen, "%s\n", error.text);
     for (size_t i = 0; i < sources.count; i++) {
         buffer_printf(&seen, "%s %zu\n", sources.files[i].name, sources.files[i].size);
@@ -38,9 +38,9 @@ static bool same(const watch_state *a, const watch_state *b)
     return memcmp(a->digest, b->digest, sizeof a->digest) == 0;
 }
 
-watch watch_start(char *const *paths, int count, const job_limits *limits)
+watch watch_start(char *const *paths, int count, const job_limits *limits, const char *language)
 {
-    watch self = {.paths = paths, .count = count, .limits = limits};
+    watch self = {.paths = paths, .count = count, .limits = limits, .language = language};
     self.last = look(&self);
     return self;
 }

@@ -10,15 +10,16 @@ typedef struct {
     uint8_t digest[16];
 } watch_state;
 
-/* Borrows the paths and the limits. */
+/* Borrows its arguments. */
 typedef struct {
     char *const *paths;
     int count;
     const job_limits *limits;
+    const char *language;
     watch_state last;
 } watch;
 
-watch watch_start(char *const *paths, int count, const job_limits *limits);
+watch watch_start(char *const *paths, int count, const job_limits *limits, const char *language);
 
 /* Returns once they differ from the last time, and have stopped changing. */
 void watch_wait(watch *self);

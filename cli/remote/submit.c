@@ -120,8 +120,8 @@ int cli_submit(int argc, char **argv)
     request.problem = argv[first];
     AUTO_CLIENT client server;
     if (!client_open(&server, NULL) || !set_patience(&server, patience) ||
-        !gather_sources(argv + first + 1, argc - first - 1, &widest_limits, &request.sources,
-                        &server.error) ||
+        !gather_sources(argv + first + 1, argc - first - 1, &widest_limits, request.language,
+                        &request.sources, &server.error) ||
         !warn_of_lateness(&server, &request))
         return client_fail(&server);
     AUTO_JSON cJSON *receipt = send_submission(&server, &request);

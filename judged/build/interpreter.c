@@ -74,6 +74,7 @@ bool interpreter_prepare(const char *chosen, const char *packages, program *buil
     if (!facts || !check(facts, packages, error))
         return false;
     built->view.root = ROOT_COMPILER;
+    text_list_add_words(&built->packages, json_get_text(facts, "packages"));
     add_strings(json_get(facts, "paths"), &built->view.paths);
     add_strings(json_get(facts, "environment"), &built->view.environment);
     const char *library_path = json_get_text(facts, "library_path");

@@ -62,5 +62,6 @@ void program_free(program *self)
     sources_free(&self->files);
     text_list_free(&self->command);
     text_list_free(&self->wrapper);
+    text_list_free(&self->packages);
     sandbox_view_free(&self->view);
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "common/file.h"
+#include "judged/build/dialect.h"
 #include "judged/build/emu_gap.h"
 #include "judged/device/cuda.h"
 #include "judged/device/device.h"
@@ -132,6 +133,7 @@ static bool explain_failure(const attempt *own, const char *compiler, bool has_v
 
 static bool add_runner(const char *compiler, bool has_vouched, program *built, errmsg *error)
 {
+    built->is_emulated = true;
     text_list_add_words(&built->command, "./runner");
     text_list_add(&built->command, "%s%s", compiler,
                   has_vouched ? " accepts the source"
@@ -173,4 +175,48 @@ bool recipe_emu(const recipe_order *order, program *built, outcome *result)
         return explain_failure(&own, card->compiler, has_vouched, order, result);
     sources_add(&built->files, RUNNER_KERNEL_FILE, own.library.data, own.library.size);
     return add_runner(card->compiler, has_vouched, built, &result->message);
+}
+
+static bool has_package(const program *built, const char *name)
+{
+    for (size_t i = 0; i < built->packages.count; i++) {
+        if (text_equal(built->packages.items[i], name))
+            return true;
+    }
+    return false;
+}
+
+/* The same choices as in emulator/python/kjudge_emu/triton_compilers.py and tilelang_compilers.py.
+ */
+bool recipe_emu_python(const recipe_order *order, program *built, errmsg *error)
+{
+    if (order->trusted)
+        return true;
+    bool is_triton = text_equal(order->language->name, "triton");
+    bool is_tilelang = text_equal(order->language->name, "tilelang");
+    built->is_emulated = is_triton || is_tilelang || dialect_holds_cuda(order->sources);
+    if (!built->is_emulated || (is_tilelang && dialect_targets_c(order->sources)))
+        return true;
+    bool is_ascend = text_equal(order->arch, "ascend");
+    const char *compiler = NULL, *missing;
+    if (is_ascend && is_tilelang)
+        return FAIL(error,
+                    "emu cannot stand for ascend in TileLang, whose fork is another dialect");
+    if (is_ascend && is_triton) {
+        missing = "Huawei's Triton, which deploy/install-deps --ascend installs,";
+        compiler = has_package(built, "ascendnpuir") ? "triton-ascend" : NULL;
+    } else if (!text_starts_with(order->arch, "sm_")) {
+        missing = "the vendor's compiler";
+    } else {
+        missing = "nvcc";
+        compiler = is_triton ? "triton" : cuda_toolkit() ? "nvcc" : NULL;
+    }
+    if (!compiler)
+        text_list_add(order->notes, "%s is not here, so only %s has checked the kernels", missing,
+                      is_triton     ? "Triton's front end"
+                      : is_tilelang ? "TileLang's lowering"
+                                    : "GCC");
+    else if (order->compiler)
+        buffer_printf(order->compiler, "%s", compiler);
+    return true;
 }

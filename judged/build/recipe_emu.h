@@ -5,3 +5,7 @@
 #include "judged/build/recipe.h"
 
 recipe recipe_emu;
+
+/* For a Python program on emu, which compiles as it runs: tells the report which compiler checks
+ * its kernels for the order's arch, or that none does. */
+bool recipe_emu_python(const recipe_order *order, program *built, errmsg *error);

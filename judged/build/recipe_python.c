@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "judged/build/dialect.h"
 #include "judged/build/interpreter.h"
+#include "judged/build/recipe_emu.h"
 #include "judged/device/cuda.h"
 
 #define ORDER_FILE "order.json"
@@ -94,13 +95,8 @@ static void add_sources(const source_list *sources, program *built)
 /* TileLang and load_inline start nvcc, on NVIDIA's cards and where they compile as if for one. */
 static bool add_nvcc(const recipe_order *order, sandbox_view *view, errmsg *error)
 {
-    if (!cuda_toolkit() && !order->host->card) {
-        text_list_add(order->notes, "nvcc is not installed, so %s",
-                      text_equal(order->language->name, "tilelang")
-                          ? "a kernel for a card was lowered to CUDA for sm_90, but not compiled"
-                          : "only GCC has checked the CUDA source");
+    if (!cuda_toolkit() && !order->host->card)
         return true;
-    }
     CLEANUP(toolchain_free) toolchain tools;
     const card_facts *card = order->host->card;
     if (!cuda_toolchain("sm_90", &tools, error) || (card && !cuda_suits_driver(card, error)))
@@ -140,6 +136,8 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
         return false;
     if (holds_cuda && order->arch)
         text_list_add(&built->view.paths, "%s/emu", file_home());
+    if (order->arch && !recipe_emu_python(order, built, &result->message))
+        return false;
     set_environment(order, &built->view.environment);
     text_list_add(&built->command, "-B");
     text_list_add(&built->command, "%s/python%s", file_home(),

@@ -221,7 +221,9 @@ cJSON *report_to_json(const job_report *self, bool in_full)
     json_add_text(object, "suite", self->suite);
     json_add_text(object, "device_model", self->device_model);
     json_add_text(object, "arch", self->arch);
-    json_add_text(object, "compiler", self->compiler.data);
+    /* Python's compilers are named before they run. */
+    json_add_text(object, "compiler",
+                  self->result.verdict == VERDICT_COMPILE_ERROR ? NULL : self->compiler.data);
     json_add_text(object, "timing_method", self->timing_method);
     cJSON_AddItemToObject(object, "peaks",
                           self->peaks.gflops > 0 ? settings_peaks_json(self->peaks)

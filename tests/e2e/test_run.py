@@ -398,7 +398,7 @@ def test_a_source_saved_on_windows_is_judged_like_a_clean_one(tmp_path, encoding
         (["./nowhere", GOOD], "cannot open ./nowhere/problem.json: No such file"),
         ([RMSNORM], "usage: kjudge run PROBLEM FILE..."),
         ([RMSNORM, "absent.c"], "cannot open absent.c: No such file"),
-        ([RMSNORM, "."], ". has no source files"),
+        ([RMSNORM, "."], ".: it has no source files"),
         ([RMSNORM, GOOD, "--device", "tpu"], "unknown device 'tpu'; this host has cpu"),
         ([RMSNORM, GOOD, "--lang", "rust"], "unknown language 'rust'; this judge runs c (.c)"),
         ([RMSNORM, GOOD, "--mode", "fast"], "unknown mode 'fast'"),

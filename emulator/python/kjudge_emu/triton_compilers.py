@@ -1,6 +1,6 @@
 """Which compiler checks a Triton kernel for each card."""
 
-import importlib
+import importlib.util
 import re
 import subprocess
 import sys
@@ -13,7 +13,6 @@ from .cards import Card
 # Huawei's packages replace `triton`, so deploy/install-deps --ascend keeps them apart.
 # probe.py looks here too.
 ASCEND_PACKAGES = Path(sys.prefix, "lib", "triton-ascend")
-_BISHENG = ASCEND_PACKAGES / "ascendnpuir" / "bin" / "bishengir-compile"
 # Launch options that only a vendor's Triton knows.
 _VENDOR_OPTIONS = {
     "maca": {"pipeline", "scenario"},
@@ -47,14 +46,24 @@ def _ignore_options(function: Any, names: set[str]) -> None:
     function.run = without
 
 
-def _lower_for_ascend(card: Card, read_metadata: Callable[..., Any]) -> Callable[..., bytes]:
+def _find_bisheng() -> Path | None:
+    """The second half of Huawei's compiler, beside its Triton."""
+    if ASCEND_PACKAGES.is_dir():
+        sys.path.insert(0, str(ASCEND_PACKAGES))
+    spec = importlib.util.find_spec("ascendnpuir")
+    return Path(spec.origin).parent / "bin" / "bishengir-compile" if spec and spec.origin else None
+
+
+def _lower_for_ascend(
+    card: Card, bisheng: Path, read_metadata: Callable[..., Any]
+) -> Callable[..., bytes]:
     """The last stage of Huawei's compiler. It ends by starting hivmc, which comes only with CANN,
     so that failure means that everything before it passed."""
 
     def lower(linalg: str, metadata: dict[str, Any], options: object) -> bytes:
         linalg, _ = read_metadata(linalg, metadata)
         command = [
-            str(_BISHENG),
+            str(bisheng),
             "-",
             f"--target={card.name}",
             f"--enable-auto-multi-buffer={metadata['multibuffer']}",
@@ -74,14 +83,14 @@ def _lower_for_ascend(card: Card, read_metadata: Callable[..., Any]) -> Callable
 
 def choose(card: Card) -> tuple[Any, str]:
     """Imports Triton. Returns its target, and what a kernel that passes has been shown to do."""
-    uses_huaweis = card.arch == "ascend" and _BISHENG.exists()
-    if uses_huaweis:
-        sys.path.insert(0, str(ASCEND_PACKAGES))
+    bisheng = _find_bisheng() if card.arch == "ascend" else None
     triton = importlib.import_module("triton")
     backends, target = triton.backends.backends, triton.backends.compiler.GPUTarget
-    if uses_huaweis:
+    if bisheng:
+        if "ascend" not in backends:
+            raise ImportError("ascendnpu-ir needs triton-ascend: run deploy/install-deps --ascend")
         stages = backends["ascend"].compiler.add_stages.__globals__
-        lower = _lower_for_ascend(card, stages["_parse_linalg_metadata"])
+        lower = _lower_for_ascend(card, bisheng, stages["_parse_linalg_metadata"])
         stages["linalg_to_bin_enable_npu_compile_A2_A3"] = lower
         return target("npu", card.name, 0), f"compiles for {card.name}"
     if "nvidia" not in backends:

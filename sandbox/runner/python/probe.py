@@ -8,7 +8,7 @@ import os
 import site
 import sys
 
-PACKAGES = ("torch", "triton", "tilelang", "numpy", "torch_npu")
+PACKAGES = ("torch", "triton", "tilelang", "numpy", "torch_npu", "ascendnpuir")
 # The sandbox has these already, with some parts covered.
 SYSTEM = ("/bin", "/lib", "/lib64", "/usr/bin", "/usr/include", "/usr/lib", "/usr/lib64")
 KJUDGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
@@ -49,6 +49,8 @@ def folders_in(variable: str) -> "list[str]":
 
 
 def describe() -> "dict[str, object]":
+    # Where deploy/install-deps --ascend puts Huawei's Triton, for the emulator.
+    sys.path.append(os.path.join(sys.prefix, "lib", "triton-ascend"))
     specs = {name: importlib.util.find_spec(name) for name in PACKAGES}
     origins = {name: spec.origin for name, spec in specs.items() if spec and spec.origin}
     libraries = [f for f in folders_in("LD_LIBRARY_PATH") if glob.glob(glob.escape(f) + "/*.so*")]
