@@ -1,5 +1,6 @@
 #include "sandbox/root.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <string.h>
 
@@ -59,6 +60,27 @@ static const text_list *answer_folders(void)
     return &folders;
 }
 
+static bool is_within(const char *path, const text_list *folders)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        size_t length = strlen(folders->items[i]);
+        if (text_starts_with(path, folders->items[i]) && (!path[length] || path[length] == '/'))
+            return true;
+    }
+    return false;
+}
+
+bool root_shows_to_submissions(const char *path)
+{
+    AUTO_FREE char *copy = text_copy(path), *real = NULL;
+    char *nearest = copy;
+    while (!(real = realpath(nearest, NULL)) && strlen(nearest) > 1)
+        nearest = dirname(nearest);
+    CLEANUP(text_list_free) text_list shown = {0};
+    text_list_add_words(&shown, compiler_folders);
+    return real && is_within(real, &shown) && !is_within(real, answer_folders());
+}
+
 /* The dynamic loader knows where they are, and what else they need. */
 static bool list_runtime(bool for_driver, text_list *paths, errmsg *error)
 {
@@ -100,13 +122,9 @@ static void add_paths(const sandbox_view *view, text_list *options, text_list *h
                             view->root == ROOT_COMPILER ? compiler_folders : trusted_folders);
     for (size_t i = 0; i < view->paths.count; i++) {
         const char *path = view->paths.items[i];
-        bool is_shown = false;
-        for (size_t j = 0; j < shown.count; j++) {
-            const char *rest = path + strlen(shown.items[j]);
-            is_shown |= text_starts_with(path, shown.items[j]) && (!*rest || *rest == '/');
-        }
         /* Except that kjudge's own folder is covered up. */
-        if (is_shown && !(view->root == ROOT_COMPILER && text_starts_with(path, file_home())))
+        if (is_within(path, &shown) &&
+            !(view->root == ROOT_COMPILER && text_starts_with(path, file_home())))
             continue;
         AUTO_FREE char *source = reach_source(path, hidden);
         add_mount(options, "--ro-bind", source, path);

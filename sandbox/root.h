@@ -8,3 +8,6 @@
 /* `hidden` gets what reach_mount must see to first. */
 bool root_add_mounts(const sandbox_view *view, text_list *options, text_list *hidden,
                      errmsg *error);
+
+/* Whether every compiler's sandbox shows the path, or would once it exists. */
+bool root_shows_to_submissions(const char *path);

@@ -133,6 +133,16 @@ bool queue_count_waiting(store *db, const char *device, int64_t *count, errmsg *
     return sql_finish(db, error);
 }
 
+bool queue_find_stranded(store *db, const cJSON *devices, cJSON **record, errmsg *error)
+{
+    AUTO_FREE char *text = json_print(devices);
+    *record = sql_find(db,
+                       "SELECT device FROM jobs WHERE started_at IS NULL AND device NOT IN"
+                       " (SELECT json_extract(value, '$.name') FROM json_each(?)) LIMIT 1",
+                       SQL_VALUES(SQL_TEXT(text)));
+    return sql_finish(db, error);
+}
+
 bool queue_list(store *db, store_page *page, errmsg *error)
 {
     return sql_list(

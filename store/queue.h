@@ -56,4 +56,9 @@ bool queue_locate(store *db, int64_t submission_id, const char *pool, queue_plac
                   errmsg *error);
 
 bool queue_count_waiting(store *db, const char *device, int64_t *count, errmsg *error);
+
+/* {"device"} for one that a job waits for and that is not among `devices`, a JSON array of objects
+ * with a "name"; or NULL. The caller frees it. */
+bool queue_find_stranded(store *db, const cJSON *devices, cJSON **record, errmsg *error);
+
 bool queue_list(store *db, store_page *page, errmsg *error);

@@ -26,6 +26,7 @@ typedef struct {
     verdict verdict;
     result_worth worth;
     bool held;
+    bool cut_short;                   /* at its first failed case, so it has no partial credit */
     const board_key *board;           /* NULL unless it was ranked and scored */
     const cJSON *calibration;         /* that it was scored against, and that its board then has */
     const char *report, *full_report; /* JSON */

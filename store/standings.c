@@ -272,7 +272,8 @@ bool standings_count_unsettled(store *db, const contest *event, standings *table
         " LEFT JOIN results r ON r.id = s.result_id"
         " WHERE c.id = ?1 AND s.mode = 'ranked' AND s.disqualified IS NULL AND " IN_TIME("s")
         " AND EXISTS (SELECT 1 FROM tasks t WHERE t.contest_id = ?1 AND t.problem = s.problem"
-        "  AND (r.id IS NULL OR r.held OR r.verdict IN ('judge_error', 'compiled')))"
+        "  AND (r.id IS NULL OR r.held OR r.verdict IN ('judge_error', 'compiled')"
+        "   OR r.cut_short AND c.partial_credit))"
         " GROUP BY s.user_id",
         SQL_VALUES(SQL_INT(event->id), SQL_TEXT(NULL), SQL_TEXT(NULL)));
     // clang-format on

@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "judged/daemon/daemon.h"
 #include "judged/device/device.h"
+#include "sandbox/root.h"
 #include "sandbox/sandbox.h"
 #include "store/tokens.h"
 #include "webapi/http/listener.h"
@@ -22,12 +23,11 @@
 
 static const int watched_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
-static buffer proxy_secret; /* read once, at the start */
-
 typedef struct {
     const char *config_path, *folder;
     settings config;
     problem_catalog catalog;
+    buffer proxy_secret;
     store *db;
     job_daemon *jobs;
     webapi *http;
@@ -122,13 +122,21 @@ static webapi_config routes_of(const server *self)
         .registration = config->server.registration,
         .quotas = config->server.quotas,
         .profiling = config->server.profiling,
-        .proxy_secret = proxy_secret.data,
+        .proxy_secret = self->proxy_secret.data,
         .proxy_adds_users = config->server.proxy_adds_users,
     };
 }
 
-/* Free both even after a failure. */
-static bool load(const server *self, settings *config, problem_catalog *catalog, errmsg *error)
+static bool check_private(const char *path, errmsg *error)
+{
+    return !root_shows_to_submissions(path) ||
+           FAIL(error, "submissions could read %s, as they can the system's libraries; move it",
+                path);
+}
+
+/* Free all three even after a failure. */
+static bool load(const server *self, settings *config, problem_catalog *catalog,
+                 buffer *proxy_secret, errmsg *error)
 {
     AUTO_FREE char *uploaded = text_format("%s/problems", self->folder);
     CLEANUP(text_list_free) text_list names = {0};
@@ -137,29 +145,52 @@ static bool load(const server *self, settings *config, problem_catalog *catalog,
         return false;
     for (size_t i = 0; i < names.count; i++)
         text_list_add(&config->problem_folders, "%s/%s", uploaded, names.items[i]);
-    if (!problem_catalog_load(&config->problem_folders, catalog, error))
+    const char *secret_file = config->server.proxy_secret_file;
+    if (!check_private(self->folder, error) ||
+        !problem_catalog_load(&config->problem_folders, catalog, error) ||
+        (*secret_file && !sign_in_read_secret(secret_file, proxy_secret, error)))
         return false;
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (!check_private(catalog->problems[i]->folder, error))
+            return false;
+    }
     log_use_json(config->server.logs_json);
     return true;
 }
 
-/* The devices stay, since jobs are running on them. */
+/* The devices stay, since jobs are running on them. Their peaks follow the settings, or a
+ * recalibration would take the old ones. */
+static void keep_devices(settings *running, settings *fresh)
+{
+    for (size_t i = 0; i < running->device_count; i++) {
+        device_settings *kept = &running->devices[i];
+        kept->peaks = (device_peaks){0};
+        for (size_t k = 0; k < fresh->device_count; k++) {
+            if (text_equal(fresh->devices[k].label, kept->label))
+                kept->peaks = fresh->devices[k].peaks;
+        }
+    }
+    SWAP(fresh->devices, running->devices);
+    SWAP(fresh->device_count, running->device_count);
+}
+
 static bool reload(errmsg *error)
 {
     server *self = &the_server;
     CLEANUP(settings_free) settings fresh = {0};
     CLEANUP(problem_catalog_free) problem_catalog catalog = {0};
-    if (!load(self, &fresh, &catalog, error)) {
+    CLEANUP(buffer_free) buffer proxy_secret = {0};
+    if (!load(self, &fresh, &catalog, &proxy_secret, error)) {
         log_error("keeping the settings and problems as they were: %s", error->text);
         return false;
     }
-    SWAP(fresh.devices, self->config.devices);
-    SWAP(fresh.device_count, self->config.device_count);
+    keep_devices(&self->config, &fresh);
+    SWAP(proxy_secret, self->proxy_secret);
     SWAP(fresh, self->config);
     SWAP(catalog, self->catalog);
     webapi_config routes = routes_of(self);
     webapi_reconfigure(self->http, &routes);
-    log_info("reloaded the settings and %zu problems; a change of devices needs a restart",
+    log_info("reloaded the settings and %zu problems; of the devices, only their peaks",
              self->catalog.count);
     return true;
 }
@@ -239,14 +270,12 @@ int cli_serve(int argc, char **argv)
     server *self = &the_server;
     *self = (server){.config_path = config_path, .folder = folder};
     if (!listener_parse(listen_on, &address, &error) ||
-        !load(self, &self->config, &self->catalog, &error))
-        return cli_fail(EXIT_USAGE, "%s", error.text);
-    const char *secret_file = self->config.server.proxy_secret_file;
-    if (*secret_file && !sign_in_read_secret(secret_file, &proxy_secret, &error))
+        !load(self, &self->config, &self->catalog, &self->proxy_secret, &error))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     device_list_in_settings(&self->config);
     bool served = serve(self, &address, &error);
     problem_catalog_free(&self->catalog);
     settings_free(&self->config);
+    buffer_free(&self->proxy_secret);
     return served ? EXIT_SUCCESS : cli_fail(EXIT_JUDGE_FAILED, "%s", error.text);
 }

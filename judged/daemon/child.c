@@ -63,9 +63,19 @@ static void send_signal(job_child *self, int number)
         uv_kill(-self->process.pid, number);
 }
 
+/* One that is stuck in a driver may never die, and must not keep its job from a verdict. */
+static void on_giving_up(uv_timer_t *grace)
+{
+    job_child *self = grace->data;
+    log_error("%s: process %d does not die, and is left behind", self->where->label,
+              self->process.pid);
+    close_handle(&self->process);
+}
+
 static void on_grace_over(uv_timer_t *grace)
 {
     send_signal(grace->data, SIGKILL);
+    uv_timer_start(grace, on_giving_up, GRACE_MS, 0);
 }
 
 void child_kill(job_child *self, const char *why)

@@ -36,12 +36,24 @@ static double count_not_run(const cJSON *report, const problem *target)
     return suite ? fmax(0, (double)suite->case_count - run) : 0;
 }
 
+static bool voids_credit(const char *name)
+{
+    return text_among(name, "judge_error rule_violation");
+}
+
+bool credit_may_earn(const cJSON *full_report)
+{
+    const char *overall = json_get_text(full_report, "verdict");
+    return cJSON_GetArraySize(json_get(full_report, "cases")) > 0 &&
+           !text_equal(overall, "accepted") && !voids_credit(overall);
+}
+
 result_worth credit_for(const cJSON *full_report, const problem *target, bool partial)
 {
     const char *overall = json_get_text(full_report, "verdict");
     const char *model = json_get_text(full_report, "device_model");
     bool accepted = text_equal(overall, "accepted");
-    if (!model || !(accepted || partial) || text_among(overall, "judge_error rule_violation"))
+    if (!model || !(accepted || partial) || voids_credit(overall))
         return RESULT_WORTH_NOTHING;
 
     const problem_scoring *rule = problem_scoring_for(target, model);

@@ -73,7 +73,7 @@ cJSON *daemon_devices(const job_daemon *self)
     cJSON *list = cJSON_CreateArray();
     const node *each;
     for (size_t i = 0; (each = pools_node(self->shared.devices, i)); i++)
-        cJSON_AddItemToArray(list, pools_describe(self->shared.devices, each, true));
+        cJSON_AddItemToArray(list, pools_describe(self->shared.devices, each));
     return list;
 }
 

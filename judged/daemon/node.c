@@ -136,6 +136,7 @@ static void on_check_ended(void *context)
     if (self->stopping)
         return;
     uv_timer_stop(&self->timer);
+    self->is_new = false;
     const cJSON *description = cJSON_GetArrayItem(json_get(answer, "devices"), 0);
     if (self->check.succeeded && model_in(self, description)) {
         if (node_is_launched(self))
@@ -201,6 +202,7 @@ void node_start(node *self, uv_loop_t *loop)
     self->timer.data = self;
     if (!node_is_launched(self))
         return;
+    self->is_new = true;
     errmsg_set(&self->fault, "its first check has not answered yet");
     uv_timer_start(&self->timer, start_check, 0, 0);
 }

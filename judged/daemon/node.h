@@ -16,6 +16,7 @@ typedef struct {
     errmsg fault;       /* set until it passes a check; may name hosts and paths */
     errmsg withdrawal;  /* an organiser's reason for keeping it idle, if there is one */
 
+    bool is_new;  /* its `fault` is only that it has not been checked */
     int setbacks; /* since it last finished a job */
     int timeouts; /* checks in a row that never answered */
     bool stopping;
@@ -42,6 +43,11 @@ static inline bool node_is_launched(const node *self)
 static inline bool node_in_service(const node *self)
 {
     return !errmsg_is_set(&self->fault) && !errmsg_is_set(&self->withdrawal);
+}
+
+static inline bool node_is_faulty(const node *self)
+{
+    return errmsg_is_set(&self->fault) && !self->is_new && !errmsg_is_set(&self->withdrawal);
 }
 
 const char *node_suite(const node *self);

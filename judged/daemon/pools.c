@@ -62,7 +62,7 @@ const node *pools_pool(const pool_set *self, const node *member)
     return first;
 }
 
-cJSON *pools_describe(const pool_set *self, const node *place, bool for_organiser)
+cJSON *pools_describe(const pool_set *self, const node *place)
 {
     int running = 0;
     for (size_t i = 0; i < self->slot_count; i++)
@@ -79,7 +79,8 @@ cJSON *pools_describe(const pool_set *self, const node *place, bool for_organise
     json_add_number(object, "slots", count_slots(place));
     json_add_number(object, "running", running);
     cJSON_AddBoolToObject(object, "in_service", node_in_service(place));
-    json_add_text(object, "reason", for_organiser && errmsg_is_set(reason) ? reason->text : NULL);
+    cJSON_AddBoolToObject(object, "faulty", node_is_faulty(place));
+    json_add_text(object, "reason", errmsg_is_set(reason) ? reason->text : NULL);
     return object;
 }
 

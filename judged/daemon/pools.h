@@ -38,6 +38,7 @@ job_request pools_request(const pool_set *self, const node *place, const problem
 const node *pools_plan(const pool_set *self, const problem *target, const job_request *asked,
                        job_plan *plan, errmsg *error);
 
-/* device_describe() under its label, with "device", "pool", "slots", "running", "in_service" and
- * "reason". The reason may name hosts, and is null unless `for_organiser`. The caller frees it. */
-cJSON *pools_describe(const pool_set *self, const node *place, bool for_organiser);
+/* device_describe() under its label, with "device", "pool", "slots", "running", "in_service",
+ * "faulty" and "reason". The reason may name hosts, so it is for organisers. The caller frees it.
+ */
+cJSON *pools_describe(const pool_set *self, const node *place);

@@ -44,6 +44,12 @@ bool recalibrate_finish(store *db, const problem_catalog *catalog, int64_t id,
         return true;
     if (isnan(json_get_number(full_report, "score")))
         return recalibrations_fail(db, id, json_get_text(full_report, "message"), error);
+    board_key key = boards_key_of(full_report);
+    board measured;
+    if (!boards_find(db, &key, &measured, error))
+        return false;
+    if (measured.id != found.board_id)
+        return recalibrations_fail(db, id, "it ran on another model than the board's", error);
     const problem *target = problem_catalog_find(catalog, found.problem, error);
     if (!target)
         return recalibrations_fail(db, id, "the server no longer has the problem", error);

@@ -40,10 +40,20 @@ static device_peaks peaks_of(const cJSON *holder)
     return (device_peaks){json_get_number(peaks, "gflops"), json_get_number(peaks, "gb_per_s")};
 }
 
-static cJSON *find_by_name(const cJSON *calibration, const cJSON *entry)
+static const char *const case_keys[] = {"name", "flops", "bytes"};
+
+static bool is_same_case(const cJSON *one, const cJSON *other)
 {
-    cJSON *known = cJSON_GetArrayItem(json_get(calibration, "baselines"), 0);
-    while (known && !text_equal(json_get_text(known, "name"), json_get_text(entry, "name")))
+    bool same = true;
+    for (size_t i = 0; i < COUNT_OF(case_keys); i++)
+        same &= cJSON_Compare(json_get(one, case_keys[i]), json_get(other, case_keys[i]), true);
+    return same;
+}
+
+static const cJSON *find_case(const cJSON *calibration, const cJSON *entry)
+{
+    const cJSON *known = cJSON_GetArrayItem(json_get(calibration, "baselines"), 0);
+    while (known && !is_same_case(known, entry))
         known = known->next;
     return known;
 }
@@ -51,15 +61,11 @@ static cJSON *find_by_name(const cJSON *calibration, const cJSON *entry)
 /* The calibration's if it has the case at this size, and otherwise the case's own. */
 static double baseline_for(const cJSON *calibration, const cJSON *entry)
 {
-    const cJSON *known = find_by_name(calibration, entry);
-    bool fits = cJSON_Compare(json_get(known, "flops"), json_get(entry, "flops"), true) &&
-                cJSON_Compare(json_get(known, "bytes"), json_get(entry, "bytes"), true);
-    return json_get_number(fits ? known : entry, "baseline_us");
+    return json_get_number(find_case(calibration, entry) ?: entry, "baseline_us");
 }
 
 cJSON *rescore_complete_calibration(const cJSON *calibration, const cJSON *full_report)
 {
-    static const char *const keys[] = {"name", "flops", "bytes"};
     device_peaks known = peaks_of(calibration), own = peaks_of(full_report);
     cJSON *whole = cJSON_CreateObject();
     cJSON_AddItemToObject(
@@ -70,11 +76,13 @@ cJSON *rescore_complete_calibration(const cJSON *calibration, const cJSON *full_
                               : cJSON_CreateArray();
     cJSON_AddItemToObject(whole, "baselines", list);
     EACH_TIMED_CASE (entry, full_report) {
+        if (find_case(calibration, entry))
+            continue;
         cJSON *item = cJSON_CreateObject();
-        for (size_t i = 0; i < COUNT_OF(keys); i++)
-            cJSON_AddItemToObject(item, keys[i], cJSON_Duplicate(json_get(entry, keys[i]), true));
-        json_add_number(item, "baseline_us", baseline_for(calibration, entry));
-        cJSON_Delete(cJSON_DetachItemViaPointer(list, find_by_name(whole, entry)));
+        for (size_t i = 0; i < COUNT_OF(case_keys); i++)
+            cJSON_AddItemToObject(item, case_keys[i],
+                                  cJSON_Duplicate(json_get(entry, case_keys[i]), true));
+        json_add_number(item, "baseline_us", json_get_number(entry, "baseline_us"));
         cJSON_AddItemToArray(list, item);
     }
     return whole;

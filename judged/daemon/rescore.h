@@ -5,7 +5,8 @@
 #include "problems/problem.h"
 
 /* The board's calibration, which may be NULL, with what it lacks taken from the report: the peaks,
- * and the baseline of each case that is new or has changed its size. The caller frees it. */
+ * and the baseline of each case that is new or has changed its size. An earlier size stays, since
+ * the edit may be undone. The caller frees it. */
 cJSON *rescore_complete_calibration(const cJSON *calibration, const cJSON *full_report);
 
 /* Whether the report was scored against this calibration. */

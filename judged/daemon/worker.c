@@ -40,7 +40,9 @@ static void reload_problem(const worker_context *shared, const char *name)
         if (!fresh || !text_equal(fresh->name, name))
             return;
         if (!text_equal(fresh->accelerator_version, (*known)->accelerator_version))
-            log_info("%s has changed; its earlier results stand until they are rejudged", name);
+            log_info("%s has changed; its results stand until they are rejudged, and its "
+                     "baseline's times until it is recalibrated",
+                     name);
         problem_free(*known);
         *known = TAKE(fresh);
     }
@@ -96,6 +98,8 @@ static bool run(worker *self, const problem *target, errmsg *error)
         !submissions_read_files(db, self->subject.id, NULL, &sources, error))
         return false;
     self->conditions = conditions_of(self->shared, self->slot->node, target, self->partial_credit);
+    problem_free(self->target);
+    self->target = problem_open(target->folder, &(errmsg){0});
     job_request request = pools_request(self->shared->devices, self->slot->node, target);
     request.sources = sources;
     request.language = self->subject.language;
@@ -199,7 +203,7 @@ static bool appraise(const worker *self, const board_key *key, cJSON *report, cJ
                      cJSON **calibration, result_worth *worth, errmsg *error)
 {
     const problem *target =
-        problem_catalog_find(self->shared->catalog, self->subject.problem, error);
+        self->target ?: problem_catalog_find(self->shared->catalog, self->subject.problem, error);
     if (!target || !text_equal(self->subject.mode, "ranked") || !key->problem ||
         !key->problem_version || !key->suite || !key->timing_method ||
         isnan(credit_for(full_report, target, self->partial_credit).score))
@@ -214,6 +218,12 @@ static bool appraise(const worker *self, const board_key *key, cJSON *report, cJ
     }
     *worth = credit_for(full_report, target, self->partial_credit);
     return true;
+}
+
+static bool is_cut_short(const worker *self, const cJSON *full_report)
+{
+    return !self->partial_credit && text_equal(self->subject.mode, "ranked") &&
+           self->slot->node->device.kind->clock != CLOCK_KIND_NONE && credit_may_earn(full_report);
 }
 
 static bool store_result(const worker *self, job_result result, cJSON *report, cJSON *full_report,
@@ -233,6 +243,7 @@ static bool store_result(const worker *self, job_result result, cJSON *report, c
     result.board = isnan(result.worth.score) ? NULL : &key;
     result.calibration = calibration;
     result.held = result.board && cJSON_IsTrue(json_get(full_report, "held"));
+    result.cut_short = is_cut_short(self, full_report);
     result.conditions = reuse_is_safe(full_report) ? self->conditions.text : NULL;
 
     result_fate fate;
@@ -289,6 +300,7 @@ void worker_abandon(worker *self)
 void worker_clear(worker *self)
 {
     submission_free(&self->subject);
+    problem_free(TAKE(self->target));
     slot_clear(self->slot);
     self->refusal.text[0] = '\0';
     self->job = (queued_job){0};

@@ -25,6 +25,7 @@ typedef struct {
 
     queued_job job; /* its id is 0 while the slot is idle, or its job has been abandoned */
     submission subject;
+    problem *target; /* as it was when the job began; NULL if its folder did not load */
     bool partial_credit;
     reuse_conditions conditions; /* as they were when the job began */
     errmsg refusal;              /* why the job was not started, if it was not */

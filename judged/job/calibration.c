@@ -6,14 +6,6 @@
 
 #include "common/file.h"
 
-static cJSON *find(const cJSON *list, const instance *subject)
-{
-    cJSON *entry = cJSON_GetArrayItem(list, 0);
-    while (entry && !text_equal(json_get_text(entry, "name"), subject->spec->name))
-        entry = entry->next;
-    return entry;
-}
-
 /* cJSON prints only as many digits as its own comparison needs. */
 static bool has_number(const cJSON *entry, const char *key, double number)
 {
@@ -21,13 +13,20 @@ static bool has_number(const cJSON *entry, const char *key, double number)
                          &(cJSON){.type = cJSON_Number, .valuedouble = number}, true);
 }
 
+static cJSON *find(const cJSON *list, const instance *subject)
+{
+    cJSON *entry = cJSON_GetArrayItem(list, 0);
+    while (entry && !(text_equal(json_get_text(entry, "name"), subject->spec->name) &&
+                      has_number(entry, "flops", subject->flops) &&
+                      has_number(entry, "bytes", subject->bytes)))
+        entry = entry->next;
+    return entry;
+}
+
 static double time_in(const cJSON *list, const instance *subject)
 {
-    const cJSON *entry = find(list, subject);
-    double time_us = json_get_number(entry, "baseline_us");
-    bool fits =
-        has_number(entry, "flops", subject->flops) && has_number(entry, "bytes", subject->bytes);
-    return fits && time_us > 0 ? time_us : NAN;
+    double time_us = json_get_number(find(list, subject), "baseline_us");
+    return time_us > 0 ? time_us : NAN;
 }
 
 double calibration_of_board(const job_context *job, const instance *subject)

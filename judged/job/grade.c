@@ -116,7 +116,8 @@ bool grade_job(job_report *report, const problem_scoring *rule, bool all_passed)
     if (impossible)
         return FAIL(&report->result.message,
                     "case %s: the baseline took %.1f µs, no more than the bound of %.1f µs, so the "
-                    "peaks of %s (%g GFLOP/s, %g GB/s) are too low; correct them in the settings",
+                    "peaks of %s (%g GFLOP/s, %g GB/s) are too low; correct them in the settings, "
+                    "and recalibrate the board if there is one",
                     impossible->spec->name, impossible->times.baseline_us, impossible->bound_us,
                     report->device_model, report->peaks.gflops, report->peaks.gb_per_s);
     report->score = count > 0 ? score_round(sum / count) : NAN;

@@ -34,13 +34,14 @@ bool recalibrations_find(store *db, int64_t id, recalibration *found, errmsg *er
     AUTO_ROWS sql_rows rows =
         sql_query(db,
                   "SELECT json_object('problem', problem, 'calibration', json(calibration),"
-                  " 'only_preview', only_preview) FROM rejudges g"
+                  " 'only_preview', only_preview, 'board', b.id) FROM rejudges g"
                   " JOIN boards b ON b.id = g.board_id WHERE g.id = ? AND outcome IS NULL",
                   SQL_VALUES(SQL_INT(id)));
     cJSON *record = sql_next(&rows) ? cJSON_Parse(sql_peek(&rows, 0)) : NULL;
     *found = (recalibration){.record = record,
                              .problem = json_get_text(record, "problem"),
                              .calibration = json_get(record, "calibration"),
+                             .board_id = record ? (int64_t)json_get_number(record, "board") : 0,
                              .only_preview = json_get_number(record, "only_preview") > 0};
     return sql_finish(db, error);
 }

@@ -12,6 +12,7 @@ typedef struct {
     cJSON *record; /* NULL unless the rejudge is a recalibration that has not been concluded */
     const char *problem;
     const cJSON *calibration; /* null until its job has ended */
+    int64_t board_id;
     bool only_preview;
 } recalibration;
 

@@ -20,6 +20,9 @@
 "  FROM submissions s JOIN results r ON r.id = s.result_id"
 "  WHERE r.board_id IS NOT NULL AND NOT r.held AND s.disqualified IS NULL;"
 
+/* Set where a job stopped at a failed case because no contest gave partial credit then. */
+"ALTER TABLE results ADD cut_short INTEGER NOT NULL DEFAULT 0;"
+
 /* A rejudge with a board_id is a recalibration. Its one job borrows a submission of that board for
  * its place in the queue, and its preview has scores but no new results. */
 "ALTER TABLE rejudges ADD board_id INTEGER REFERENCES boards;"

@@ -82,7 +82,7 @@ def judge(folder, model):
         "score": run["score"] if verdict == "accepted" and request["mode"] == "ranked" else None,
         "message": run.get("message", ""),
         "cases": cases,
-        "device_model": model,
+        "device_model": run.get("model", model),
         "timing_method": run.get("timing_method", "outside-2"),
         "peaks": run.get("peaks", PEAKS),
         "host_was_busy": run.get("busy", False),

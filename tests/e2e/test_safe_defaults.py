@@ -5,12 +5,13 @@ import os
 import resource
 import signal
 import sqlite3
+import subprocess
 from pathlib import Path
 
 import pytest
-from course import Course, moment, scripted
-from server import Server, starter_with, submission_form, wait_for
-from support import kjudge
+from course import Course, moment, scripted, scripted_device
+from server import RMSNORM, Server, starter_with, submission_form, wait_for
+from support import KJUDGE, copy_problem, kjudge, settings_file
 
 
 @pytest.fixture
@@ -104,6 +105,50 @@ def test_health_fails_while_writes_do(course):
     assert course.get("/health").json(503)["faults"] == ["the database cannot be written"]
     limit_files(resource.RLIM_INFINITY)
     assert course.get("/health").json()["status"] == "ok"
+
+
+def test_health_names_a_faulty_device_but_not_one_that_is_new_or_paused(tmp_path):
+    def health():
+        reply = server.get("/health")
+        found = reply.json(reply.status)
+        return reply.status, found["status"], found["faults"]
+
+    broken = {"name": "cpu", "label": "broken", "launcher": ["false"]}
+    queueing = {"name": "cpu", "label": "queueing", "launcher": ["sh", "-c", "sleep 600"]}
+    faults = ["the device broken is stuck or faulty"]
+    with Server(tmp_path, {"devices": [broken, queueing]}) as server:
+        wait_for(lambda: "out of service" in server.log.read_text())
+        assert health() == (200, "degraded", faults)
+        server.settings["devices"] = [broken]
+        server.restart()
+        wait_for(lambda: "--check" in str(server.get("/devices", server.admin).body))
+        assert health() == (503, "failing", faults)
+        headers = {"Content-Type": "application/json"}
+        paused = '{"in_service": false}'
+        server.request("PATCH", "/devices/broken", server.admin, paused, headers).json()
+        assert health() == (200, "ok", [])
+
+
+def test_health_names_a_removed_device_that_jobs_wait_for(course):
+    course.block()
+    course.settings["devices"] = [scripted_device(course.folder, "renamed")]
+    course.restart()
+    health = course.get("/health").json()
+    assert health["status"] == "degraded"
+    assert health["faults"] == ["jobs wait for the device node, which the settings lack"]
+
+
+@pytest.mark.parametrize("exposed", ["data", "problem"])
+def test_what_every_compiler_could_read_is_not_served(tmp_path, exposed):
+    copy_problem(RMSNORM, tmp_path / "shown" / "own", name="own")
+    (tmp_path / "link").symlink_to("/usr/include")
+    data = tmp_path / ("link/data" if exposed == "data" else "data")
+    config = settings_file(tmp_path, problems=["link/own" if exposed == "problem" else "shown/own"])
+    script = 'mount --bind "$0" /usr/include && exec "$@"'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, tmp_path / "shown"]
+    command += [KJUDGE, "serve", "--data", data, "--listen", "127.0.0.1:0", "--config", config]
+    refused = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (refused.returncode, "submissions could read" in refused.stderr) == (2, True)
 
 
 def large_submission(header):

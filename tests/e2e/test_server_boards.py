@@ -1,10 +1,14 @@
 """One calibration for a board, luck, reuse of results, and edits to a running server."""
 
+import contextlib
+import ctypes
 import json
+import os
 import signal
 
 import pytest
 from course import Course, moment, scripted, scripted_device
+from proxy import sign_in_settings
 from scripted_judge import time_for
 from server import RMSNORM, Server, starter, starter_with, wait_for
 from support import copy_problem, kjudge, write
@@ -82,8 +86,17 @@ def test_recalibrating_previews_and_rescores_and_runs_no_submission(course):
 
     failed = recalibrate(course, {"verdict": "judge_error", "message": "the peaks are too low"})
     assert (failed.returncode, "the peaks are too low" in failed.stderr) == (3, True)
+    elsewhere = recalibrate(course, measured | {"model": "Another CPU"})
+    assert (elsewhere.returncode, "another model" in elsewhere.stderr) == (3, True)
     assert recalibrate(course, {"score": 50}).returncode == 0
     assert course.standings() == [("ada", 50), ("cy", 40), ("di", 40), ("bo", 25)]
+
+
+def reload(server, answer="reloaded", text=None):
+    before = server.log.read_text().count(answer)
+    server.settings_file.write_text(text or json.dumps(server.settings))
+    server.process.send_signal(signal.SIGHUP)
+    wait_for(lambda: server.log.read_text().count(answer) > before or server.process.poll())
 
 
 def test_one_command_corrects_a_real_boards_peaks(tmp_path):
@@ -92,7 +105,7 @@ def test_one_command_corrects_a_real_boards_peaks(tmp_path):
     with Server(tmp_path, settings) as server:
         before = server.judge(server.admin, starter())
         settings["devices"][0]["peaks"] = right
-        server.restart()
+        reload(server)
         server.folder = tmp_path
         assert recalibrate(server, {}).returncode == 0
         after = server.report(server.admin, 1)
@@ -181,20 +194,49 @@ def test_new_hardware_or_a_new_timing_method_leaves_a_contest_counting(course):
 
 def test_sighup_reloads_the_settings_and_problems_unless_they_are_wrong(course, own):
     running = course.block()
-
-    def reload(text, answer):
-        course.settings_file.write_text(text)
-        course.process.send_signal(signal.SIGHUP)
-        wait_for(lambda: answer in course.log.read_text() or course.process.poll())
-
-    reload(
-        json.dumps(course.settings | {"problems": [str(own)], "registration": "open"}), "reloaded"
-    )
-    reload("{", "keeping")
+    course.settings |= {"problems": [str(own)], "registration": "open"}
+    reload(course)
+    reload(course, "keeping", "{")
     course.get("/problems/own").json()
     course.post_user(None, "stranger").json(201)
     course.open_gate()
     assert course.report(course.admin, running)["verdict"] == "compile_error"
+
+
+def test_sighup_turns_campus_sign_in_on_and_off(course):
+    course.settings["sign_in"] = sign_in_settings(course.folder)
+    reload(course)
+    assert course.ask("/health")["campus_sign_in"]
+    del course.settings["sign_in"]
+    reload(course)
+    assert not course.ask("/health")["campus_sign_in"]
+
+
+def test_a_running_job_is_scored_though_its_problem_is_removed(tmp_path, own):
+    with Course(tmp_path, problems=[str(own)]) as course:
+        gated = scripted({"score": 50, "gate": "gate"})
+        running = course.submit(course.token("bo"), gated, problem="own")
+        wait_for(lambda: (course.show(course.admin, running)["progress"] or {}).get("total"))
+        reload(course, text=json.dumps(course.settings | {"problems": []}))
+        course.open_gate()
+        course.report(course.admin, running)
+        reload(course)
+        assert [each["score"] for each in course.board("own")["entries"]] == [50]
+
+
+def test_partial_credit_that_is_switched_on_later_unsettles_what_it_would_change(course):
+    def grades():
+        rows = course.ask("/contests/lab/grades")["grades"]
+        return [(each["total"], each["unsettled"]) for each in rows]
+
+    course.add_contest()
+    course.enter("ada", {"score": 50, "cases": {"odd": "wrong_answer"}})
+    course.enter("bo", "compile_error")
+    assert grades() == [(0, 0), (0, 0)]
+    course.organise("PATCH", "/contests/lab", partial_credit=True)
+    assert grades() == [(0, 1), (0, 0)]
+    course.organise("POST", course.rejudge(problem=RMSNORM) + "/apply")
+    assert grades() == [(25, 0), (0, 0)]
 
 
 def test_crashes_give_no_job_a_judge_error_but_put_it_last(course):
@@ -220,3 +262,24 @@ def test_a_job_that_hangs_ends_at_its_deadline_but_one_that_waits_does_not(tmp_p
         course.open_gate()
         assert course.report(course.admin, waiting)["score"] == 50
         assert course.enter("bo", 40)["score"] == 40
+
+
+@contextlib.contextmanager
+def kept_from_ending(pid):
+    """Like one that is stuck in a driver: a parent hears of no end until the tracer has."""
+    seize = 0x4206
+    assert ctypes.CDLL(None).ptrace(seize, pid, None, None) == 0
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        while os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
+            pass
+
+
+def test_a_job_that_cannot_be_killed_does_not_keep_its_slot(course):
+    stuck = course.block()
+    with kept_from_ending(course.running_job(stuck)):
+        course.request("POST", f"/submissions/{stuck}/cancel", course.admin).json()
+        assert course.enter("bo", 40)["score"] == 40
+    assert "does not die" in course.log.read_text()

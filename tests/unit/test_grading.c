@@ -176,8 +176,16 @@ TEST(a_calibration_keeps_what_it_has_and_takes_a_case_whose_size_has_changed)
     AUTO_JSON cJSON *wanted =
         parse_quoted("{'peaks': {'gflops': 100, 'gb_per_s': 20}, 'baselines': ["
                      "{'name': 'timed', 'flops': 1, 'bytes': 2e6, 'baseline_us': 400},"
+                     "{'name': 'also-timed', 'flops': 1, 'bytes': 2e6, 'baseline_us': 400},"
                      "{'name': 'also-timed', 'flops': 1, 'bytes': 4e6, 'baseline_us': 800}]}");
     assert_true(cJSON_Compare(got, wanted, true));
+    assert_true(rescore_is_current(first, got));
+    cases[0].times.baseline_us = 400;
+    cases[1].bytes = 2e6;
+    report.peaks.gb_per_s = 20;
+    AUTO_JSON cJSON *undone = graded(report, true);
+    rescore_report(undone, got, &target);
+    assert_near(json_get_number(undone, "score"), json_get_number(first, "score"), 0);
 }
 
 int main(void)

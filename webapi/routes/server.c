@@ -31,7 +31,7 @@ static bool add_status(cJSON *health, const webapi_config *config)
     AUTO_JSON cJSON *devices = config->judge.devices(config->judge.context);
     cJSON *faults = cJSON_CreateArray();
     for (const cJSON *each = devices->child; each; each = each->next) {
-        if (!cJSON_IsTrue(json_get(each, "fault")))
+        if (!cJSON_IsTrue(json_get(each, "faulty")))
             continue;
         AUTO_FREE char *text =
             text_format("the device %s is stuck or faulty", json_get_text(each, "name"));
@@ -42,6 +42,12 @@ static bool add_status(cJSON *health, const webapi_config *config)
         storage || (faults->child && cJSON_GetArraySize(faults) == cJSON_GetArraySize(devices));
     if (storage)
         cJSON_AddItemToArray(faults, cJSON_CreateString(storage));
+    AUTO_JSON cJSON *stranded = NULL;
+    if (queue_find_stranded(config->db, devices, &stranded, &(errmsg){0}) && stranded) {
+        AUTO_FREE char *text = text_format("jobs wait for the device %s, which the settings lack",
+                                           json_get_text(stranded, "device"));
+        cJSON_AddItemToArray(faults, cJSON_CreateString(text));
+    }
     json_add_text(health, "status", failing ? "failing" : faults->child ? "degraded" : "ok");
     cJSON_AddItemToObject(health, "faults", faults);
     return failing;
