@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "common/file.h"
 #include "common/log.h"
+#include "judged/build/unpack.h"
 #include "judged/daemon/daemon.h"
 #include "judged/device/device.h"
 #include "sandbox/root.h"
@@ -119,6 +120,7 @@ static webapi_config routes_of(const server *self)
                   progress},
         .max_files = (size_t)config->limits.files,
         .max_source_bytes = (size_t)config->limits.source_bytes,
+        .unpack = unpack_sources,
         .registration = config->server.registration,
         .quotas = config->server.quotas,
         .profiling = config->server.profiling,

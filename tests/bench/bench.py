@@ -91,6 +91,7 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         fairness.release,
         comparing.compare,
         interpreting.triton,
+        interpreting.tilelang,
         references.references,
         cheats,
         honest,

@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 
 import pytest
+from server import Server, submission_form
 from support import judge, kjudge, starter, write
 
 RMSNORM = "fused_add_rmsnorm"
@@ -142,3 +143,25 @@ def test_a_course_folder_is_judged_in_the_language_that_was_filled_in(
     folder = unpacked(tmp_path, COURSE | filled)
     done = kjudge("run", RMSNORM, folder, "--device", "cpu", "--mode", "test", *options)
     assert words in done.stdout + done.stderr
+
+
+def test_the_server_stores_and_judges_what_is_in_an_archive(tmp_path):
+    course = [("lab.tgz", tarred(below("lab/", COURSE | TRITON | {"src/c/k.c": GOOD})))]
+    with Server(tmp_path) as server:
+        built_in = server.submit(server.admin, [("k.zip", PACKED["k.zip"]())], mode="test")
+        assert server.report(server.admin, built_in)["verdict"] == "accepted"
+        assert sorted(server.show(server.admin, built_in)["files"]) == [
+            "out/config.h",
+            "src/kernel.c",
+        ]
+        for files, status, words in [
+            (course, 400, "solutions in c and triton"),
+            ([*course, ("k.c", GOOD.encode())], 400, "send it alone"),
+            ([("k.zip", zipped({"k.c": " " * (5 << 20)}))], 413, "over the limit"),
+        ]:
+            assert words in server.post_form(server.admin, submission_form(files)).refusal(status)
+        chosen = server.submit(server.admin, course, language="triton", mode="test")
+        assert server.show(server.admin, chosen)["files"] == [
+            "common/maths.py",
+            "src/triton/norm.py",
+        ]

@@ -59,6 +59,8 @@ typedef struct {
     webapi_judge judge;
     size_t max_files;
     size_t max_source_bytes;
+    /* Replaces an archive with the sources in it. A failure is the sender's. */
+    bool (*unpack)(source_list *sources, const char *language, errmsg *error);
     const char *registration; /* "closed", "open" or "invitation" */
     user_quotas quotas;
     bool profiling;

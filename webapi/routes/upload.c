@@ -16,7 +16,6 @@ static const char *const field_names[FIELD_COUNT] = {"problem", "device", "langu
 typedef struct {
     char *fields[FIELD_COUNT]; /* NULL where absent or empty */
     source_list sources;
-    size_t source_bytes;
 } upload;
 
 static void upload_free(upload *self)
@@ -31,7 +30,6 @@ static bool take_file(upload *self, const multipart_part *part, errmsg *error)
     if (!part->file_name)
         return FAIL(error, "the field 'file' has no file name; with curl, write -F file=@kernel.c");
     sources_add(&self->sources, part->file_name, part->bytes, part->size);
-    self->source_bytes += part->size;
     return true;
 }
 
@@ -69,6 +67,14 @@ static bool read_upload(const exchange *call, upload *self, errmsg *error)
             return false;
     }
     return self->fields[FIELD_PROBLEM] || FAIL(error, "the field 'problem' is missing");
+}
+
+static size_t size_of(const source_list *sources)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < sources->count; i++)
+        bytes += sources->files[i].size;
+    return bytes;
 }
 
 static void reply_receipt(exchange *call, int64_t id)
@@ -130,9 +136,10 @@ void route_add_submission(exchange *call)
     const webapi_judge *judge = &config->judge;
     errmsg error;
     CLEANUP(upload_free) upload sent = {0};
-    if (!read_upload(call, &sent, &error))
+    if (!read_upload(call, &sent, &error) ||
+        !config->unpack(&sent.sources, sent.fields[FIELD_LANGUAGE], &error))
         return reply_error(call, 400, "%s", error.text);
-    if (sent.source_bytes > config->max_source_bytes)
+    if (size_of(&sent.sources) > config->max_source_bytes)
         return reply_error(call, 413, "the source is over the limit of %zu bytes",
                            config->max_source_bytes);
 
