@@ -15,9 +15,16 @@ TRIES, NEEDED = 20, 18
 SETTINGS = {"devices": [{"name": "cpu"}]}
 
 
+def calibrating_afresh(folder: Path) -> Server:
+    """The user's own cache may have been filled while the host was busy."""
+    server = Server(folder, SETTINGS)
+    server.wrapper = ["env", f"XDG_CACHE_HOME={folder}"]
+    return server
+
+
 def luck(folder: Path) -> Iterator[Figure]:
     """Twenty cosmetic changes gain under 1.5 points, and ten jobs' scores deviate by under 1."""
-    with Server(folder, SETTINGS) as server:
+    with calibrating_afresh(folder) as server:
         token = server.new_user()
         sources = [FUSED.read_bytes() + b"/* %d */\n" % number for number in range(TRIES)]
         reports = [server.judge(token, source) for source in sources]
@@ -38,7 +45,7 @@ def gain(folder: Path) -> Iterator[Figure]:
     """A kernel that is 5% faster replaces its user's best in 18 of 20 tries."""
     slower, faster = (stretched(folder, factor).read_bytes() for factor in (1 / 0.95, 1))
     taken = 0
-    with Server(folder, SETTINGS) as server:
+    with calibrating_afresh(folder) as server:
         for _ in range(TRIES):
             token = server.new_user()
             server.judge(token, slower)
@@ -48,17 +55,18 @@ def gain(folder: Path) -> Iterator[Figure]:
     yield Figure("a gain of 5%", f"took the lead in {taken} of {TRIES} tries", taken >= NEEDED)
 
 
-def release(_: Path) -> Iterator[Figure]:
+def release(folder: Path) -> Iterator[Figure]:
     """A ranked verdict is no slower than that of the kjudge that KJUDGE_RELEASE names."""
     peer = os.environ.get("KJUDGE_RELEASE")
     if not peer:
         yield Figure("not measured", "set KJUDGE_RELEASE to an earlier release's kjudge")
         return
+    afresh = ("env", f"XDG_CACHE_HOME={folder}")
     for problem, example in ((RMSNORM, "fused.c"), ("mla", "online_softmax.c")):
         command = ("run", problem, FUSED.parents[2] / problem / "examples" / example)
         own, theirs = in_turns(
             5,
-            lambda command=command: seconds(KJUDGE, *command),
-            lambda command=command: seconds(peer, *command),
+            lambda command=command: seconds(*afresh, KJUDGE, *command),
+            lambda command=command: seconds(*afresh, peer, *command),
         )
         yield Figure(f"a ranked run of {problem}", f"{own / theirs:.2f} × its time", own <= theirs)
