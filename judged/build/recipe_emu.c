@@ -34,7 +34,8 @@ static const emulated_card *find_card(const char *arch)
 
 static bool vendor_toolchain(const emulated_card *card, toolchain *tools, errmsg *error)
 {
-    card_facts facts = {0};
+    /* No driver will run what it builds, so no toolkit is too new. */
+    card_facts facts = {.version = "999"};
     snprintf(facts.architecture, sizeof facts.architecture, "%s", card->architecture);
     return device_kind_of(card->device, error)->toolchain(&facts, false, tools, error);
 }
