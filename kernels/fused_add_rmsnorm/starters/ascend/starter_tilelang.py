@@ -7,9 +7,6 @@ What to try next:
 - Give a core several short rows at a time.
 """
 
-import functools
-from collections.abc import Callable
-
 import tilelang
 import tilelang.language as T
 import torch
@@ -24,8 +21,8 @@ AUTOMATIC = {
 }
 
 
-@functools.cache
-def build(B: int, H: int, eps: float) -> Callable[..., None]:
+@tilelang.jit(pass_configs=AUTOMATIC)  # compiles once for each set of arguments
+def build(B: int, H: int, eps: float) -> object:
     width = (H + REPEAT - 1) // REPEAT * REPEAT
 
     @T.prim_func
@@ -66,8 +63,7 @@ def build(B: int, H: int, eps: float) -> Callable[..., None]:
                 T.tile.cast(halves, total, "CAST_RINT", width)
                 T.copy(halves, y[row, 0])
 
-    kernel: Callable[..., None] = tilelang.compile(add_and_normalise, pass_configs=AUTOMATIC)
-    return kernel
+    return add_and_normalise
 
 
 def run_kernel(

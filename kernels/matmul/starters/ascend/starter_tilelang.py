@@ -7,9 +7,6 @@ What to try next:
 - Choose the tiles by the shape. The sums must fit L0C, which holds 128 KB.
 """
 
-import functools
-from collections.abc import Callable
-
 import tilelang
 import tilelang.language as T
 import torch
@@ -23,8 +20,8 @@ AUTOMATIC = {
 }
 
 
-@functools.cache
-def build(M: int, N: int, K: int) -> Callable[..., None]:
+@tilelang.jit(pass_configs=AUTOMATIC)  # compiles once for each set of arguments
+def build(M: int, N: int, K: int) -> object:
     across = (N + TILE - 1) // TILE
     down = (M + TILE - 1) // TILE
 
@@ -47,8 +44,7 @@ def build(M: int, N: int, K: int) -> Callable[..., None]:
                 T.gemm_v0(left, right, sums, init=(k == 0))
             T.copy(sums, c[row, column])
 
-    kernel: Callable[..., None] = tilelang.compile(multiply, pass_configs=AUTOMATIC)
-    return kernel
+    return multiply
 
 
 def run_kernel(a: torch.Tensor, b: torch.Tensor, c: torch.Tensor, M: int, N: int, K: int) -> None:
