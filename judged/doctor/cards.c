@@ -27,11 +27,11 @@ static bool passes_self_check(const device *host, checklist *found)
 }
 
 /* A host need not take every language, so one that it lacks is only a warning. */
-static bool accepts_starter(const device *host, const language *own, checklist *found)
+static bool accepts_starter(const device *host, const language *own, const problem *sample,
+                            checklist *found)
 {
     errmsg said;
-    CLEANUP(problem_free_at) problem *target = problem_open("fused_add_rmsnorm", &said);
-    bool holds = target && probe_starter_passes(target, own, host, &said);
+    bool holds = probe_starter_passes(sample, own, host, NULL, &said);
     AUTO_FREE char *name = text_format("%s accepts a right kernel in %s", host->name, own->name);
     checklist_add(found,
                   (checklist_item){.status = holds ? CHECKLIST_OK : CHECKLIST_WARNING,
@@ -41,12 +41,24 @@ static bool accepts_starter(const device *host, const language *own, checklist *
     return holds;
 }
 
-/* This also proves the PyTorch baseline and the peaks. */
-static void examine_clock(const device *host, const language *own, const problem *probe,
-                          checklist *found)
+static const char only_test_mode[] = "until that is fixed, only test mode works there";
+
+/* For a card that has no timer to spin on: this proves the driver's records and the baseline. */
+static void examine_ranking(const device *host, const language *own, const problem *sample,
+                            checklist *found)
 {
-    if (language_is_python(own) || !host->kind->spin_file)
-        return;
+    errmsg said;
+    bool holds = probe_starter_passes(sample, own, host, "256x1024", &said);
+    AUTO_FREE char *name = text_format("%s ranks a kernel", host->name);
+    checklist_add(found, (checklist_item){.status = holds ? CHECKLIST_OK : CHECKLIST_WARNING,
+                                          .name = name,
+                                          .detail = said.text,
+                                          .remedy = only_test_mode});
+}
+
+/* This also proves the PyTorch baseline and the peaks. */
+static void examine_clock(const device *host, const problem *probe, checklist *found)
+{
     job_request request = probe_request(host);
     request.mode = "ranked";
     request.suite = "device_clock";
@@ -57,11 +69,10 @@ static void examine_clock(const device *host, const language *own, const problem
     if (probe_file_gets(VERDICT_ACCEPTED, probe, request, path, &report, &said))
         probe_spins(&report, found);
     else
-        checklist_add(
-            found, (checklist_item){.status = CHECKLIST_WARNING,
-                                    .name = name,
-                                    .detail = said.text,
-                                    .remedy = "until that is fixed, only test mode works there"});
+        checklist_add(found, (checklist_item){.status = CHECKLIST_WARNING,
+                                              .name = name,
+                                              .detail = said.text,
+                                              .remedy = only_test_mode});
 }
 
 static bool is_first_of_its_model(size_t index)
@@ -88,21 +99,34 @@ static void examine_driver(const device_kind *kind, checklist *found)
                                           .remedy = "no job can use a card of that kind here"});
 }
 
+static void examine_language(const device *host, const language *own, const problem *sample,
+                             const problem *probe, checklist *found)
+{
+    /* Python is optional where nothing is scored. */
+    bool is_python = language_is_python(own);
+    if (!language_runs_on(own, host->kind) || !language_starter(own, sample, host->kind) ||
+        (is_python && !host->card))
+        return;
+    if (!accepts_starter(host, own, sample, found) || is_python || !host->card)
+        return;
+    if (host->kind->spin_file)
+        examine_clock(host, probe, found);
+    else
+        examine_ranking(host, own, sample, found);
+}
+
 void doctor_examine_cards(const problem *probe, checklist *found)
 {
     for (size_t i = 0; device_kind_at(i); i++)
         examine_driver(device_kind_at(i), found);
+    /* Its failure to load has been reported with the other problems'. */
+    CLEANUP(problem_free_at) problem *sample = problem_open("fused_add_rmsnorm", &(errmsg){0});
     for (size_t i = 0; device_at(i); i++) {
         const device *host = device_at(i);
         if (host == device_cpu() || (host->card && !passes_self_check(host, found)) ||
             !is_first_of_its_model(i))
             continue;
-        for (size_t j = 0; language_at(j); j++) {
-            const language *own = language_at(j);
-            /* Python is optional where nothing is scored. */
-            if (language_runs_on(own, host->kind) && (host->card || !language_is_python(own)) &&
-                accepts_starter(host, own, found) && host->card)
-                examine_clock(host, own, probe, found);
-        }
+        for (size_t j = 0; sample && language_at(j); j++)
+            examine_language(host, language_at(j), sample, probe, found);
     }
 }

@@ -148,7 +148,7 @@ static void examine_problems(const examination *self, const device *host)
     for (size_t i = 0; i < catalog.count; i++) {
         const problem *target = catalog.problems[i];
         AUTO_FREE char *name = text_format("%s accepts its starter", target->name);
-        bool holds = probe_starter_passes(target, language_at(0), host, &said);
+        bool holds = probe_starter_passes(target, language_at(0), host, NULL, &said);
         conclude(self, name, holds, said.text,
                  "an OpenBLAS that is older than the processor can compute wrongly: update it, or "
                  "set OPENBLAS_CORETYPE=Haswell");

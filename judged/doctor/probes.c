@@ -47,14 +47,17 @@ bool probe_file_gets(verdict expected, const problem *target, job_request reques
 }
 
 bool probe_starter_passes(const problem *target, const language *own, const device *host,
-                          errmsg *said)
+                          const char *timed_case, errmsg *said)
 {
     const source_file *starter = language_starter(own, target, host->kind);
     if (!starter)
         return FAIL(said, "the problem has no starter");
     job_request request = probe_request(host);
     request.language = own->name;
-    request.suite = "tiny";
+    request.suite = timed_case ? "small" : "tiny";
+    request.mode = timed_case ? "ranked" : "test";
+    request.only_case = timed_case;
+    request.limits.timing_s = 0;
     sources_add(&request.sources, basename(starter->name), starter->bytes, starter->size);
     CLEANUP(report_free) job_report report = {0};
     return gets(VERDICT_ACCEPTED, target, &request, &report, said);

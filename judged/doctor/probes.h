@@ -14,9 +14,9 @@ bool probe_gets(verdict expected, const problem *target, job_request request, co
 bool probe_file_gets(verdict expected, const problem *target, job_request request, const char *path,
                      job_report *report, errmsg *said);
 
-/* Judges the problem's own starter on the tiny suite. */
+/* Judges the problem's own starter on the tiny suite, or else ranks it on one case of `small`. */
 bool probe_starter_passes(const problem *target, const language *own, const device *host,
-                          errmsg *said);
+                          const char *timed_case, errmsg *said);
 
 /* Holds the time of each case of the probe problem against its spin. */
 void probe_spins(const job_report *report, checklist *found);

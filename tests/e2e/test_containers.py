@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from cards import PROBE, RMSNORM, probe_kernel
+from standin import VENDORS
 from support import BUILD, settings_file, starter, write
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="making such a host takes root")
@@ -35,7 +36,7 @@ def public():
 
 def public_standin(standin, public, vendor, **settings):
     environment = standin(vendor, **settings)
-    toolkit = environment["CUDA_HOME" if vendor == "cuda" else "MACA_PATH"]
+    toolkit = next(iter(map(environment.get, VENDORS[vendor].variables(public))))
     copy = shutil.copytree(toolkit, tempfile.mkdtemp(dir=public), dirs_exist_ok=True)
     return {name: value.replace(toolkit, copy) for name, value in environment.items()}
 
@@ -152,10 +153,10 @@ def test_a_bubblewrap_without_size_still_gives_a_limited_folder(public):
     assert judge_on_host(public, "true", (), *job, env=environment)["output"] == "48 MB"
 
 
-def with_node(mode):
+def with_node(name, mode):
     return f"""d=$(mktemp -d -p .); mount -t tmpfs -o mode=755 none $d; mkdir $d/shm
         cp -a /dev/null /dev/zero /dev/full /dev/urandom $d
-        mknod -m {mode} $d/mxcd c 1 3; chgrp 4444 $d/mxcd; mount --move $d /dev"""
+        mknod -m {mode} $d/{name} c 1 3; chgrp 4444 $d/{name}; mount --move $d /dev"""
 
 
 @pytest.mark.parametrize(
@@ -168,8 +169,10 @@ def with_node(mode):
     ],
     ids=["root", "member", "root's alone", "no member"],
 )
-def test_a_node_needs_its_group(standin, public, user, mode, may_open):
-    environment = public_standin(standin, public, "maca", node="/dev/mxcd")
-    done = on_host(public, with_node(mode), user, "devices", "maca:0", "--check", env=environment)
+@pytest.mark.parametrize(("vendor", "node"), [("maca", "mxcd"), ("ascend", "davinci_manager")])
+def test_a_node_needs_its_group(standin, public, vendor, node, user, mode, may_open):
+    environment = public_standin(standin, public, vendor, node=f"/dev/{node}")
+    command = ("devices", f"{vendor}:0", "--check")
+    done = on_host(public, with_node(node, mode), user, *command, env=environment)
     assert done.returncode == (0 if may_open else 3), done.stderr
-    assert may_open or "may not open /dev/mxcd: " in done.stderr
+    assert may_open or f"may not open /dev/{node}: " in done.stderr

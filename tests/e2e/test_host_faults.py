@@ -40,11 +40,37 @@ def test_a_driver_older_than_the_toolkit_or_pytorch(standin, starter, cause, fix
     assert fix in report["message"]
 
 
-def test_the_doctor_says_why_an_installed_driver_shows_no_card(standin):
-    done = kjudge("doctor", "--json", env=standin("cuda", cuInit=803))
-    doubts = {c["name"]: c["detail"] for c in json.loads(done.stdout)["checks"] if c["remedy"]}
-    assert "reboot after updating the driver" in doubts["the cuda driver shows a card"]
-    assert not [name for name in doubts if "maca" in name or "ascend" in name]
+def test_the_doctor_finds_each_vendors_fault_and_names_the_fix(standin):
+    """One host with all three vendors' software, and no Python, so that it is examined quickly."""
+    environment = standin("cuda", driver_version=12040)
+    environment |= {"MACA_PATH": standin("maca")["MACA_PATH"], "KJUDGE_PYTHON": "/no/python"}
+    environment |= {"ASCEND_HOME_PATH": standin("ascend", aclInit=507899)["ASCEND_HOME_PATH"]}
+    checks = json.loads(kjudge("doctor", "--json", env=environment).stdout)["checks"]
+    doubts = {c["name"]: c["detail"] for c in checks if c["remedy"] and "emu" not in c["name"]}
+    for name, words in {
+        "cuda:0 accepts a right kernel in cuda": "set CUDA_HOME to a CUDA 12 toolkit",
+        "cuda:0 accepts a right kernel in triton": "install-deps --python",
+        "maca:0 ranks a kernel": "no working Python at /no/python",
+        "the ascend driver shows a card": "ACL_ERROR_RT_DRV_INTERNAL_ERROR",
+    }.items():
+        assert words in doubts.get(name, ""), doubts
+    assert "maca:0 accepts a right kernel in cuda" not in doubts
+    assert not [detail for detail in doubts.values() if "no starter" in detail]
+
+
+@pytest.mark.parametrize(
+    ("status", "fix"),
+    [
+        (34, "stubs folder"),
+        (802, "nvidia-fabricmanager"),
+        (803, "reboot after updating the driver"),
+        (804, "cuda-compat"),
+    ],
+)
+def test_a_driver_that_does_not_start_is_explained(standin, status, fix):
+    done = kjudge("devices", "cuda:0", env=standin("cuda", cuInit=status))
+    assert done.returncode == 3
+    assert fix in done.stderr
 
 
 def test_exclusive_compute_mode_with_the_card_taken(standin):
