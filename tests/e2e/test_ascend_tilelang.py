@@ -41,8 +41,9 @@ def on_the_stand_in(monkeypatch):
 def test_a_starter_is_right(problem, values):
     case = Instance(problem, values)
     outputs = case.run_python(starter_of(problem))
+    tolerance = {key: case.problem["tolerance"][key] for key in ("atol", "rtol")}
     for name, expected in case.formula().items():
-        torch.testing.assert_close(outputs[name].double(), expected, **case.problem["tolerance"])
+        torch.testing.assert_close(outputs[name].double(), expected, **tolerance)
 
 
 @pytest.mark.parametrize("problem", PROBLEMS)
