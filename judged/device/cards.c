@@ -39,7 +39,7 @@ static bool ask_runner(const device_kind *maker, buffer *listing, errmsg *error)
     cards_add_runner_command(maker, &command);
     int status = process_ask(&command, MAX_LISTING_BYTES, listing, error);
     if (status >= 0)
-        errmsg_set(error, status == 0 ? "its driver shows no card" : "its driver crashed or hung");
+        errmsg_set(error, "its driver crashed or hung");
     return status >= 0;
 }
 

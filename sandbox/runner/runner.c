@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "sandbox/runner/backend.h"
+#include "sandbox/runner/failure.h"
 #include "sandbox/runner/invoke.h"
 #include "sandbox/runner/serve.h"
 
@@ -39,7 +40,10 @@ static int list_cards(const backend *vendor)
 {
     alarm(LIST_WITHIN_S);
     backend_suspect_nodes(vendor);
-    for (int i = 0, count = vendor->count_cards(); i < count; i++) {
+    int count = vendor->count_cards();
+    if (count == 0)
+        runner_fail(FAILURE_RUNTIME, "its driver shows no card");
+    for (int i = 0; i < count; i++) {
         card_facts facts = {0};
         vendor->describe(i, &facts);
         printf("\n" CARD_LINE);
