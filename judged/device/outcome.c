@@ -7,6 +7,7 @@ confinement confinement_for_trusted(const confinement *rules)
 {
     confinement roomy = *rules;
     roomy.limits = settings_default_limits();
+    roomy.limits.job_s = rules->limits.job_s; /* which the deadline still stands for */
     return roomy;
 }
 

@@ -90,18 +90,21 @@ def test_a_time_is_that_of_the_undisturbed_calls(problem, tmp_path):
     assert case["time_us"] == sorted(case["samples_us"])[2] < case["median_us"] / 2
 
 
-def test_a_reference_that_hangs_ends_at_the_deadline(tmp_path):
+def test_a_reference_that_hangs_ends_at_the_deadline(tmp_path, monkeypatch):
     folder = copy_problem(RMSNORM, tmp_path / "own")
-    hangs = """#include <unistd.h>
+    hangs = """#include <stdlib.h>
+        #include <unistd.h>
         #include "problems/plugin.h"
         static void reference(const kj_call *call, const int64_t *rows, int64_t count)
-        { for (;;) pause(); }
+        { while (getenv("HANG")) pause(); }
         const kj_plugin kjudge_plugin = {.version = KJ_PLUGIN_VERSION, .reference = reference};"""
     write(folder / "reference.c", hangs)
-    config = settings_file(tmp_path, limits={"job_s": 5})
-    report = judge(folder, starter(RMSNORM), "--mode", "test", "--config", config, timeout=120)
+    words = (folder, starter(RMSNORM), "--mode", "test", "--suite", "tiny")
+    judge(*words)  # so that building takes none of the five seconds
+    monkeypatch.setenv("HANG", "1")
+    report = judge(*words, "--config", settings_file(tmp_path, limits={"job_s": 5}))
     assert report["verdict"] == "judge_error"
-    assert "limit of 5 s" in report["message"]
+    assert "hung past the limit of 5 s" in report["message"]
 
 
 def test_a_reference_that_crashes_is_a_judge_error(tmp_path):

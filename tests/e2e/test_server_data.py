@@ -150,7 +150,8 @@ def test_the_released_versions_database_is_whole(tmp_path, how):
             assert (rows_of(copy), copy.stat().st_mode & 0o777) == ((columns, before), 0o600)
         ada, admin = said["tokens"]["ada"], said["tokens"]["admin"]
         assert has_all_of([course.show(ada, "1"), course.show(admin, "2")], said["submissions"])
-        assert [course.report(admin, each)["score"] for each in "34"] == [40, 40]
+        # 550 µs against a baseline of 400, at the peaks that the stored board has.
+        assert [course.report(admin, each)["score"] for each in "34"] == [42.1, 42.1]
         assert course.get("/submissions/4/files/kernel.c", ada).body.endswith(b"\r\n// \xbe\xf9\n")
 
         for each in "34":
