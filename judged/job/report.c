@@ -202,8 +202,9 @@ cJSON *report_to_json(const job_report *self, bool in_full)
     json_add_number(object, "score", self->score);
     json_add_number(object, "speedup", mean_speedup(self));
     json_add_text(object, "message",
-                  withheld ? "a hidden case failed, and its details are withheld. 'kjudge run' "
-                             "draws cases of the same kinds and shows what goes wrong"
+                  withheld ? "a hidden case failed, and its details are withheld. For a shipped "
+                             "problem, 'kjudge run' draws cases of the same kinds and shows what "
+                             "goes wrong"
                            : self->result.message.text);
     json_add_text(object, "problem", self->problem);
     json_add_text(object, "language", self->language);
