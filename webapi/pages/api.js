@@ -1,5 +1,6 @@
 /* The public API, as the signed-in user. Addresses are relative, so a proxy may add a prefix. */
 import { t } from './i18n.js';
+import { translated } from './messages.js';
 import { recall } from './preferences.js';
 
 export class ApiError extends Error {
@@ -54,7 +55,11 @@ export async function request(route, options = {}) {
   const { detail } = await reply.json().catch(() => ({
     detail: `${reply.status} ${reply.statusText}`,
   }));
-  throw new ApiError(reply.status, detail, Number(reply.headers.get('Retry-After')));
+  throw new ApiError(
+    reply.status,
+    translated(String(detail)),
+    Number(reply.headers.get('Retry-After')),
+  );
 }
 
 /** @param {string} route @param {Query} [query] @returns {Promise<any>} */

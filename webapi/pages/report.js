@@ -3,6 +3,7 @@ import { analysis } from './analysis.js';
 import { download, h } from './dom.js';
 import * as format from './format.js';
 import { t } from './i18n.js';
+import { translated } from './messages.js';
 import {
   copyable,
   facts,
@@ -65,12 +66,12 @@ function warnings(report) {
     report.message &&
     h(
       `pre.notice.${report.verdict === 'accepted' ? 'info' : verdictTone(report.verdict)}`,
-      report.message,
+      translated(report.message),
     ),
     report.replay &&
     h('div', h('p.dim', t('Repeat the failed case on the same inputs:')), copyable(report.replay)),
     report.sandboxed === false && notice('warn', t('This ran without the sandbox.')),
-    report.notes?.map((note) => notice('info', note)),
+    report.notes?.map((note) => notice('info', translated(note))),
   ];
 }
 
