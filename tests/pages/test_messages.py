@@ -13,16 +13,14 @@ def test_every_translated_message_is_one_that_the_judge_still_has(visitor, page)
     source = "".join(file.read_text() for file in files if file.suffix in (".c", ".py"))
     source = re.sub(r'"\s*\n\s*f?"', "", source).replace('\\"', '"')
     visitor.open("/")
-    tables = page.evaluate("import('./pages/messages_zh.js').then((module) => ({...module}))")
+    tables = page.evaluate("import('./pages/zh/messages.js').then((module) => ({...module}))")
     pieces = [piece for english in tables["written"] for piece in re.split(r"\{\w+\}", english)]
     assert [piece for piece in pieces if piece not in source] == []
     for english, chinese in (tables["written"] | tables["assembled"]).items():
         assert set(re.findall(r"\{\w\}", english)) == set(re.findall(r"\{\w\}", chinese)), english
 
 
-def test_failures_read_in_chinese_and_a_compilers_words_stay(
-    server, visitor, page, complaints
-):
+def test_failures_read_in_chinese_and_a_compilers_words_stay(server, visitor, page, complaints):
     token = server.new_user()
     failures = {
         starter_with("return;"): "个错误：它们从未被写入",

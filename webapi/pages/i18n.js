@@ -1,6 +1,6 @@
-/* The English text is its own key, and tsc refuses one that zh.js does not translate. */
+/* The English text is its own key, and tsc refuses one that zh/phrases.js lacks. */
 import { recall } from './preferences.js';
-import { zh } from './zh.js';
+import { zh } from './zh/phrases.js';
 
 /** @typedef {keyof typeof zh} Phrase */
 

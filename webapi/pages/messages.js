@@ -1,7 +1,7 @@
 /* The server's messages in the reader's language. The API has them in English alone, and what a
  * compiler or a kernel printed stays as it is. */
 import { locale } from './i18n.js';
-import { assembled, joining, written } from './messages_zh.js';
+import { assembled, joining, written } from './zh/messages.js';
 
 /** @param {string} piece of a template: fixed text, or a {name} */
 function pattern(piece) {

@@ -111,7 +111,7 @@ interface Problem extends ProblemSummary {
   statement_html: string;
   signature: string;
   translations: Record<string, { title: string; statement_html: string }>;
-  starters: Record<string, { file: string; source: string }>;
+  starters: Record<string, Starter>;
   arguments: { name: string; type: string; role: string; shape: string[] }[];
   suites: Record<string, { cases: PublicCase[]; hidden_cases: number }>;
 }
@@ -119,8 +119,14 @@ interface Limits {
   files: number;
   source_bytes: number;
 }
+interface Starter {
+  file: string;
+  source: string;
+  devices?: Record<string, Starter>;
+}
 interface Device {
   name: string;
+  device: string;
   model: string | null;
   clock: string;
   languages: string[];

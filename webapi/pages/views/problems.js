@@ -4,10 +4,10 @@ import { snippet } from '../code.js';
 import { download, fill, h } from '../dom.js';
 import * as format from '../format.js';
 import { field } from '../forms.js';
-import { typeset } from '../formulas.js';
 import { locale, named, t } from '../i18n.js';
 import { choices, problemHref, varied } from '../navigation.js';
 import { copyable, empty, notice, section, table, userName } from '../widgets.js';
+import { typeset } from './formulas.js';
 import { deviceSwitch, timedPools } from './pools.js';
 
 /** The server renders statements with raw HTML left out. Nothing else is ever parsed as markup. */
@@ -20,6 +20,21 @@ const titleOf = (problem) => (problem.translations[locale()] ?? problem).title;
 
 /** @param {string} name @returns {Promise<Problem>} */
 export const getProblem = (name) => get(path`/problems/${name}`);
+
+/**
+ * With each starter in the form for the server's first device that runs its language.
+ * @param {string} name
+ * @returns {Promise<[Problem, Device[]]>}
+ */
+export async function getProblemAndDevices(name) {
+  /** @type {[Problem, {devices: Device[]}]} */
+  const [problem, { devices }] = await Promise.all([getProblem(name), get('/devices')]);
+  for (const [language, starter] of Object.entries(problem.starters)) {
+    const kind = devices.find((each) => each.languages.includes(language))?.device.split(':')[0];
+    problem.starters[language] = starter.devices?.[kind ?? ''] ?? starter;
+  }
+  return [problem, devices];
+}
 
 /**
  * The name that `kjudge init` would give it.
@@ -224,7 +239,7 @@ function starterList(problem) {
 
 /** @param {Visit} visit */
 export async function statementView({ operands: [name] }) {
-  const problem = await getProblem(name);
+  const [problem] = await getProblemAndDevices(name);
   return problemFrame(
     problem,
     '',

@@ -8,7 +8,7 @@ import { go, varied } from '../navigation.js';
 import { recall, remember } from '../preferences.js';
 import { modeName } from '../widgets.js';
 import { poolName, poolsOf } from './pools.js';
-import { getProblem, problemFrame, starterName } from './problems.js';
+import { getProblemAndDevices, problemFrame, starterName } from './problems.js';
 import { contestTerms } from './terms.js';
 import { draftOf, isFaithful, Workbench } from './workbench.js';
 
@@ -134,9 +134,8 @@ const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 /** @param {Visit} visit */
 export async function submitView({ operands: [name], query, signal, me }) {
-  const [problem, { devices }, { limits, profiling }] = await Promise.all([
-    getProblem(name),
-    get('/devices'),
+  const [[problem, devices], { limits, profiling }] = await Promise.all([
+    getProblemAndDevices(name),
     getHealth(),
   ]);
   const terms = await contestTerms(name, signal);

@@ -6,6 +6,8 @@ import { t } from '../../i18n.js';
 import { reload } from '../../navigation.js';
 import { userName, when } from '../../widgets.js';
 
+const DAY_MS = 86400 * 1000;
+
 /** @param {Contest} contest @returns {Promise<Map<string, string>>} deadlines by user */
 export async function getExtensions({ name }) {
   const extensions = await getAll(path`/contests/${name}/extensions`, 'extensions');
@@ -14,7 +16,7 @@ export async function getExtensions({ name }) {
 
 /**
  * As a datetime-local control takes it.
- * @param {string} time
+ * @param {number} time
  */
 function inLocalTime(time) {
   const date = new Date(time);
@@ -33,7 +35,7 @@ export function extensionControls(contest, user, deadline) {
           name: 'end',
           type: 'datetime-local',
           required: true,
-          value: inLocalTime(deadline ?? contest.ends_at),
+          value: inLocalTime(Date.parse(deadline ?? contest.ends_at) + DAY_MS),
         }),
       ),
     ], async ({ end }) => {

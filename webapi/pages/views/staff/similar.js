@@ -81,16 +81,21 @@ async function column({ users, submissions, lines }, side) {
   );
 }
 
+/** @param {HTMLElement} pair once it is in the page */
+function scrollToSharedLines(pair) {
+  for (const code of pair.querySelectorAll('.listing')) {
+    const top = code.querySelector('mark')?.getBoundingClientRect().top;
+    if (top) code.scrollTop += top - code.getBoundingClientRect().top - 40;
+  }
+}
+
 /** @param {Pair} pair */
-const sideBySide = async (pair) => [
-  h(
-    'p',
-    t('{share} similar. The lines in common are marked.', {
-      share: format.percent(pair.similarity),
-    }),
-  ),
-  h('div.pair', await Promise.all([column(pair, 0), column(pair, 1)])),
-];
+async function sideBySide(pair) {
+  const columns = h('div.pair', await Promise.all([column(pair, 0), column(pair, 1)]));
+  requestAnimationFrame(() => scrollToSharedLines(columns));
+  const share = format.percent(pair.similarity);
+  return [h('p', t('{share} similar. The lines in common are marked.', { share })), columns];
+}
 
 /** @param {Visit} visit */
 export async function similarView({ operands: [name], query, me }) {

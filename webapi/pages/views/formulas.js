@@ -1,7 +1,7 @@
 /* Typesets the mathematics in a statement. KaTeX is fetched only for a statement that has some. */
-import { h } from './dom.js';
+import { h } from '../dom.js';
 
-/** @type {Promise<typeof import('./katex/katex.js')> | undefined} */
+/** @type {Promise<typeof import('../katex/katex.js')> | undefined} */
 let loading;
 
 /** @param {ParentNode} content whose formulas show as TeX until then, or if KaTeX is out of reach */
@@ -11,7 +11,7 @@ export async function typeset(content) {
   if (!loading) {
     document.head.append(h('link', { rel: 'stylesheet', href: 'pages/katex/katex.css' }));
   }
-  loading ??= import('./katex/katex.js');
+  loading ??= import('../katex/katex.js');
   const { default: katex } = await loading;
   for (const formula of formulas) {
     const tex = formula.textContent ?? '';
