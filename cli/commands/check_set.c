@@ -1,41 +1,32 @@
 #include "cli/commands/check_set.h"
 
-#include <ctype.h>
 #include <sodium.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "cli/output/checklist.h"
 #include "judged/validate/validate.h"
+#include "problems/sizes.h"
 
-static bool has_word(const char *text, const char *word)
+/* Only running a problem's code tells its sizes. Takes those out of `sizes` that its complaint says
+ * it lacks, and returns whether there were any. */
+static bool drop_unknown(const char *complaint, text_list *sizes)
 {
-    for (const char *at = text; *word && (at = strstr(at, word)); at++) {
-        char before = at > text ? at[-1] : ' ', after = at[strlen(word)];
-        if (!isalnum((unsigned char)before) && before != '_' && !isalnum((unsigned char)after) &&
-            after != '_')
-            return true;
+    const char *names = strstr(complaint, "--set: the problem has no size ");
+    if (!names)
+        return false;
+    names = strstr(names, "size ") + strlen("size ");
+    AUTO_FREE char *unknown = text_format("%.*s", (int)strcspn(names, ";"), names);
+    for (char *at = unknown; (at = strpbrk(at, "',"));)
+        *at = ' ';
+    CLEANUP(text_list_free) text_list all = *sizes;
+    *sizes = (text_list){0};
+    for (size_t i = 0; i < all.count; i++) {
+        AUTO_FREE char *name = text_format("%.*s", (int)strcspn(all.items[i], "="), all.items[i]);
+        if (!text_among(name, unknown))
+            text_list_add(sizes, "%s", all.items[i]);
     }
-    return false;
-}
-
-/* Only running a problem's code tells its sizes, so this goes by whether it has the word. */
-static char *sizes_for(const problem *target, const char *sizes)
-{
-    CLEANUP(text_list_free) text_list pairs = {0};
-    text_list_add_words(&pairs, sizes ?: "");
-    AUTO_FREE char *document = json_print(target->document);
-    buffer kept = {0};
-    for (size_t i = 0; i < pairs.count; i++) {
-        AUTO_FREE char *name =
-            text_format("%.*s", (int)strcspn(pairs.items[i], "="), pairs.items[i]);
-        bool is_known = !target->format && has_word(document, name);
-        for (size_t file = 0; target->format && file < target->code.count; file++)
-            is_known |= has_word(target->code.files[file].bytes, name);
-        if (is_known)
-            buffer_printf(&kept, "%s%s", kept.size ? " " : "", pairs.items[i]);
-    }
-    return kept.data;
+    return sizes->count < all.count;
 }
 
 /* The worst of the problem's findings, with the words of all that are not good. */
@@ -49,21 +40,34 @@ static checklist_status summarise(const checklist *own, buffer *detail)
     return own->failed ? CHECKLIST_FAILED : detail->size ? CHECKLIST_WARNING : CHECKLIST_OK;
 }
 
+static checklist_status validate(const problem *target, const problem_suite *suite,
+                                 const text_list *sizes, buffer *detail)
+{
+    CLEANUP(buffer_free) buffer words = {0};
+    for (size_t i = 0; i < sizes->count; i++)
+        buffer_printf(&words, "%s%s", i ? " " : "", sizes->items[i]);
+    AUTO_JSON cJSON *checks = cJSON_CreateArray();
+    checklist own = {.checks = checks};
+    uint64_t seed;
+    randombytes_buf(&seed, sizeof seed);
+    validate_problem(target, suite, words.data, seed, &own);
+    buffer_free(detail);
+    return summarise(&own, detail);
+}
+
 static void check_one(const char *path, const char *suite_name, const char *sizes, checklist *all)
 {
     errmsg error;
     CLEANUP(problem_free_at) problem *target = problem_open(path, &error);
     const problem_suite *suite = target ? problem_find_suite(target, suite_name, &error) : NULL;
+    CLEANUP(text_list_free) text_list own_sizes = {0};
+    text_list_add_words(&own_sizes, sizes ?: "");
     CLEANUP(buffer_free) buffer detail = {0};
     checklist_status status = CHECKLIST_FAILED;
-    if (suite) {
-        AUTO_JSON cJSON *checks = cJSON_CreateArray();
-        AUTO_FREE char *own_sizes = sizes_for(target, sizes);
-        checklist own = {.checks = checks};
-        uint64_t seed;
-        randombytes_buf(&seed, sizeof seed);
-        validate_problem(target, suite, own_sizes, seed, &own);
-        status = summarise(&own, &detail);
+    while (suite) {
+        status = validate(target, suite, &own_sizes, &detail);
+        if (!drop_unknown(buffer_text(&detail), &own_sizes))
+            break;
     }
     checklist_add(all, (checklist_item){.status = status,
                                         .name = path,
@@ -74,7 +78,8 @@ int check_set(const char *folder, const char *suite_name, const char *sizes, boo
 {
     errmsg error;
     CLEANUP(text_list_free) text_list paths = {0};
-    if (!problem_list_set(folder, &paths, &error))
+    AUTO_JSON cJSON *parsed = sizes_parse(sizes, &error);
+    if (!parsed || !problem_list_set(folder, &paths, &error))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     checklist all = checklist_begin(as_json);
     for (size_t i = 0; i < paths.count; i++)

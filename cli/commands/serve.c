@@ -152,6 +152,8 @@ static bool load(const server *self, settings *config, problem_catalog *catalog,
         !problem_catalog_load(&config->problem_folders, catalog, error) ||
         (*secret_file && !sign_in_read_secret(secret_file, proxy_secret, error)))
         return false;
+    if (config->hides_shipped_problems)
+        problem_catalog_drop_shipped(catalog);
     for (size_t i = 0; i < catalog->count; i++) {
         if (!check_private(catalog->problems[i]->folder, error))
             return false;

@@ -26,11 +26,13 @@ static bool read_file(const char *path, device_name_check *is_device, settings *
     if (!document)
         return false;
     json_at root = json_root(document, error);
-    json_object(root, "limits problems devices " SERVER_SETTINGS_FIELDS, SIZE_MAX);
+    json_object(root, "limits problems shipped_problems devices " SERVER_SETTINGS_FIELDS, SIZE_MAX);
     settings_read_limits(json_field(root, "limits"), &self->limits);
     server_settings_read(root, &self->server);
     if (json_present(json_field(root, "problems")))
         read_problem_folders(json_field(root, "problems"), path, self);
+    json_at shipped = json_field(root, "shipped_problems");
+    self->hides_shipped_problems = json_present(shipped) && !json_bool(shipped);
     if (json_present(json_field(root, "devices")))
         device_settings_read(json_field(root, "devices"), is_device, &self->devices,
                              &self->device_count);

@@ -8,7 +8,8 @@ typedef struct {
     job_limits limits;
     server_settings server;
     text_list problem_folders; /* absolute */
-    device_settings *devices;  /* none where the file lists none */
+    bool hides_shipped_problems;
+    device_settings *devices; /* none where the file lists none */
     size_t device_count;
 } settings;
 

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#define EXTENSION_FILE "extension.py"
+
 enum { MAX_FILES = 64 };
 
 bool solution_is_packed(const source_list *sources)
@@ -32,9 +34,49 @@ static void read_entry(json_at spec, foreign_solution *solution)
 
     if (!has_file(&solution->files, solution->entry_file))
         json_mistake(at, "%.200s is not among the sources", solution->entry_file);
-    if (!text_ends_with(solution->entry_file, ".py"))
-        json_mistake(at, "kjudge builds no C++ binding. Send the kernel's own file, with extern "
-                         "\"C\" void run_kernel(the inputs, then the outputs)");
+}
+
+static bool mentions(const source_list *sources, const char *word)
+{
+    for (size_t i = 0; i < sources->count; i++) {
+        if (strstr(sources->files[i].bytes, word))
+            return true;
+    }
+    return false;
+}
+
+/* Replaces C++ and CUDA files with the Python that builds them as a PyTorch extension. JSON with
+ * only strings in it is Python too. */
+static bool wrap_extension(const cJSON *options, foreign_solution *solution, errmsg *error)
+{
+    static const char *const kinds[] = {"cflags", "cuda_cflags", "ld_flags"};
+    if (!mentions(&solution->files, "PYBIND11_MODULE"))
+        return FAIL(error, "the only C++ binding that kjudge builds is PyTorch's, with "
+                           "PYBIND11_MODULE. Or send the kernel's own file, with extern \"C\" void "
+                           "run_kernel(the inputs, then the outputs)");
+    AUTO_JSON cJSON *files = cJSON_CreateObject();
+    for (size_t i = 0; i < solution->files.count; i++)
+        json_add_text(files, solution->files.files[i].name, solution->files.files[i].bytes);
+    AUTO_FREE char *listed = json_print(files);
+    CLEANUP(buffer_free) buffer text = {0};
+    buffer_printf(&text,
+                  "from kjudge_runner.entries import build_extension\n%s = build_extension(%s",
+                  solution->entry_name, listed);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const cJSON *flag;
+        buffer_printf(&text, ", %s=[", kinds[i]);
+        cJSON_ArrayForEach (flag, json_get(options, kinds[i])) {
+            AUTO_FREE char *quoted = json_print(flag);
+            buffer_printf(&text, "%s, ", quoted);
+        }
+        buffer_printf(&text, "]");
+    }
+    buffer_printf(&text, ").%s\n", solution->entry_name);
+    sources_free(&solution->files);
+    sources_add(&solution->files, EXTENSION_FILE, text.data, text.size);
+    free(solution->entry_file);
+    solution->entry_file = text_copy(EXTENSION_FILE);
+    return true;
 }
 
 bool solution_unpack(const source_list *sources, foreign_solution *solution, errmsg *error)
@@ -51,7 +93,11 @@ bool solution_unpack(const source_list *sources, foreign_solution *solution, err
                     strlen(content));
     }
     read_entry(json_field(root, "spec"), solution);
-    return (!errmsg_is_set(error) && sources_check(&solution->files, MAX_FILES, SIZE_MAX, error)) ||
+    if (errmsg_is_set(error) || !sources_check(&solution->files, MAX_FILES, SIZE_MAX, error))
+        return FAIL(error, "%s: %s", packed->name, error->text);
+    return text_ends_with(solution->entry_file, ".py") ||
+           wrap_extension(json_get(json_get(document, "spec"), "compile_options"), solution,
+                          error) ||
            FAIL(error, "%s: %s", packed->name, error->text);
 }
 
@@ -68,15 +114,6 @@ static bool is_call_of(const char *text, const char *at, const char *name)
         return false;
     at += strlen(name);
     return at[strspn(at, " \t\r\n")] == '(';
-}
-
-static bool mentions(const source_list *sources, const char *word)
-{
-    for (size_t i = 0; i < sources->count; i++) {
-        if (strstr(sources->files[i].bytes, word))
-            return true;
-    }
-    return false;
 }
 
 static void rename_entry(const problem *target, const source_list *sources, source_list *renamed)

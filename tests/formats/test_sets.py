@@ -121,6 +121,8 @@ def test_a_server_offers_a_set_and_lets_a_users_name_win(tmp_path):
         titles = {row["name"]: row["title"] for row in course.ask("/problems")["problems"]}
     assert set(titles) == {*PROBLEMS, *NAMES}
     assert titles["matmul"] == "Our own"
+    with Course(tmp_path, problems=["set"], shipped_problems=False) as course:
+        assert {row["name"] for row in course.ask("/problems")["problems"]} == {"matmul", *NAMES}
 
 
 @pytest.mark.parametrize(

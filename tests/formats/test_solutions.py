@@ -5,6 +5,7 @@ import json
 import foreign
 import pytest
 from foreign import put
+from server import Server
 from support import judge, kjudge, write
 
 QUICK = ("--mode", "test")
@@ -19,6 +20,7 @@ CUMSUM = """
 """
 MODEL = """
     import torch
+    batch_size = 4
 
     class ModelNew(torch.nn.Module):
         def __init__(self, features, width):
@@ -26,7 +28,8 @@ MODEL = """
             self.named_otherwise = torch.nn.Linear(features, width)
 
         def forward(self, x, scale):
-            weights = self.named_otherwise
+            assert x.shape == (batch_size, features)
+            weights, x = self.named_otherwise, torch.dropout(x, 0.5, True)
             return (scale * torch.tanh(weights.weight @ x.T + weights.bias[:, None])).T
 """
 
@@ -40,13 +43,17 @@ def test_xpuoj_takes_run_kernel_and_passes_on_its_checks_words(tmp_path):
     report = judge(problem, put(tmp_path / "k.c", CUMSUM.replace("SKIPPED", "-1")), *QUICK)
     assert outcome(report) == ("accepted", "")
     assert [case["values"] for case in report["cases"]] == [{"M": 3, "N": 5}, {"M": 3, "N": 33}]
-    verdict, message = outcome(judge(problem, put(tmp_path / "k.c", CUMSUM.replace("SKIPPED", "40"))))
+    verdict, message = outcome(
+        judge(problem, put(tmp_path / "k.c", CUMSUM.replace("SKIPPED", "40")))
+    )
     assert verdict == "wrong_answer"
     assert message.startswith("case 2: the sums differ")
 
 
-def test_kernelbench_builds_the_same_weights_and_is_scored_against_the_model(tmp_path):
-    problem = foreign.kernelbench(tmp_path)
+def test_kernelbench_shares_weights_constants_and_dropout_and_scores_against_the_model(tmp_path):
+    problem = foreign.kernelbench(
+        tmp_path, forward="self.linear(torch.dropout(x, 0.5, True)).tanh()"
+    )
     report = judge(problem, put(tmp_path / "k.py", MODEL), "--set", "batch_size=3")
     assert outcome(report) == ("accepted", "")
     assert (report["language"], report["device"]) == ("pytorch", "cpu")
@@ -54,7 +61,14 @@ def test_kernelbench_builds_the_same_weights_and_is_scored_against_the_model(tmp
     assert report["speedup"] > 0
 
 
-def test_a_solutions_json_takes_zeroed_outputs_after_its_inputs(tmp_path):
+def test_a_copy_of_inputs_that_are_never_negative_fails_a_hidden_case(tmp_path):
+    problem = foreign.kernelbench(tmp_path, forward="x.relu() / 2")
+    copy = "void run_kernel(float *x, double s, float *y) { __builtin_memcpy(y, x, 4 * 64); }"
+    report = judge(problem, write(tmp_path / "k.c", copy))
+    assert [case["verdict"] for case in report["cases"]] == ["accepted", "wrong_answer"]
+
+
+def test_a_server_takes_a_solutions_json_which_gets_zeroed_outputs_after_its_inputs(tmp_path):
     files = {
         "ops/main.py": """
             from .parts import halves
@@ -66,13 +80,19 @@ def test_a_solutions_json_takes_zeroed_outputs_after_its_inputs(tmp_path):
         "ops/parts.py": "def halves(x):\n    return x[:, :8], x[:, 8:]",
     }
     solution = foreign.solution_json(tmp_path / "s.json", files, entry_point="ops/main.py::split")
-    assert outcome(judge(foreign.sol(tmp_path), solution, *QUICK)) == ("accepted", "")
+    foreign.sol(tmp_path / "set")
+    with Server(tmp_path, {"problems": ["set"], "devices": [{"name": "cpu"}]}) as server:
+        token, sent = server.new_user(), {"s.json": solution.read_text()}
+        number = server.submit(token, sent, problem="split_halves_v1", mode="test")
+        report = server.report(token, number)
+    assert outcome(report) == ("accepted", "")
+    assert report["language"] == "pytorch"
 
 
 @pytest.mark.parametrize(
     ("name", "entry", "complaint"),
     [
-        ("main.cpp", "main.cpp::run", "builds no C++ binding"),
+        ("main.cpp", "main.cpp::run", "PYBIND11_MODULE"),
         ("main.py", "other.py::run", "other.py is not among the sources"),
         ("main.py", "main.py", "expected FILE::FUNCTION"),
         ("../main.py", "../main.py::run", "../main.py"),
@@ -119,7 +139,7 @@ def test_tensara_takes_solution_in_cuda(tmp_path):
         }
     """
     path = put(tmp_path / "k.cu", solution)
-    report = judge(foreign.tensara(tmp_path), path, "--device", "emu", "--set", "length=70")
+    report = judge(foreign.tensara(tmp_path), path, "--device", "emu", "--set", "length=70", *QUICK)
     assert outcome(report) == ("accepted", "")
     assert [case["values"] for case in report["cases"]] == [{"n": 70}]
 

@@ -59,7 +59,9 @@ class Definition(Problem):
         for number, line in enumerate(self._lines or [{}], 1):
             workload = line.get("workload", line)
             axes = self._axes(workload.get("axes", {}))
-            cases.append(Case(str(number), self._code.sizes.current, data=workload | {"axes": axes}))
+            cases.append(
+                Case(str(number), self._code.sizes.current, data=workload | {"axes": axes})
+            )
         self._code.sizes.require_known()
         return sizes.distinct(cases, self._source.sizes)
 

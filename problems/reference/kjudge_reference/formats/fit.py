@@ -135,7 +135,9 @@ def shrink(load: Load, source: Source, suite: str, aim: int) -> Numbers | None:
 
 def require(load: Load, source: Source, suite: str, cases: list[Case]) -> None:
     def may_be_large(case: Case) -> bool:
-        return not case.values or math.prod(max(v, 1) for v in case.values.values()) > _SURELY_SMALL
+        if not case.values:
+            return suite != "tiny"
+        return math.prod(max(v, 1) for v in case.values.values()) > _SURELY_SMALL
 
     names = [case.name for case in cases if may_be_large(case)]
     for need in (names and _needs(load, source, suite, names)) or []:

@@ -27,6 +27,7 @@ class KernelBench(Problem):
         self._init_inputs: list[object] = []
         self._template: list[object] | None = None
         self._halves: set[str] = set()
+        self._is_random: bool | None = None
 
     def cases(self, suite: str) -> list[Case]:
         return [Case("default", self._code.sizes.current)]
@@ -54,13 +55,29 @@ class KernelBench(Problem):
     def reference(self, case: Case, values: Values) -> dict[str, torch.Tensor]:
         if self._template is None:
             self.generate(case, 0)
+        state = self._random_state() if self._is_random is None else None
         _, outputs = nesting.outputs_of(self._model(*nesting.fill(self._template, values)))
-        self._halves = {name for name, tensor in outputs.items() if tensor.itemsize == 2}
+        if state is not None:
+            self._is_random = not torch.equal(state, self._random_state())
+            self._halves = {name for name, tensor in outputs.items() if tensor.itemsize == 2}
         return outputs
 
+    def _random_state(self) -> torch.Tensor:
+        is_card = self._device.type not in ("cpu", "meta")
+        owner = getattr(torch, self._device.type) if is_card else torch
+        state: torch.Tensor = owner.get_rng_state()
+        return state
+
     def call(self, case: Case, values: Values) -> str:
+        own = self._code.sizes
+        constants = {name: v for name, v in own.current.items() if name in vars(self._module)}
         return nesting.call_text(
-            arguments=self._template, init_inputs=self._init_inputs, seed=self._seed
+            arguments=self._template,
+            init_inputs=self._init_inputs,
+            constants=constants,
+            replaced=[name for name in own.wanted if name in constants],
+            seed=self._seed,
+            is_random=self._is_random,
         )
 
     def tolerance(self, case: Case, output: str) -> Tolerance:

@@ -49,9 +49,10 @@ class Sizes:
         return (self.bind(target, value) for value in values)
 
     def require_known(self) -> None:
-        for name in self.wanted.keys() - self._known.keys():
+        if unknown := ", ".join(f"'{name}'" for name in self.wanted if name not in self._known):
             known = ", ".join(self._known) or "none"
-            raise ProblemError(f"--set: the problem has no size '{name}'; it has {known}")
+            # cli/commands/check_set.c reads these words.
+            raise ProblemError(f"--set: the problem has no size {unknown}; it has {known}")
 
 
 def target_of(node: ast.expr) -> Target:

@@ -71,28 +71,32 @@ class Tensara(Problem):
     def _watch(self, tree: ast.Module) -> None:
         """The sizes are what generate_test_cases() loops over. Each case's dict gets a copy, and
         its keys, such as "rows" in {"rows": m}, become other names for them."""
-        wanted = self._code.sizes.wanted
         for outer in list(ast.walk(tree)):
-            if isinstance(outer, ast.FunctionDef) and outer.name == "generate_test_cases":
-                for node in list(ast.walk(outer)):
-                    if isinstance(node, ast.For | ast.comprehension):
-                        sizes.watch_loop(node)
-                    elif isinstance(node, ast.Assign) and _is_number(node.value):
-                        sizes.watch_assignment(node)
-            if isinstance(outer, ast.Dict):
-                keys = [getattr(key, "value", None) for key in outer.keys]
-                if "create_inputs" not in keys:
-                    continue
-                for key, value in zip(keys, outer.values, strict=True):
-                    if key in wanted and isinstance(value, ast.Name):
-                        wanted[value.id] = wanted.pop(key)
-                outer.keys.append(ast.Constant(_SIZES_KEY))
-                outer.values.append(ast.parse(f"{sizes.HOOK}.current.copy()", mode="eval").body)
+            is_lister = isinstance(outer, ast.FunctionDef) and outer.name == "generate_test_cases"
+            for node in list(ast.walk(outer)) if is_lister else ():
+                if isinstance(node, ast.For | ast.comprehension):
+                    sizes.watch_loop(node)
+                elif isinstance(node, ast.Assign) and _is_number(node.value):
+                    sizes.watch_assignment(node)
+                elif isinstance(node, ast.Dict):
+                    self._watch_case(node)
+
+    def _watch_case(self, node: ast.Dict) -> None:
+        keys, wanted = [getattr(key, "value", None) for key in node.keys], self._code.sizes.wanted
+        if "create_inputs" not in keys:
+            return
+        for key, value in zip(keys, node.values, strict=True):
+            if key in wanted and isinstance(value, ast.Name):
+                wanted[value.id] = wanted.pop(key)
+        node.keys.append(ast.Constant(_SIZES_KEY))
+        node.values.append(ast.parse(f"{sizes.HOOK}.current.copy()", mode="eval").body)
 
     def _spec(self, case: Case) -> dict[str, Any]:
         """Made anew, since some problems draw a case's inputs while they list it."""
         is_sample = case.data is None
-        specs = self._problem.generate_sample() if is_sample else self._problem.generate_test_cases()
+        specs = (
+            self._problem.generate_sample() if is_sample else self._problem.generate_test_cases()
+        )
         spec: dict[str, Any] = specs if isinstance(specs, dict) else specs[case.data or 0]
         return spec
 
@@ -116,7 +120,9 @@ class Tensara(Problem):
             given = list(spec["create_inputs"]())
             extras = list(self._problem.get_extra_params(spec))
         if case.name not in self._forms:
-            solved = self._solve([each.clone() if torch.is_tensor(each) else each for each in given])
+            solved = self._solve(
+                [each.clone() if torch.is_tensor(each) else each for each in given]
+            )
             self._forms[case.name] = len(given), [(t.shape, t.dtype) for t in solved]
         outputs = [
             torch.zeros(shape, dtype=dtype, device=self._source.device)

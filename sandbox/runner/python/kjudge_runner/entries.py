@@ -3,8 +3,10 @@
 import base64
 import inspect
 import pickle
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -24,7 +26,10 @@ class Call:
 
     arguments: list[object] | None = None  # templates; None for all the values, in order
     init_inputs: list[object] | None = None  # for an entry that is a module's class
+    constants: dict[str, float] = field(default_factory=dict)  # the problem's globals
+    replaced: list[str] = field(default_factory=list)  # those that --set has given
     seed: int = 0  # under which the reference's module was built
+    is_random: bool = False  # the reference draws numbers, starting from `seed` in every call
     converts: bool = False  # an output may be returned in another type
     zeroes_destinations: bool | None = None  # None where no solution takes its outputs
 
@@ -68,6 +73,7 @@ class Solution:
     outputs: dict[str, torch.Tensor]  # the judge's, for what the solution returns
     converts: bool = False
     scratch: list[torch.Tensor] = field(default_factory=list)  # zeroed, in place of those
+    seed: int | None = None  # for every call
 
     def results(self, returned: object) -> list[torch.Tensor]:
         """What to copy into the outputs. These judges take any strides, and so does this."""
@@ -85,7 +91,9 @@ class Solution:
         if isinstance(leaf, int | float) and wanted.dim() == 0:
             return torch.tensor(leaf, dtype=wanted.dtype)
         if not isinstance(leaf, torch.Tensor):
-            raise Failure("runtime_error", f"{self.name} returned a {type(leaf).__name__} as {name}")
+            raise Failure(
+                "runtime_error", f"{self.name} returned a {type(leaf).__name__} as {name}"
+            )
         if type(leaf) not in (torch.Tensor, torch.nn.Parameter):
             subclass = f"{type(leaf).__name__}, a subclass of torch.Tensor"
             raise Failure("rule_violation", f"{self.name} returned {name} as {subclass}")
@@ -105,6 +113,8 @@ class Solution:
     def after_copy(self) -> None:
         for tensor in self.scratch:
             _zero(tensor)
+        if self.seed is not None:
+            torch.manual_seed(self.seed)
 
 
 def bind(entry: Entry, found: Any, values: Values, case: Values, device: str) -> Solution:
@@ -112,11 +122,16 @@ def bind(entry: Entry, found: Any, values: Values, case: Values, device: str) ->
     call = Call(**pickle.loads(base64.b64decode(case["call"]))) if case["call"] else Call()
     torch.set_grad_enabled(False)
     if call.init_inputs is not None:
+        scope = vars(inspect.getmodule(found))
+        scope |= {n: v for n, v in call.constants.items() if n in call.replaced or n not in scope}
         torch.manual_seed(call.seed)
         found = found(*call.init_inputs).to(device)
     outputs = {output: values[output] for output in case["returned"]}
     arguments = list(values.values()) if call.arguments is None else _fill(call.arguments, values)
     solution = Solution(name, found, arguments, outputs, call.converts)
+    if call.is_random:
+        solution.seed = call.seed
+        torch.manual_seed(call.seed)
 
     if call.zeroes_destinations is not None:
         if takes_outputs is None:
@@ -131,3 +146,24 @@ def bind(entry: Entry, found: Any, values: Values, case: Values, device: str) ->
         shown = "data" if call.converts else ", ".join(list(values)[: len(arguments)])
         raise Failure("compile_error", f"the judge calls {name}({shown}): {refusal}")
     return solution
+
+
+def build_extension(
+    files: Mapping[str, str], cflags: list[str], cuda_cflags: list[str], ld_flags: list[str]
+) -> Any:
+    """For a solution's JSON with C++ in it. problems/formats/solution.c writes the call."""
+    from torch.utils import cpp_extension
+
+    folder = Path(tempfile.mkdtemp())
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    units = [str(folder / name) for name in files if name.endswith((".cu", ".cpp", ".cc", ".cxx"))]
+    return cpp_extension.load(
+        "benchmark_kernel",  # as SOL-ExecBench names it
+        units,
+        extra_cflags=cflags,
+        extra_cuda_cflags=cuda_cflags,
+        extra_ldflags=ld_flags,
+        extra_include_paths=[str(folder)],
+    )
