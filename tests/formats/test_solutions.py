@@ -82,7 +82,7 @@ def test_a_server_takes_a_solutions_json_which_gets_zeroed_outputs_after_its_inp
     solution = foreign.solution_json(tmp_path / "s.json", files, entry_point="ops/main.py::split")
     foreign.sol(tmp_path / "set")
     with Server(tmp_path, {"problems": ["set"], "devices": [{"name": "cpu"}]}) as server:
-        token, sent = server.new_user(), {"s.json": solution.read_text()}
+        token, sent = server.new_user(), [("s.json", solution.read_text())]
         number = server.submit(token, sent, problem="split_halves_v1", mode="test")
         report = server.report(token, number)
     assert outcome(report) == ("accepted", "")

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from .. import inputs
 from ..problem import Arguments, Case, Problem, Source, Tolerance, Values
 from . import code, nesting, sizes
 
@@ -55,6 +56,8 @@ class KernelBench(Problem):
     def reference(self, case: Case, values: Values) -> dict[str, torch.Tensor]:
         if self._template is None:
             self.generate(case, 0)
+        if self._is_random is not False:
+            inputs.seed_all(self._seed)  # as the runner does for ModelNew
         state = self._random_state() if self._is_random is None else None
         _, outputs = nesting.outputs_of(self._model(*nesting.fill(self._template, values)))
         if state is not None:
