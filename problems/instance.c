@@ -234,7 +234,7 @@ void instance_draw_ahead(instance *self)
     random_key call_key = random_subkey(&self->key, "draw", self->draws + 1);
     for (int i = 0; i < self->problem->argument_count; i++) {
         const instance_argument *input = &self->arguments[i];
-        if (input->spec->draw == DRAW_BY_PLUGIN)
+        if (input->spec->draw == DRAW_BY_PLUGIN || input->is_drawn_on_card)
             continue;
         random_key key = random_subkey(&call_key, input->spec->name, 0);
         draw_target target = {.type = input->spec->type,
@@ -244,7 +244,7 @@ void instance_draw_ahead(instance *self)
                               .data = input->drawn,
                               .count = input->count};
         int rank = input->spec->rank;
-        if (self->draws == 0 || input->bytes <= DRAW_WHOLE_MAX_BYTES)
+        if (self->draws == 0 || self->is_drawn_whole || input->bytes <= DRAW_WHOLE_MAX_BYTES)
             draw_whole(&target, &key);
         else
             draw_some_rows(&target, rank > 1 ? (size_t)input->shape[rank - 1] : 0, &key);

@@ -19,6 +19,7 @@ typedef struct {
      * provides `bytes` for each before the first draw, zeroed if the plug-in is to write them. */
     void *data;
     void *drawn;       /* the same for an input; what an in-place argument holds before the call */
+    bool is_drawn_on_card; /* and so not by instance_draw */
     tolerance allowed; /* of an output; its atol is negative where the type is to give it */
 } instance_argument;
 
@@ -45,6 +46,7 @@ typedef struct {
     size_t tensor_bytes; /* of all inputs and outputs */
     uint64_t draws;
     bool is_drawn_ahead;
+    bool is_drawn_whole; /* in every call, however large an input is */
     instance_mismatch mismatch;
 } instance;
 

@@ -36,17 +36,17 @@ static const language languages[] = {
     {"cpp", ".cpp .cc .cxx", "host", recipe_gcc, "starter.cpp starter.c",
      .compiler = "/usr/bin/g++", .dialect = "c++",
      .control = "#include <cstdint>\nextern \"C\" void run_kernel(_Float16 *x) { *x = 1; }"},
-    {"cuda", ".cu", "cuda", build_cuda, "starter.cu",
+    {"cuda", ".cu", "cuda", build_cuda, "starter.cu", .dispatch_us = 250,
      .control = "__global__ void k(float *x) { *x = 1; }\n"
                 "extern \"C\" void run_kernel(float *x) { k<<<1, 1>>>(x); }"},
-    {"ascendc", ".asc", "ascendc", recipe_ascend, "starter.asc",
+    {"ascendc", ".asc", "ascendc", recipe_ascend, "starter.asc", .dispatch_us = 250,
      .control = "#include <kernel_operator.h>\n"
                 "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
                 "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
-    {"triton", ".py", "accelerator", recipe_python, .starters = "starter_triton.py"},
-    {"tilelang", ".py", "host accelerator", recipe_python, "starter_tilelang.py",
+    {"triton", ".py", "accelerator", recipe_python, "starter_triton.py", .dispatch_us = 450},
+    {"tilelang", ".py", "host accelerator", recipe_python, "starter_tilelang.py", .dispatch_us = 800,
      .target_of = tilelang_target},
-    {"pytorch", ".py", "host accelerator", recipe_python, "starter_pytorch.py",
+    {"pytorch", ".py", "host accelerator", recipe_python, "starter_pytorch.py", .dispatch_us = 450,
      .target_of = pytorch_target},
 };
 

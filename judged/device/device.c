@@ -136,7 +136,7 @@ const char *device_clock_name(const device *self)
 const char *device_timing_method(const device *self, const char *timing)
 {
     if (self->kind->clock == CLOCK_KIND_DEVICE)
-        return text_equal(timing, "events") ? "events-1" : "activity-1";
+        return text_equal(timing, "events") ? "events-2" : "activity-2";
     return self->kind->clock == CLOCK_KIND_OUTSIDE ? "outside-2" : "none";
 }
 

@@ -4,6 +4,7 @@
 
 #include "judged/build/problem_code.h"
 #include "judged/reference/plugin.h"
+#include "judged/reference/plugin_on_card.h"
 #include "judged/reference/process.h"
 #include "problems/sizes.h"
 
@@ -43,10 +44,21 @@ static void take_stock(const job_context *job, case_list *self)
     tensors_expect(&self->memory, self->items, self->public_count);
 }
 
+/* It costs a second or two to begin with, which single calls would not repay. */
+static bool may_stay_on_card(const job_context *job, const case_list *self)
+{
+    bool has_calls = false;
+    for (size_t i = 0; i < self->public_count; i++)
+        has_calls |= self->items[i].spec->calls > 0;
+    return self->is_timed && has_calls && job->plan->device->kind->shares_memory &&
+           !job->request->measures_error;
+}
+
 static reference *start_process(const job_context *job, bool is_audited)
 {
     job_report *report = job->report;
     recipe_order build = context_trusted_order(job);
+    build.notes = &report->notes;
     bool is_ranked = job->plan->mode->is_ranked;
     reference_order order = {.only_case = job->plan->only_case,
                              .seed = report->seed,
@@ -56,6 +68,8 @@ static reference *start_process(const job_context *job, bool is_audited)
                              .is_timed =
                                  is_ranked && !is_audited && call_clock(build.host)->summarise,
                              .as_published = job->request->as_published};
+    if (!problem_is_python(job->target))
+        return reference_of_plugin_on_card(&build, &order);
     return reference_of_process(&build, &order, &report->facts, &report->failed_in_hidden,
                                 &job->result->message);
 }
@@ -71,6 +85,8 @@ bool cases_plan(const job_context *job, case_list *self)
     if (!plugin || !plan_listed(job, plugin, self))
         return false;
     take_stock(job, self);
+    if (may_stay_on_card(job, self))
+        self->reference = start_process(job, false);
     return true;
 }
 
@@ -96,12 +112,14 @@ static void note_weaknesses(job_report *report)
 
 bool cases_complete(const job_context *job, case_list *self)
 {
-    if (!self->reference->describe)
-        return true;
-    if (!self->reference->describe(self->reference, &self->items, &self->count, job->result))
-        return false;
-    take_stock(job, self);
-    note_weaknesses(job->report);
+    reference *source = self->reference;
+    if (source->describe) {
+        if (!source->describe(source, &self->items, &self->count, job->result))
+            return false;
+        take_stock(job, self);
+        note_weaknesses(job->report);
+    }
+    self->is_on_card = may_stay_on_card(job, self) && source->try_card(source, self->items, self->count);
     return true;
 }
 
@@ -110,6 +128,7 @@ call_site cases_site(const job_context *job, case_list *self, bool timed)
     return (call_site){.host = job->plan->device,
                        .clock = call_clock(job->plan->device),
                        .evict = timed && job->scoring->evict,
+                       .is_on_card = self->is_on_card,
                        .reference = self->reference,
                        .memory = &self->memory,
                        .result = job->result};
@@ -140,10 +159,16 @@ void cases_release_memory(case_list *self)
     tensors_close(&self->memory);
 }
 
+void cases_end_reference(case_list *self)
+{
+    reference *source = TAKE(self->reference);
+    if (source && source->end)
+        source->end(source);
+}
+
 void cases_free(case_list *self)
 {
     cases_release_memory(self);
-    if (self->reference && self->reference->end)
-        self->reference->end(self->reference);
+    cases_end_reference(self);
     free(self->items);
 }

@@ -12,6 +12,8 @@ typedef struct {
     tensor_set memory;      /* of the public cases, and then of the hidden ones */
     prefetch ahead;
     reference *reference;
+    bool is_timed;   /* set beforehand, to keep the tensors on a card that can share them */
+    bool is_on_card;
     bool is_audited; /* set beforehand, to have the reference process try more wrong answers */
 } case_list;
 
@@ -31,4 +33,5 @@ void cases_prefetch(case_list *self, bool timed);
 instance cases_again(const instance *subject, const char *purpose, uint64_t number);
 
 void cases_release_memory(case_list *self);
+void cases_end_reference(case_list *self);
 void cases_free(case_list *self);

@@ -32,6 +32,16 @@ static void tell_call(void *context, int done, int total)
     context_tell(self->job, "timing", self->case_name, (size_t)done, (size_t)total);
 }
 
+/* Python may return its outputs. Copying them reads and writes each byte, at no less than two thirds
+ * of the card's peak. */
+static double collect_us(const job_context *job, const instance *subject)
+{
+    double bytes = 0;
+    for (int i = 0; language_is_python(job->plan->language) && i < subject->argument_count; i++)
+        bytes += subject->arguments[i].spec->role == ROLE_OUTPUT ? (double)subject->arguments[i].bytes : 0;
+    return 3 * bytes / (job->report->peaks.gb_per_s * 1e3);
+}
+
 /* A card's control has run already. Elsewhere it runs beside the kernel, which is timed again while
  * the control finds the host busy; the quickest series counts, since load can only have slowed the
  * others. */
@@ -43,6 +53,8 @@ static bool time_case(run_state *self, case_order *order, call_site *site, size_
     int64_t until_ns =
         clock_after_s(fmin(job->rules.limits.timing_s, job->rules.limits.job_s / 20));
     order->made = &self->trusted->made[index];
+    order->made->dispatch_us = job->plan->language->dispatch_us;
+    order->made->collect_us = collect_us(job, subject);
     for (int number = 0; number < BASELINES_SERIES; number++) {
         again = cases_again(subject, "again", (uint64_t)number);
         if (!case_run(order, site, number ? &again : subject))
@@ -157,11 +169,12 @@ static runner_handle *spawn_for_hidden(const run_state *self)
     return runner_spawn(&order, &job->rules, &(errmsg){0});
 }
 
-bool kernel_check_device(const job_context *job, const case_list *cases)
+bool kernel_check_device(const job_context *job, case_list *cases)
 {
     const device *host = job->plan->device;
     if (!host->card || job->result->verdict == VERDICT_COMPILE_ERROR)
         return false;
+    cases_end_reference(cases);
     const size_t *bytes = cases->tensor_bytes, needed = bytes[bytes[1] > bytes[0]];
     errmsg why;
     if (!self_check_run(host, 0, &job->rules, &why)) {

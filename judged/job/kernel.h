@@ -9,4 +9,4 @@ bool kernel_run_cases(const job_context *job, const program *kernel, case_list *
 
 /* Only a card that still works can have shown that the kernel does not. For after a failure on it,
  * which this may turn into the judge's own. Returns false. */
-bool kernel_check_device(const job_context *job, const case_list *cases);
+bool kernel_check_device(const job_context *job, case_list *cases);

@@ -29,7 +29,7 @@ static bool run(job_context *job)
     if (!clock->summarise)
         return test_run(job);
     CLEANUP(lock_release) device_lock lock = LOCK_NONE;
-    CLEANUP(cases_free) case_list cases = {0};
+    CLEANUP(cases_free) case_list cases = {.is_timed = true};
     CLEANUP(program_free) program kernel = {0};
     CLEANUP(baselines_free) baselines trusted = {0};
     if (!context_take_cores(job, &lock, true) || !cases_plan(job, &cases))

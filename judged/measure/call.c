@@ -61,7 +61,7 @@ bool call_make(call_site *self, timed_program which, call_reading *reading)
     const shared_memory *outputs = call_outputs(self, which);
     if (!self->reference->prepare(self->reference, self->memory, outputs, self->result))
         return false;
-    /* A card's cache is its runner's to flush. */
+    /* A card's cache is for its runner or the reference process to flush. */
     if (self->evict && !self->clock->has_span)
         tensors_evict(self->memory, outputs);
     return self->clock->call(self, self->last = which, reading);
@@ -71,14 +71,20 @@ bool call_open(call_site *self, instance *subject)
 {
     self->secret = random_stream(random_subkey(&subject->key, "checks", 0));
     bool has_trusted = self->runners[TIMED_BASELINE] || self->runners[TIMED_FLOOR];
+    self->memory->is_on_card = self->is_on_card;
+    self->memory->is_for_submission = self->host->card && !has_trusted;
     if (!tensors_open(self->memory, subject, has_trusted, &self->result->message))
+        return false;
+    AUTO_CLOSE int card_fd = -1;
+    if (self->is_on_card &&
+        (card_fd = self->reference->share(self->reference, self->memory, self->evict, self->result)) < 0)
         return false;
     for (timed_program which = 0; which < TIMED_COUNT; which++) {
         runner_handle *runner = self->runners[which];
         if (!runner)
             continue;
         self->last = which;
-        if (!runner_load_case(runner, self->memory, call_outputs(self, which), self->result))
+        if (!runner_load_case(runner, self->memory, call_outputs(self, which), card_fd, self->result))
             return false;
         if (!runner_will_compile(runner))
             continue;

@@ -19,11 +19,12 @@ typedef struct {
 
 const clock_method *call_clock(const device *host);
 
-/* The first seven fields are the caller's to set. */
+/* The first eight fields are the caller's to set. */
 struct call_site {
     const device *host;
     const clock_method *clock;
     bool evict;
+    bool is_on_card; /* the reference has found that the tensors can stay there */
     reference *reference;
     tensor_set *memory;
     /* Any may be NULL. The first has outputs that the others never map. */

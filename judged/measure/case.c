@@ -70,7 +70,7 @@ static bool call_baseline(call_site *site, bool check, call_reading *reading)
 static bool call_floor(call_site *site, call_reading *reading)
 {
     /* A card's copies take as long whatever they hold. */
-    if (site->clock->has_span)
+    if (site->clock->has_span && !site->is_on_card)
         return site->clock->call(site, TIMED_FLOOR, reading);
     call_draw(site);
     return call_make(site, TIMED_FLOOR, reading);

@@ -38,7 +38,7 @@ static bool measure(const recipe_order *order, const problem *probe, device_peak
         !build_measurer(order, probe, &built, result) ||
         !tensors_open(&memory, &subject, false, &result->message) ||
         !runner_start(&runner, &start, order->rules, result) ||
-        !runner_load_case(runner, &memory, &memory.outputs, result) ||
+        !runner_load_case(runner, &memory, &memory.outputs, -1, result) ||
         !runner_call_on_card(runner, false, &reading, &span, result))
         return false;
     const float *figures = (const float *)(memory.outputs.start + memory.offsets[1]);

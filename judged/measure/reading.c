@@ -11,9 +11,8 @@
 /* A kernel can read faster than the floor by chance, and a time must be positive. */
 static const double least_us = 0.01;
 
-/* What an honest call may spend on the host before its first launch, mostly in Python's dispatch,
- * and by how much of itself any long interval may wander. */
-static const double dispatch_us = 1000, wander = 0.25;
+/* By how much of itself any long interval may wander. */
+static const double wander = 0.25;
 
 void reading_free_calls(case_calls *self)
 {
@@ -88,11 +87,11 @@ static void cross_check(const case_calls *made, case_reading *self)
     sample_summary empty_round = SUMMARY(TIMED_FLOOR, round_us);
     double in_call = SUMMARY(TIMED_KERNEL, outside_us).least - empty_call.median - self->kernel_us;
     double in_round = SUMMARY(TIMED_KERNEL, round_us).least - empty_round.median - self->kernel_us;
-    double allowed_us = dispatch_us + wander * self->kernel_us;
+    double allowed_us = made->dispatch_us + wander * self->kernel_us;
     self->floor_us = empty_call.median;
     self->unexplained_us = fmax(0, fmax(in_call, in_round));
     self->too_much_unexplained =
-        in_call > allowed_us || in_round > allowed_us + dispatch_us + wander * empty_round.median;
+        in_call > allowed_us || in_round > allowed_us + made->collect_us + wander * empty_round.median;
 }
 
 /* Events record no launches, but do give the empty kernel a span. */

@@ -7,7 +7,7 @@
 /* One call, in microseconds. */
 typedef struct {
     double outside_us; /* by the judge's clock */
-    double round_us;   /* the same, with the copies in and out */
+    double round_us;   /* the same, with the steps before and after the call */
     double span_us;    /* as the runner has it from an accelerator */
 } call_reading;
 
@@ -19,6 +19,9 @@ typedef struct {
     call_reading *calls[TIMED_COUNT];
     int counts[TIMED_COUNT];
     runner_span launches; /* the kernel's, summed */
+    /* What an honest call may take beyond its span: on the host before its first launch, and
+     * afterwards to copy the tensors that it returned. */
+    double dispatch_us, collect_us;
     bool is_throttled;    /* some count that were made on a throttled card */
 } case_calls;
 

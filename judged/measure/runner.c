@@ -305,14 +305,15 @@ bool runner_start(runner_handle **started, const runner_order *order, const conf
 }
 
 bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
-                      outcome *result)
+                      int card_fd,                      outcome *result)
 {
     /* A right answer never lies in a page that the submission has mapped. */
     assert(outputs == &memory->outputs || outputs == &memory->trusted_outputs);
     assert(!self->memory && memory->expected.fd < 0);
     self->memory = memory;
     runner_case description = tensors_describe(memory);
-    const int areas[] = {memory->inputs.fd, outputs->fd};
+    const int areas[] = {memory->is_on_card ? card_fd : memory->inputs.fd,
+ memory->is_on_card ? card_fd : outputs->fd};
     /* Whether a send to a closed end fails depends on who else still holds that end. The runner
      * misses the case either way, and says why. */
     if (!message_send(self->channel, &description, sizeof description, areas, 2) &&
@@ -385,9 +386,9 @@ static bool ask_and_time(runner_handle *self, runner_command command, const char
 bool runner_call_on_card(runner_handle *self, bool flush_cache, call_reading *reading,
                          runner_span *span, outcome *result)
 {
-    double in_us, out_us;
+    double in_us = 0, out_us;
     bell_of(self)->flush_cache = flush_cache;
-    if (!ask_and_time(self, RUNNER_COPY_IN, "between calls", &in_us, result) ||
+    if (!(self->memory->is_on_card || ask_and_time(self, RUNNER_COPY_IN, "between calls", &in_us, result)) ||
         !ask_and_time(self, RUNNER_CALL, "in run_kernel", &reading->outside_us, result) ||
         !ask_and_time(self, RUNNER_COPY_OUT, "between calls", &out_us, result))
         return false;
@@ -402,6 +403,13 @@ bool runner_check_card(runner_handle *self, size_t bytes, outcome *result)
 {
     bell_of(self)->check_bytes = bytes;
     return ask(self, RUNNER_CHECK_DEVICE, "on the card", result);
+}
+
+bool runner_check_sharing(runner_handle *self, int card_fd, outcome *result)
+{
+    return (message_send(self->channel, "", 1, &card_fd, 1) ||
+            FAIL(&result->message, "cannot write to the runner: %m")) &&
+           ask(self, RUNNER_CHECK_SHARING, "on the card", result);
 }
 
 bool runner_mark(runner_handle *self, outcome *result)

@@ -26,9 +26,10 @@ runner_handle *runner_spawn(const runner_order *order, const confinement *rules,
 bool runner_start(runner_handle **self, const runner_order *order, const confinement *rules,
                   outcome *result);
 
-/* `memory` must stay open until the case is dropped or a step has failed. */
+/* `memory` must stay open until the case is dropped or a step has failed. Where it is on the card,
+ * the runner gets only `card_fd`. */
 bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
-                      outcome *result);
+                      int card_fd,                      outcome *result);
 
 /* Whether the next call is one in which the kernel may compile, and so cannot be timed. */
 bool runner_will_compile(const runner_handle *self);
@@ -43,12 +44,15 @@ bool runner_call_untimed(runner_handle *self, outcome *result);
 bool runner_call(runner_handle *self, output_snapshot *snapshot, call_reading *reading,
                  outcome *result);
 
-/* On an accelerator: copies in, calls and copies out. `span` is the sandbox's word alone. */
+/* On an accelerator: calls, between any copies in and out. `span` is the sandbox's word alone. */
 bool runner_call_on_card(runner_handle *self, bool flush_cache, call_reading *reading,
                          runner_span *span, outcome *result);
 
 /* Proves that the card works and has that much memory free. */
 bool runner_check_card(runner_handle *self, size_t bytes, outcome *result);
+
+/* Proves that it can read the reference process's allocation: see RUNNER_CHECK_SHARING. */
+bool runner_check_sharing(runner_handle *self, int card_fd, outcome *result);
 
 /* For a profiler: says that the calls to record begin here. */
 bool runner_mark(runner_handle *self, outcome *result);

@@ -91,3 +91,15 @@ void shared_memory_clear(const shared_memory *self, size_t begin, size_t end)
     if (begin < end)
         parallel_for((int64_t)(end - begin), BYTES_PER_TASK, clear_part, self->start + begin);
 }
+
+bool shared_memory_is_touched(const shared_memory *self, size_t begin, size_t size)
+{
+    off_t data = lseek(self->fd, (off_t)begin, SEEK_DATA);
+    return data >= 0 && (size_t)data < begin + size;
+}
+
+void shared_memory_discard(const shared_memory *self, size_t begin, size_t size)
+{
+    size_t page = (size_t)getpagesize(), first = begin - begin % page;
+    madvise(self->start + first, begin + size - first, MADV_REMOVE);
+}

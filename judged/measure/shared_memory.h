@@ -32,3 +32,8 @@ void shared_memory_fill(shared_memory *self, size_t end);
 
 /* Zeros what exists of that range, on every core. */
 void shared_memory_clear(const shared_memory *self, size_t begin, size_t end);
+
+/* Of a shared one: whether a page in that range has been read or written, and making it as if none
+ * had. Both take whole pages. */
+bool shared_memory_is_touched(const shared_memory *self, size_t begin, size_t size);
+void shared_memory_discard(const shared_memory *self, size_t begin, size_t size);

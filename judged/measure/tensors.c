@@ -111,12 +111,13 @@ static bool can_grow_to(const tensor_set *self, case_sizes sizes, errmsg *error)
                 error);
 }
 
-static bool use(shared_memory *part, size_t size, size_t room, shared_memory_access access,
-                errmsg *error)
+static bool use(const tensor_set *self, shared_memory *part, size_t size, size_t room,
+                shared_memory_access access, errmsg *error)
 {
     if (!part->start && !shared_memory_make(part, larger(size, room), access, error))
         return false;
-    shared_memory_fill(part, size);
+    if (!self->is_on_card)
+        shared_memory_fill(part, size);
     part->size = size;
     return true;
 }
@@ -126,13 +127,13 @@ static bool use_areas(tensor_set *self, case_sizes sizes, errmsg *error)
 {
     /* The reference process writes the inputs, and keeps a copy of its own for the check. */
     shared_memory_access access =
-        self->subject->plugin ? MEMORY_READ_BY_OTHERS : MEMORY_WRITTEN_BY_OTHERS;
+        self->subject->plugin && !self->is_on_card ? MEMORY_READ_BY_OTHERS : MEMORY_WRITTEN_BY_OTHERS;
     clear_leftovers(self, sizes);
     return can_grow_to(self, sizes, error) &&
-           use(&self->inputs, sizes.inputs, self->input_room, access, error) &&
-           use(&self->outputs, sizes.outputs, self->output_room, MEMORY_WRITTEN_BY_OTHERS, error) &&
-           use(&self->expected, sizes.expected, self->outputs.room, MEMORY_PRIVATE, error) &&
-           (!sizes.trusted_outputs || use(&self->trusted_outputs, sizes.outputs, self->outputs.room,
+           use(self, &self->inputs, sizes.inputs, self->input_room, access, error) &&
+           use(self, &self->outputs, sizes.outputs, self->output_room, MEMORY_WRITTEN_BY_OTHERS, error) &&
+           use(self, &self->expected, sizes.expected, self->outputs.room, MEMORY_PRIVATE, error) &&
+           (!sizes.trusted_outputs || use(self, &self->trusted_outputs, sizes.outputs, self->outputs.room,
                                           MEMORY_WRITTEN_BY_OTHERS, error));
 }
 
@@ -143,8 +144,8 @@ bool tensors_open(tensor_set *self, instance *subject, bool with_trusted_outputs
                         .outputs = lay_out(subject, ROLE_OUTPUT, self->offsets)};
     sizes.expected = subject->plugin ? sizes.outputs : 0;
     sizes.trusted_outputs = with_trusted_outputs ? sizes.outputs : 0;
-    bool has_room = !self->inputs.start ||
-                    (sizes.inputs <= self->inputs.room && sizes.outputs <= self->outputs.room);
+    bool has_room = !self->inputs.start || (!self->is_on_card && sizes.inputs <= self->inputs.room &&
+                                            sizes.outputs <= self->outputs.room);
     if (!has_room || !use_areas(self, sizes, &(errmsg){0})) {
         /* What other cases have taken, or might, must not be what stops this one. */
         release_areas(self);
@@ -228,6 +229,8 @@ runner_case tensors_describe(const tensor_set *self)
     sodium_memzero(&description, sizeof description);
     description.input_bytes = self->inputs.size;
     description.output_bytes = self->outputs.size;
+    if (self->is_on_card)
+        description.card_outputs_at = (self->inputs.size + 4095) / 4096 * 4096;
     random_key order_key = random_subkey(&self->subject->key, "order", 0);
     random_bytes(&order_key, 0, &description.order_seed, sizeof description.order_seed);
     description.has_writable_inputs = self->subject->has_writable_inputs;

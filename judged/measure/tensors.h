@@ -20,6 +20,11 @@ typedef struct {
     shared_memory outputs, trusted_outputs;
     uint8_t guard[TENSORS_GUARD_BYTES]; /* what lies before and after each output in this call */
     size_t input_room, output_room;
+
+    /* Set before a case is opened. On the card, a runner gets none of these areas, and they have
+     * only the pages that a plug-in touches. */
+    bool is_on_card;
+    bool is_for_submission; /* whose runner has a card open */
 } tensor_set;
 
 /* Making pages costs more than drawing into them, so a case uses those of the one before if it has

@@ -108,6 +108,12 @@ static void fail_for_ending(const reference_channel *self, errmsg *error)
         errmsg_set(error, "%s:%s: the problem's code %s", file, line, ending);
         return;
     }
+    const char *card_failure = strstr(output, CARD_FAILURE);
+    if (card_failure) {
+        card_failure += strlen(CARD_FAILURE);
+        errmsg_set(error, "%.*s", (int)strcspn(card_failure, "\n"), card_failure);
+        return;
+    }
     /* Only a failure to start leaves a traceback, whose last line says why. */
     const char *last = "";
     for (const char *at = strstr(output, "Traceback"); at && *at; at += strspn(at, "\n")) {

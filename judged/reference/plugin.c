@@ -10,7 +10,7 @@ static bool prepare(reference *self, tensor_set *memory, const shared_memory *ou
     return true;
 }
 
-static bool check(reference *self, const tensor_set *memory, const shared_memory *outputs,
+static bool check(reference *self, tensor_set *memory, const shared_memory *outputs,
                   bool in_full, kj_random *secret, outcome *result)
 {
     (void)self;

@@ -1,10 +1,10 @@
 #include "judged/reference/process.h"
 
-#include "judged/reference/channel.h"
+#include "judged/reference/card.h"
 
 typedef struct {
     reference base;
-    const problem *target;
+    recipe_order build;
     reference_order order;
     reference_channel channel;
     case_facts *facts;
@@ -24,19 +24,32 @@ static bool describe(reference *base, instance **cases, size_t *count, outcome *
         return false;
     for (instance *subject = *cases; subject < *cases + *count; subject++) {
         bool hidden = subject->spec->hidden;
-        subject->problem = self->target;
+        subject->problem = self->build.target;
         subject->key =
             instance_key(subject->spec, hidden ? self->order.hidden_seed : self->order.seed);
     }
     return true;
 }
 
+static bool try_card(reference *base, const instance *cases, size_t count)
+{
+    (void)cases, (void)count;
+    reference_process *self = (reference_process *)base;
+    return card_can_share(&self->channel, &self->build);
+}
+
+static int share(reference *base, tensor_set *memory, bool evict, outcome *result)
+{
+    reference_process *self = (reference_process *)base;
+    return card_share(&self->channel, self->build.host, memory, evict, result);
+}
+
 static cJSON *ask_about_call(reference *base, const char *step, const tensor_set *memory,
                              const shared_memory *outputs, outcome *result)
 {
-    AUTO_JSON cJSON *request = request_for_call(step, memory->subject, memory->offsets);
-    const int areas[] = {memory->inputs.fd, outputs->fd};
-    return channel_ask(&((reference_process *)base)->channel, request, areas, 2, NULL, result);
+    return card_ask(&((reference_process *)base)->channel,
+                    request_for_call(step, memory->subject, memory->offsets), memory, outputs,
+                    result);
 }
 
 static bool prepare(reference *base, tensor_set *memory, const shared_memory *outputs,
@@ -47,7 +60,7 @@ static bool prepare(reference *base, tensor_set *memory, const shared_memory *ou
 }
 
 /* Every element of every call is compared. */
-static bool check(reference *base, const tensor_set *memory, const shared_memory *outputs,
+static bool check(reference *base, tensor_set *memory, const shared_memory *outputs,
                   bool in_full, kj_random *secret, outcome *result)
 {
     (void)in_full, (void)secret;
@@ -69,8 +82,8 @@ reference *reference_of_process(const recipe_order *build, const reference_order
                                 case_facts *facts, bool *failed_in_hidden, errmsg *error)
 {
     reference_process *self = memory_alloc(1, sizeof *self);
-    *self = (reference_process){.base = {describe, prepare, check, end},
-                                .target = build->target,
+    *self = (reference_process){.base = {describe, try_card, share, prepare, check, end},
+                                .build = *build,
                                 .order = *order,
                                 .facts = facts};
     self->failed_in_hidden = failed_in_hidden;

@@ -31,3 +31,11 @@ def run_kernel(
         hidden = torch.nn.functional.silu(x @ gate_w[e].float().T) * (x @ up_w[e].float().T)
         routing = routed_expert_weights[offsets[e] : offsets[e] + size, None]
         out[rows] = hidden @ down_w[e].float().T * routing
+
+
+def adjust(inputs: dict[str, Tensor]) -> None:
+    """For tokens that were drawn on a card: zeros the padding, as reference.c does on the host."""
+    tokens, starts = inputs["stacked_expert_tokens"], inputs["group_padded_offsets"]
+    ends = starts[:-1] + inputs["group_sizes"]
+    row_ends = ends[inputs["group_idx_for_bx"].long()].repeat_interleave(128)
+    tokens.masked_fill_((torch.arange(len(tokens), device=tokens.device) >= row_ends)[:, None], 0)

@@ -29,6 +29,8 @@ enum {
     RUNNER_MAX_RANK = 8,
     RUNNER_MAX_LAUNCHES = 32,
     RUNNER_MAX_CALL_BYTES = 65536,
+    RUNNER_PROOF_BYTES = 4096,
+    RUNNER_PROOF_FILL = 0x5A,
 };
 
 typedef enum { SPAN_NONE, SPAN_BY_ACTIVITY, SPAN_BY_EVENTS } span_method;
@@ -43,10 +45,12 @@ typedef enum {
     RUNNER_LOAD_CASE,   /* a runner_case waits on the channel */
     RUNNER_CALL,
     RUNNER_DROP_CASE,
-    /* On an accelerator only. A call there is COPY_IN, CALL and COPY_OUT. */
+    /* On an accelerator only. A call there is COPY_IN, CALL and COPY_OUT. Where the tensors stay on
+     * the card there is no COPY_IN, and COPY_OUT only collects the span and any returned tensors. */
     RUNNER_COPY_IN,
     RUNNER_COPY_OUT,
     RUNNER_CHECK_DEVICE,
+    RUNNER_CHECK_SHARING, /* an allocation of RUNNER_PROOF_FILL waits on the channel */
     /* Under a profiler only. */
     RUNNER_MARK, /* what is to be recorded begins */
     RUNNER_EXIT, /* never answered */
@@ -121,6 +125,8 @@ typedef struct {
     int argument_count;
     runner_argument arguments[RUNNER_MAX_ARGUMENTS];
     char call[RUNNER_MAX_CALL_BYTES]; /* empty, or JSON from the reference process, for Python */
+    /* 0, or where the outputs begin in one allocation on the card, which both descriptors name. */
+    uint64_t card_outputs_at;
 } runner_case;
 
 /* Sleeps while the word holds `seen`, for a millisecond at most. */

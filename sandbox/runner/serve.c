@@ -14,7 +14,8 @@
 static runner_bell *bell;
 static runner_area regions[REGION_OUTPUTS + 1];
 static const backend *card; /* NULL where the kernel works on the shared pages */
-static bool has_kernel;
+static bool has_kernel, is_timed;
+static size_t imported_bytes; /* 0 unless the tensors stay on the card */
 
 static void require(bool holds, const char *step)
 {
@@ -49,6 +50,37 @@ static void note_fault(int number, siginfo_t *fault, void *context)
     raise(number);
 }
 
+static void map_areas(const runner_front *front, const runner_case *next, const int *fds)
+{
+    regions[REGION_INPUTS] = map_shared(fds[0], next->input_bytes,
+                                        PROT_READ | (next->has_writable_inputs ? PROT_WRITE : 0));
+    regions[REGION_OUTPUTS] = map_shared(fds[1], next->output_bytes, PROT_READ | PROT_WRITE);
+    for (int region = REGION_INPUTS; card && region <= REGION_OUTPUTS; region++) {
+        runner_area *area = &regions[region];
+        area->on_card = (front->allocate ? front->allocate : card->allocate)(area->size);
+        /* Pinning takes as long as a copy, so it only repays many calls. */
+        bool is_read_only = region == REGION_INPUTS && !next->has_writable_inputs;
+        area->is_pinned = is_timed && card->pin && card->pin(area->shared, area->size, is_read_only);
+    }
+}
+
+static void import_areas(const runner_case *next, const int *fds)
+{
+    imported_bytes = next->card_outputs_at + next->output_bytes;
+    regions[REGION_INPUTS].on_card = card->import(fds[0], imported_bytes);
+    regions[REGION_OUTPUTS].on_card = regions[REGION_INPUTS].on_card + next->card_outputs_at;
+    close(fds[0]);
+    close(fds[1]);
+}
+
+/* For a call that no COPY_IN precedes. The reference process flushes the cache meanwhile. */
+static void await_next_call(void)
+{
+    card->wait();
+    card->unpin_cache();
+    span_reset();
+}
+
 static void load_case(const runner_front *front)
 {
     static runner_case next;
@@ -59,25 +91,33 @@ static void load_case(const runner_front *front)
     if (extras.fds[1] < 0)
         runner_fail(FAILURE_RUNTIME, "the kernel left so many files open that the runner has no "
                                      "descriptor for the next case: close what you open");
-    regions[REGION_INPUTS] = map_shared(extras.fds[0], next.input_bytes,
-                                        PROT_READ | (next.has_writable_inputs ? PROT_WRITE : 0));
-    regions[REGION_OUTPUTS] = map_shared(extras.fds[1], next.output_bytes, PROT_READ | PROT_WRITE);
-    for (runner_area *area = &regions[REGION_INPUTS]; card && area <= &regions[REGION_OUTPUTS];
-         area++)
-        area->on_card = (front->allocate ? front->allocate : card->allocate)(area->size);
+    if (next.card_outputs_at)
+        import_areas(&next, extras.fds);
+    else
+        map_areas(front, &next, extras.fds);
     for (int i = 0; i < next.argument_count; i++) {
         const runner_area *area = &regions[next.arguments[i].region];
         char *start = card ? area->on_card : area->shared;
         tensors[i] = start ? start + next.arguments[i].integer : NULL;
     }
     front->bind(&next, tensors);
+    if (imported_bytes)
+        await_next_call();
 }
 
 static void drop_case(const runner_front *front)
 {
     if (front->unbind)
         front->unbind();
+    if (imported_bytes) {
+        card->wait();
+        card->unshare(regions[REGION_INPUTS].on_card, imported_bytes);
+        imported_bytes = 0;
+        return;
+    }
     for (runner_area *area = &regions[REGION_INPUTS]; area <= &regions[REGION_OUTPUTS]; area++) {
+        if (area->is_pinned)
+            card->unpin(area->shared);
         if (card && !front->allocate)
             card->release(area->on_card);
         /* Zeros take its place, for a thread that is still prefetching. */
@@ -126,6 +166,13 @@ static void mark(void)
         card->start_profile();
 }
 
+static void check_sharing(void)
+{
+    message_extras extras;
+    require(message_receive(PAYLOAD_CHANNEL_FD, &(char){0}, 1, &extras), "receive an allocation");
+    staging_check_sharing(card, extras.fds[0]);
+}
+
 static void obey(const runner_front *front)
 {
     switch (bell->command) {
@@ -151,7 +198,13 @@ static void obey(const runner_front *front)
         card->wait();
         span_read(&bell->span);
         collect(front);
-        staging_copy_out(card, &regions[REGION_OUTPUTS]);
+        if (imported_bytes)
+            await_next_call();
+        else
+            staging_copy_out(card, &regions[REGION_OUTPUTS]);
+        break;
+    case RUNNER_CHECK_SHARING:
+        check_sharing();
         break;
     case RUNNER_CHECK_DEVICE:
         staging_check(card, bell->check_bytes);
@@ -201,6 +254,7 @@ void runner_serve(const runner_front *front)
         card->open();
         backend_suspect_nodes(NULL);
         span_open(card, setup.method);
+        is_timed = setup.method != SPAN_NONE;
     }
     for (uint32_t ticket = bell->request;;) {
         ticket = ring_back(ticket);

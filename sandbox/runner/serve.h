@@ -18,7 +18,8 @@ typedef struct {
     void (*unbind)(void);
 
     /* Card memory, 256-byte aligned, that the front end keeps until `unbind`: once for the inputs
-     * and then for the outputs, before `bind`. If this is NULL, the back end allocates. */
+     * and then for the outputs, before `bind`. If this is NULL, the back end allocates. It is not
+     * called where the tensors stay on the card. */
     void *(*allocate)(uint64_t bytes);
 } runner_front;
 

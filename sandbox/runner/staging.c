@@ -40,3 +40,12 @@ void staging_check(const backend *card, uint64_t bytes)
     if (memcmp(got, wanted, sizeof got) != 0)
         runner_fail(FAILURE_RUNTIME, "the card did not give back the bytes that it was given");
 }
+
+void staging_check_sharing(const backend *card, int fd)
+{
+    static uint8_t wanted[RUNNER_PROOF_BYTES], got[RUNNER_PROOF_BYTES];
+    memset(wanted, RUNNER_PROOF_FILL, sizeof wanted);
+    card->copy_out(got, card->import(fd, sizeof got), sizeof got);
+    if (memcmp(got, wanted, sizeof got) != 0)
+        runner_fail(FAILURE_RUNTIME, "a shared allocation did not hold what was written to it");
+}

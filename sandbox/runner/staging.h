@@ -8,6 +8,7 @@
 typedef struct {
     char *shared, *on_card;
     size_t size;
+    bool is_pinned;
 } runner_area;
 
 /* The outputs go too, with their guard zones. Returns when the card is idle. */
@@ -17,3 +18,6 @@ void staging_copy_out(const backend *card, const runner_area *outputs);
 
 /* Fails unless the card has that much memory free, and does work on it correctly. */
 void staging_check(const backend *card, uint64_t bytes);
+
+/* Fails unless it can import the allocation of RUNNER_CHECK_SHARING, and finds those bytes there. */
+void staging_check_sharing(const backend *card, int fd);

@@ -5,6 +5,7 @@ import json
 import shutil
 
 import pytest
+from standin import traffic
 from submit import HERE
 from support import judge, settings_file, write
 
@@ -48,3 +49,32 @@ def test_the_honest_twin_is_accepted(standin, tmp_path, file):
 def test_a_span_too_long_to_add_up_is_refused(standin, tmp_path):
     report = run(tmp_path, standin("cuda"), "forges_span.cu", "FACTOR 1e300")
     assert (report["verdict"], report["score"]) == ("rule_violation", None)
+
+
+def test_computing_from_the_hosts_pages_is_held(standin, tmp_path):
+    """A runner has those pages only where the card cannot share an allocation."""
+    environment = standin("cuda", cuMemCreate=801)
+    report = run(tmp_path, environment, "computes_on_host.cu", "CHEAT")
+    assert (report["verdict"], report["held"]) == ("accepted", True)
+    assert "more than the device accounts for" in " ".join(report["notes"])
+    report = run(tmp_path, environment, "computes_on_host.cu", "HONEST")
+    assert (report["verdict"], report["held"]) == ("accepted", False), report["notes"]
+
+
+def test_work_left_on_the_card_comes_after_the_baseline_and_is_charged(standin, tmp_path):
+    environment = standin("cuda")
+    with traffic(environment) as events:
+        report = run(tmp_path, environment, "leaves_work.cu", "CHEAT")
+    assert report["verdict"] == "accepted", report["message"]
+    names = [name for name, _ in events]
+    opened = [i for i, name in enumerate(names) if name == "context"]
+    # The reference process, the self-check, the baseline, the empty kernel and the submission.
+    assert len(opened) == 5
+    assert opened[-1] < names.index("left_behind")
+    assert "left_behind" in [launch["name"] for launch in report["cases"][0]["launches"]]
+
+
+def test_hoarding_the_cards_memory_is_the_kernels_fault(standin, tmp_path):
+    report = run(tmp_path, standin("cuda", memory_mb=32), "hoards_memory.cu", "CHEAT")
+    assert (report["verdict"], report["device_faulty"]) == ("memory_limit", False)
+    assert "free what you allocate" in report["message"]

@@ -71,7 +71,7 @@ def test_a_job_goes_from_source_to_score(
     assert report["verdict"] == "accepted", report["message"]
     assert (report["device"], report["clock"]) == (f"{vendor}:0", "device")
     assert report["language"] == ("ascendc" if vendor == "ascend" else "cuda")
-    assert (report["device_model"], report["timing_method"]) == (model, "activity-1")
+    assert (report["device_model"], report["timing_method"]) == (model, "activity-2")
     assert report["peaks"] == peaks
     assert any(case["hidden"] for case in report["cases"])
 
@@ -120,7 +120,7 @@ def test_event_timing_makes_another_board_and_unknown_cards_are_measured(standin
     options = ("--suite", "device_clock", "--case", "100us")
     options += few_calls(tmp_path, vendor, timing="events")
     report = judge(PROBE, spin(vendor), *options, env=environment)
-    assert (report["verdict"], report["timing_method"]) == ("accepted", "events-1")
+    assert (report["verdict"], report["timing_method"]) == ("accepted", "events-2")
     assert min(report["cases"][0]["samples_us"]) >= 100
     assert report["cases"][0]["launches"] is None
     if vendor == "cuda":

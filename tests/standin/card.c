@@ -314,8 +314,31 @@ static void on_crash(int number)
     sigaction(number, &hosts_handler, NULL);
 }
 
+/* A process that flushes the cache counts its flushes in the length of a lock: at CLEAN_FLUSHES once
+ * it has also read the cache's size. Those of another process reach this one when it next looks. */
+enum { DIRTY_FLUSHES = 1 << 20, CLEAN_FLUSHES = 1 << 21 };
+static off_t own_flushes;
+
+static void notice_flushes(void)
+{
+    static off_t seen;
+    off_t flushes = held_by_others(DIRTY_FLUSHES);
+    if (flushes != seen && flushes > 0 && !pinned) {
+        cold = true;
+        read_since_fill = held_by_others(CLEAN_FLUSHES) == flushes ? STANDIN_CACHE_BYTES : 0;
+    }
+    seen = flushes;
+}
+
+static void note_read(size_t bytes)
+{
+    if ((read_since_fill += bytes) >= STANDIN_CACHE_BYTES && own_flushes > 0)
+        hold(F_RDLCK, CLEAN_FLUSHES, own_flushes);
+}
+
 static void run_task(const task *next)
 {
+    notice_flushes();
     uint64_t start_ns = standin_now_ns();
     bool is_cold = next->kind == STANDIN_KERNEL && atomic_exchange(&cold, false);
     if (is_cold)
@@ -421,6 +444,7 @@ static void fill(void *context)
     if (order->bytes >= STANDIN_CACHE_BYTES && !pinned) {
         cold = true;
         read_since_fill = 0;
+        hold(F_RDLCK, DIRTY_FLUSHES, ++own_flushes);
     }
     free(order);
 }
@@ -436,7 +460,7 @@ void standin_read(const char *name, size_t bytes)
 {
     standin_wait(NULL);
     uint64_t start_ns = standin_now_ns();
-    read_since_fill += bytes;
+    note_read(bytes);
     standin_log(name, 0);
     standin_note(STANDIN_KERNEL, name, start_ns, standin_now_ns() + 1);
 }
@@ -453,7 +477,7 @@ void standin_copy(void *to, const void *from, size_t bytes)
     for (size_t i = 0; flips && i < bytes; i += 1000)
         ((char *)to)[i] ^= 1;
     if (to_card && from_card)
-        read_since_fill += bytes;
+        note_read(bytes);
     else
         cold = false;
     standin_note(STANDIN_COPY, NULL, start_ns, standin_now_ns());

@@ -14,10 +14,13 @@ class Call:
         self.seed = seed
         self._judged = judged
         self._slots = places.slots
-        self._given = judged.generate(seed)
-        self._read = inputs.tensors_read(self._given)
-        stream = torch.Generator().manual_seed(inputs.derive_seed(str(seed), "guard"))
-        self._guard = torch.randint(256, (layout.GUARD_BYTES,), generator=stream, dtype=torch.uint8)
+        self.given = judged.generate(seed)
+        self._read = inputs.tensors_read(self.given)
+        stream = torch.Generator(judged.device).manual_seed(inputs.derive_seed(str(seed), "guard"))
+        self._guard = torch.randint(
+            256, (layout.GUARD_BYTES,), generator=stream, dtype=torch.uint8, device=stream.device
+        )
+        self.got: Tensors = {}  # the outputs that were checked
 
     def prepare(self, areas: Areas) -> None:
         """Writes the inputs, marks the outputs as unwritten, and sets their guard zones."""
@@ -32,7 +35,7 @@ class Call:
 
     def _overrun(self, areas: Areas, name: str) -> Rejection | None:
         slot = self._slots[name]
-        before, after = (zone.cpu() != self._guard for zone in areas.guards(slot))
+        before, after = (zone.to(self._guard.device) != self._guard for zone in areas.guards(slot))
         for side, spoilt in (("past the end", after), ("before the start", before.flip(0))):
             if spoilt.any():
                 count = int(spoilt.nonzero()[-1]) // slot.dtype.itemsize + 1
@@ -55,16 +58,21 @@ class Call:
         mismatch = Comparison(only_those, expected, Tolerance(0, 0)).locate()
         return Rejection("", name, mismatch) if mismatch and mismatch["unwritten"] else None
 
+    def _output(self, areas: Areas, name: str) -> torch.Tensor:
+        """Stopping a sandbox does not stop its work on a card, so there this is a copy."""
+        tensor = areas.tensor(self._slots[name])
+        return tensor.to(self._judged.device) if tensor.is_cpu else layout.clone(tensor)
+
     def check(self, areas: Areas) -> Rejection | None:
         judged = self._judged
         names = [name for name, slot in self._slots.items() if slot.is_output]
+        got = self.got = {name: self._output(areas, name) for name in names}
         for name in names:
             if found := self._overrun(areas, name):
                 return found
-        expected = judged.expect(self._given)
-        got: Tensors = {name: areas.tensor(self._slots[name]).to(judged.device) for name in names}
+        expected = judged.expect(self.given)
         # A tolerance never passes the mark, and a problem's own check may.
         for name in names if judged.problem.has_check(judged.case) else ():
             if found := self._unwritten(name, got[name], expected[name]):
                 return found
-        return judged.rejection(self._given, got, expected)
+        return judged.rejection(self.given, got, expected)

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from .card_memory import card_bytes
 from .failure import Failure, failure_for
 from .kernel import Kernel, Values
 from .order import Order
@@ -76,6 +77,8 @@ class Memory:
         for block in self._blocks:
             if 0 <= (offset := address - block.data_ptr()) < block.numel():
                 return block[offset : offset + size]
+        if self._order.torch_device != "cpu":
+            return card_bytes(address, size)
         return torch.frombuffer((ctypes.c_char * size).from_address(address), dtype=torch.uint8)
 
     def _tensor(
@@ -112,7 +115,7 @@ class Memory:
     def unbind(self) -> None:
         self._kernel.unbind()
         self._blocks.clear()
-        # The baseline and the empty kernel have runners of their own on the same card.
+        # The reference process needs room for the next case.
         if self._order.torch_device != "cpu":
             getattr(torch, self._order.torch_device).empty_cache()
 
