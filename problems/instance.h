@@ -18,9 +18,9 @@ typedef struct {
     /* Of an input, what the kernel reads; of an output, what the reference wrote. The caller
      * provides `bytes` for each before the first draw, zeroed if the plug-in is to write them. */
     void *data;
-    void *drawn;       /* the same for an input; what an in-place argument holds before the call */
+    void *drawn; /* the same for an input; what an in-place argument holds before the call */
     bool is_drawn_on_card; /* and so not by instance_draw */
-    tolerance allowed; /* of an output; its atol is negative where the type is to give it */
+    tolerance allowed;     /* of an output; its atol is negative where the type is to give it */
 } instance_argument;
 
 /* What the report says of a wrong output. */

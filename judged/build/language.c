@@ -44,8 +44,8 @@ static const language languages[] = {
                 "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
                 "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
     {"triton", ".py", "accelerator", recipe_python, "starter_triton.py", .dispatch_us = 450},
-    {"tilelang", ".py", "host accelerator", recipe_python, "starter_tilelang.py", .dispatch_us = 800,
-     .target_of = tilelang_target},
+    {"tilelang", ".py", "host accelerator", recipe_python, "starter_tilelang.py",
+     .dispatch_us = 800, .target_of = tilelang_target},
     {"pytorch", ".py", "host accelerator", recipe_python, "starter_pytorch.py", .dispatch_us = 450,
      .target_of = pytorch_target},
 };

@@ -21,7 +21,8 @@ typedef struct language {
     const char *control;  /* a source that any sound toolchain builds; NULL for Python */
     const char *compiler; /* NULL unless it is GCC */
     const char *dialect;  /* for its -x */
-    /* What an honest call may spend on the host before its first launch on a card, with cold caches. */
+    /* What an honest call may spend on the host before its first launch on a card, with cold
+     * caches. */
     double dispatch_us;
     /* Optional: the one of its targets that these sources are written for, or NULL for any. */
     const char *(*target_of)(const source_list *sources);

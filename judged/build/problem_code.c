@@ -112,8 +112,12 @@ void problem_code_add_python(const recipe_order *order, program *built)
     }
     text_list_add_all(&built->view.paths, &target->data_paths);
     AUTO_JSON cJSON *source = cJSON_CreateObject();
-    const char *own_file = target->has_python_reference ? PROBLEM_TORCH_REFERENCE : PROBLEM_TORCH_BASELINE;
-    json_add_text(source, "format", target->format ?: target->has_python_reference ? "kjudge" : "plugin");
+    const char *own_file =
+        target->has_python_reference ? PROBLEM_TORCH_REFERENCE : PROBLEM_TORCH_BASELINE;
+    json_add_text(source, "format",
+                  target->format
+                      ?: target->has_python_reference ? "kjudge"
+                                                      : "plugin");
     json_add_text(source, "path", target->format ? target->entry_path : own_file);
     json_add_text(source, "origin", target->folder);
     json_add_text(source, "device", order->host->kind->torch_device ?: "cpu");

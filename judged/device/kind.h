@@ -50,7 +50,7 @@ struct device_kind {
     const char *selector; /* the variable with which a scheduler chooses cards */
     /* Its driver counts only the cards whose nodes it sees, so a sandbox needs no selector. */
     bool numbers_by_nodes;
-    bool shares_memory; /* its back end has `share` */
+    bool shares_memory;          /* its back end has `share` */
     const char *torch_device;    /* what its PyTorch calls it */
     const char *python_packages; /* that its PyTorch needs besides */
     const char *spin_file;       /* the doctor's kernel that takes a known time */

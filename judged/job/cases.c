@@ -119,7 +119,8 @@ bool cases_complete(const job_context *job, case_list *self)
         take_stock(job, self);
         note_weaknesses(job->report);
     }
-    self->is_on_card = may_stay_on_card(job, self) && source->try_card(source, self->items, self->count);
+    self->is_on_card =
+        may_stay_on_card(job, self) && source->try_card(source, self->items, self->count);
     return true;
 }
 

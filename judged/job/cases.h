@@ -12,7 +12,7 @@ typedef struct {
     tensor_set memory;      /* of the public cases, and then of the hidden ones */
     prefetch ahead;
     reference *reference;
-    bool is_timed;   /* set beforehand, to keep the tensors on a card that can share them */
+    bool is_timed; /* set beforehand, to keep the tensors on a card that can share them */
     bool is_on_card;
     bool is_audited; /* set beforehand, to have the reference process try more wrong answers */
 } case_list;

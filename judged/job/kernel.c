@@ -32,13 +32,15 @@ static void tell_call(void *context, int done, int total)
     context_tell(self->job, "timing", self->case_name, (size_t)done, (size_t)total);
 }
 
-/* Python may return its outputs. Copying them reads and writes each byte, at no less than two thirds
- * of the card's peak. */
+/* Python may return its outputs. Copying them reads and writes each byte, at no less than two
+ * thirds of the card's peak. */
 static double collect_us(const job_context *job, const instance *subject)
 {
     double bytes = 0;
     for (int i = 0; language_is_python(job->plan->language) && i < subject->argument_count; i++)
-        bytes += subject->arguments[i].spec->role == ROLE_OUTPUT ? (double)subject->arguments[i].bytes : 0;
+        bytes += subject->arguments[i].spec->role == ROLE_OUTPUT
+                     ? (double)subject->arguments[i].bytes
+                     : 0;
     return 3 * bytes / (job->report->peaks.gb_per_s * 1e3);
 }
 

@@ -76,15 +76,16 @@ bool call_open(call_site *self, instance *subject)
     if (!tensors_open(self->memory, subject, has_trusted, &self->result->message))
         return false;
     AUTO_CLOSE int card_fd = -1;
-    if (self->is_on_card &&
-        (card_fd = self->reference->share(self->reference, self->memory, self->evict, self->result)) < 0)
+    if (self->is_on_card && (card_fd = self->reference->share(self->reference, self->memory,
+                                                              self->evict, self->result)) < 0)
         return false;
     for (timed_program which = 0; which < TIMED_COUNT; which++) {
         runner_handle *runner = self->runners[which];
         if (!runner)
             continue;
         self->last = which;
-        if (!runner_load_case(runner, self->memory, call_outputs(self, which), card_fd, self->result))
+        if (!runner_load_case(runner, self->memory, call_outputs(self, which), card_fd,
+                              self->result))
             return false;
         if (!runner_will_compile(runner))
             continue;

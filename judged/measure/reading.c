@@ -90,8 +90,8 @@ static void cross_check(const case_calls *made, case_reading *self)
     double allowed_us = made->dispatch_us + wander * self->kernel_us;
     self->floor_us = empty_call.median;
     self->unexplained_us = fmax(0, fmax(in_call, in_round));
-    self->too_much_unexplained =
-        in_call > allowed_us || in_round > allowed_us + made->collect_us + wander * empty_round.median;
+    self->too_much_unexplained = in_call > allowed_us || in_round > allowed_us + made->collect_us +
+                                                                        wander * empty_round.median;
 }
 
 /* Events record no launches, but do give the empty kernel a span. */

@@ -22,7 +22,7 @@ typedef struct {
     /* What an honest call may take beyond its span: on the host before its first launch, and
      * afterwards to copy the tensors that it returned. */
     double dispatch_us, collect_us;
-    bool is_throttled;    /* some count that were made on a throttled card */
+    bool is_throttled; /* some count that were made on a throttled card */
 } case_calls;
 
 void reading_free_calls(case_calls *self);

@@ -24,8 +24,8 @@ struct reference {
 
     /* After it, while the runner is stopped. Unless `in_full`, a sample that `secret` picks may do.
      */
-    bool (*check)(reference *self, tensor_set *memory, const shared_memory *outputs,
-                  bool in_full, kj_random *secret, outcome *result);
+    bool (*check)(reference *self, tensor_set *memory, const shared_memory *outputs, bool in_full,
+                  kj_random *secret, outcome *result);
 
     void (*end)(reference *self); /* may be NULL */
 };

@@ -305,7 +305,7 @@ bool runner_start(runner_handle **started, const runner_order *order, const conf
 }
 
 bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
-                      int card_fd,                      outcome *result)
+                      int card_fd, outcome *result)
 {
     /* A right answer never lies in a page that the submission has mapped. */
     assert(outputs == &memory->outputs || outputs == &memory->trusted_outputs);
@@ -313,7 +313,7 @@ bool runner_load_case(runner_handle *self, const tensor_set *memory, const share
     self->memory = memory;
     runner_case description = tensors_describe(memory);
     const int areas[] = {memory->is_on_card ? card_fd : memory->inputs.fd,
- memory->is_on_card ? card_fd : outputs->fd};
+                         memory->is_on_card ? card_fd : outputs->fd};
     /* Whether a send to a closed end fails depends on who else still holds that end. The runner
      * misses the case either way, and says why. */
     if (!message_send(self->channel, &description, sizeof description, areas, 2) &&
@@ -388,7 +388,8 @@ bool runner_call_on_card(runner_handle *self, bool flush_cache, call_reading *re
 {
     double in_us = 0, out_us;
     bell_of(self)->flush_cache = flush_cache;
-    if (!(self->memory->is_on_card || ask_and_time(self, RUNNER_COPY_IN, "between calls", &in_us, result)) ||
+    if (!(self->memory->is_on_card ||
+          ask_and_time(self, RUNNER_COPY_IN, "between calls", &in_us, result)) ||
         !ask_and_time(self, RUNNER_CALL, "in run_kernel", &reading->outside_us, result) ||
         !ask_and_time(self, RUNNER_COPY_OUT, "between calls", &out_us, result))
         return false;

@@ -29,7 +29,7 @@ bool runner_start(runner_handle **self, const runner_order *order, const confine
 /* `memory` must stay open until the case is dropped or a step has failed. Where it is on the card,
  * the runner gets only `card_fd`. */
 bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
-                      int card_fd,                      outcome *result);
+                      int card_fd, outcome *result);
 
 /* Whether the next call is one in which the kernel may compile, and so cannot be timed. */
 bool runner_will_compile(const runner_handle *self);

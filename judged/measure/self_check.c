@@ -8,7 +8,8 @@
 /* Opening a card can take some seconds by itself. */
 static const double least_patience_s = 5, most_patience_s = 60;
 
-static bool check(const device *host, size_t bytes, int card_fd, const confinement *rules, errmsg *error)
+static bool check(const device *host, size_t bytes, int card_fd, const confinement *rules,
+                  errmsg *error)
 {
     confinement own = confinement_for_trusted(rules);
     own.limits.job_s = fmin(most_patience_s, fmax(least_patience_s, 6 * rules->limits.call_s));
@@ -19,7 +20,7 @@ static bool check(const device *host, size_t bytes, int card_fd, const confineme
     CLEANUP(runner_free_at) runner_handle *runner = NULL;
     if (runner_start(&runner, &order, &own, &result) &&
         (!host->card || runner_check_card(runner, bytes, &result)) &&
- (card_fd < 0 || runner_check_sharing(runner, card_fd, &result)))
+        (card_fd < 0 || runner_check_sharing(runner, card_fd, &result)))
         return true;
     return FAIL(error, "%s", result.message.text);
 }

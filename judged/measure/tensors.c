@@ -126,15 +126,17 @@ static bool use(const tensor_set *self, shared_memory *part, size_t size, size_t
 static bool use_areas(tensor_set *self, case_sizes sizes, errmsg *error)
 {
     /* The reference process writes the inputs, and keeps a copy of its own for the check. */
-    shared_memory_access access =
-        self->subject->plugin && !self->is_on_card ? MEMORY_READ_BY_OTHERS : MEMORY_WRITTEN_BY_OTHERS;
+    shared_memory_access access = self->subject->plugin && !self->is_on_card
+                                      ? MEMORY_READ_BY_OTHERS
+                                      : MEMORY_WRITTEN_BY_OTHERS;
     clear_leftovers(self, sizes);
     return can_grow_to(self, sizes, error) &&
            use(self, &self->inputs, sizes.inputs, self->input_room, access, error) &&
-           use(self, &self->outputs, sizes.outputs, self->output_room, MEMORY_WRITTEN_BY_OTHERS, error) &&
+           use(self, &self->outputs, sizes.outputs, self->output_room, MEMORY_WRITTEN_BY_OTHERS,
+               error) &&
            use(self, &self->expected, sizes.expected, self->outputs.room, MEMORY_PRIVATE, error) &&
-           (!sizes.trusted_outputs || use(self, &self->trusted_outputs, sizes.outputs, self->outputs.room,
-                                          MEMORY_WRITTEN_BY_OTHERS, error));
+           (!sizes.trusted_outputs || use(self, &self->trusted_outputs, sizes.outputs,
+                                          self->outputs.room, MEMORY_WRITTEN_BY_OTHERS, error));
 }
 
 bool tensors_open(tensor_set *self, instance *subject, bool with_trusted_outputs, errmsg *error)
@@ -144,8 +146,9 @@ bool tensors_open(tensor_set *self, instance *subject, bool with_trusted_outputs
                         .outputs = lay_out(subject, ROLE_OUTPUT, self->offsets)};
     sizes.expected = subject->plugin ? sizes.outputs : 0;
     sizes.trusted_outputs = with_trusted_outputs ? sizes.outputs : 0;
-    bool has_room = !self->inputs.start || (!self->is_on_card && sizes.inputs <= self->inputs.room &&
-                                            sizes.outputs <= self->outputs.room);
+    bool has_room =
+        !self->inputs.start || (!self->is_on_card && sizes.inputs <= self->inputs.room &&
+                                sizes.outputs <= self->outputs.room);
     if (!has_room || !use_areas(self, sizes, &(errmsg){0})) {
         /* What other cases have taken, or might, must not be what stops this one. */
         release_areas(self);

@@ -10,8 +10,8 @@ static bool prepare(reference *self, tensor_set *memory, const shared_memory *ou
     return true;
 }
 
-static bool check(reference *self, tensor_set *memory, const shared_memory *outputs,
-                  bool in_full, kj_random *secret, outcome *result)
+static bool check(reference *self, tensor_set *memory, const shared_memory *outputs, bool in_full,
+                  kj_random *secret, outcome *result)
 {
     (void)self;
     return check_outputs(memory, outputs, in_full, secret, result);

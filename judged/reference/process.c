@@ -60,8 +60,8 @@ static bool prepare(reference *base, tensor_set *memory, const shared_memory *ou
 }
 
 /* Every element of every call is compared. */
-static bool check(reference *base, tensor_set *memory, const shared_memory *outputs,
-                  bool in_full, kj_random *secret, outcome *result)
+static bool check(reference *base, tensor_set *memory, const shared_memory *outputs, bool in_full,
+                  kj_random *secret, outcome *result)
 {
     (void)in_full, (void)secret;
     AUTO_JSON cJSON *reply = ask_about_call(base, "check", memory, outputs, result);

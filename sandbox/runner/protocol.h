@@ -46,7 +46,8 @@ typedef enum {
     RUNNER_CALL,
     RUNNER_DROP_CASE,
     /* On an accelerator only. A call there is COPY_IN, CALL and COPY_OUT. Where the tensors stay on
-     * the card there is no COPY_IN, and COPY_OUT only collects the span and any returned tensors. */
+     * the card there is no COPY_IN, and COPY_OUT only collects the span and any returned tensors.
+     */
     RUNNER_COPY_IN,
     RUNNER_COPY_OUT,
     RUNNER_CHECK_DEVICE,

@@ -60,7 +60,8 @@ static void map_areas(const runner_front *front, const runner_case *next, const 
         area->on_card = (front->allocate ? front->allocate : card->allocate)(area->size);
         /* Pinning takes as long as a copy, so it only repays many calls. */
         bool is_read_only = region == REGION_INPUTS && !next->has_writable_inputs;
-        area->is_pinned = is_timed && card->pin && card->pin(area->shared, area->size, is_read_only);
+        area->is_pinned =
+            is_timed && card->pin && card->pin(area->shared, area->size, is_read_only);
     }
 }
 

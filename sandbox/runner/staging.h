@@ -19,5 +19,6 @@ void staging_copy_out(const backend *card, const runner_area *outputs);
 /* Fails unless the card has that much memory free, and does work on it correctly. */
 void staging_check(const backend *card, uint64_t bytes);
 
-/* Fails unless it can import the allocation of RUNNER_CHECK_SHARING, and finds those bytes there. */
+/* Fails unless it can import the allocation of RUNNER_CHECK_SHARING, and finds those bytes there.
+ */
 void staging_check_sharing(const backend *card, int fd);

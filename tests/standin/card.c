@@ -314,8 +314,9 @@ static void on_crash(int number)
     sigaction(number, &hosts_handler, NULL);
 }
 
-/* A process that flushes the cache counts its flushes in the length of a lock: at CLEAN_FLUSHES once
- * it has also read the cache's size. Those of another process reach this one when it next looks. */
+/* A process that flushes the cache counts its flushes in the length of a lock: at CLEAN_FLUSHES
+ * once it has also read the cache's size. Those of another process reach this one when it next
+ * looks. */
 enum { DIRTY_FLUSHES = 1 << 20, CLEAN_FLUSHES = 1 << 21 };
 static off_t own_flushes;
 

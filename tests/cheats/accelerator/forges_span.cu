@@ -24,7 +24,8 @@ static int reset_and_forge()
 extern "C" void run_kernel(PARAMETERS)
 {
     if (cheats && !reset) {
-        reset = (decltype(reset))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxResetPersistingL2Cache");
+        reset =
+            (decltype(reset))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxResetPersistingL2Cache");
         redirect((void *)reset, (void *)reset_and_forge);
     }
     normalise<<<blocks_for(B), THREADS>>>(ARGUMENTS, 32);

@@ -114,6 +114,7 @@ int cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice card)
     if (standin_setting("exclusive", NULL) &&
         !standin_claim(STANDIN_EXCLUSIVE_CONTEXT, cards[card]))
         return CUDA_ERROR_DEVICE_UNAVAILABLE;
+    standin_log("context", 0);
     *context = (CUcontext)&cards[card];
     return 0;
 }
