@@ -29,6 +29,8 @@ static bool make_program(const recipe_order *order, program *built, errmsg *erro
         return false;
     problem_code_add_python(order, built);
     text_list_add(&built->view.paths, "%s/python", file_home());
+    if (host->kind->shares_memory)
+        text_list_add(&built->view.paths, "%s/libkjudge-runner.so", file_home());
     /* PyTorch names its caches after the user, and NumPy would start a thread for each core. */
     text_list_add_words(&built->view.environment,
                         "PYTHONUTF8=1 USER=nobody OPENBLAS_NUM_THREADS=1");
@@ -172,6 +174,6 @@ cJSON *channel_ask(reference_channel *self, cJSON *request, const int *fds, int 
 
 void channel_close(reference_channel *self)
 {
-    sandbox_free_at(&self->box);
+    sandbox_free(TAKE(self->box));
     memory_close_at(&self->socket);
 }

@@ -117,9 +117,12 @@ static bool plan_cases(plugin_on_card *self, const instance *cases, size_t count
             each, "python_arguments",
             cJSON_CreateStringArray((const char *const *)names->items, (int)names->count));
     outcome result = OUTCOME_UNDECIDED;
-    AUTO_JSON cJSON *reply = channel_ask(&self->channel, request, NULL, 0, NULL, &result);
+    bool is_secret;
+    AUTO_JSON cJSON *reply = channel_ask(&self->channel, request, NULL, 0, &is_secret, &result);
     self->adjusts = cJSON_IsTrue(json_get(reply, "adjusts"));
-    self->why_closed = result.message;
+    if (!reply)
+        errmsg_set(&self->why_closed, "%s",
+                   is_secret ? "a hidden case does not fit" : result.message.text);
     return reply;
 }
 
@@ -128,7 +131,7 @@ static bool try_card(reference *base, const instance *cases, size_t count)
 {
     plugin_on_card *self = (plugin_on_card *)base;
     if (errmsg_is_set(&self->why_closed) || !plan_cases(self, cases, count))
-        card_note_host_copies(&self->build, "PyTorch cannot hold or compute the cases there");
+        card_note_host_copies(&self->build, self->why_closed.text);
     else if (card_can_share(&self->channel, &self->build))
         return true;
     channel_close(&self->channel);

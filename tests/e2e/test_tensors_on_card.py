@@ -153,7 +153,9 @@ def test_a_problem_in_pytorch_stays_on_the_card_too(standin, tmp_path):
     source = """#include <cuda_runtime.h>
         #include <cstdint>
         __global__ void twice(const float *x, float *y, int64_t N) { while (N--) y[N] = 2 * x[N]; }
-        extern "C" void run_kernel(const float *x, float *y, int64_t N) { twice<<<1, 1>>>(x, y, N); }"""
+        extern "C" void run_kernel(const float *x, float *y, int64_t N) {
+            twice<<<1, 1>>>(x, y, N);
+        }"""
     report, events = run(standin, tmp_path, tmp_path / "double", write(tmp_path / "k.cu", source))
     assert report["verdict"] == "accepted", report["message"]
     assert max(bytes_between_launches(events, "twice")) < 8 * size / 100

@@ -27,12 +27,13 @@ class CardReference(Reference):
         problem, source, _ = loading.open_problem()
         assert isinstance(problem, PluginProblem)
         for case in map(own_case, request["cases"]):
+            hidden = self.is_in_hidden_case = case.data["hidden"]
             judged = JudgedCase(problem, case, source.device, request["key"], as_published=True)
             judged.writes_inputs = False
             judged.prepare()
             places = Layout(problem.forms(case), {})
-            self._cases.append(PlannedCase(judged, case.name, case.data["hidden"], places, ""))
-        self._plugin = problem
+            self._cases.append(PlannedCase(judged, case.name, hidden, places, ""))
+        self._plugin, self.is_in_hidden_case = problem, False
         return {"adjusts": problem.adjusts}
 
     def _areas(self, request: Message, fds: list[int]) -> Areas:
