@@ -71,7 +71,7 @@ def test_a_401_names_the_scheme(server, header):
 
 @pytest.mark.parametrize(
     ("method", "path", "allowed"),
-    [("DELETE", "/problems/moe", "GET, HEAD"), ("PUT", "/users", "GET, HEAD, POST")],
+    [("DELETE", "/problems/moe/boards", "GET, HEAD"), ("PUT", "/users", "GET, HEAD, POST")],
 )
 def test_a_405_lists_the_methods(server, method, path, allowed):
     reply = server.request(method, path)

@@ -156,6 +156,8 @@ def test_the_released_versions_database_is_whole(tmp_path, how):
 
         for each in "34":
             course.organise("PATCH", f"/submissions/{each}", disqualified="after the upgrade")
+        # These two describe the running kjudge.
+        del said["board"]["problem_version"], said["board"]["timing_method"]
         assert has_all_of(course.board(RMSNORM), said["board"])
         assert course.submit(said["tokens"]["张/三"], scripted(1)) == "5"
     _, after = rows_of(course.data / "kjudge.db", columns)
