@@ -17,7 +17,7 @@ def search(folder: Path, size: int) -> tuple[float, int, bool]:
     course = Course(folder)
     with course:
         course.add_contest()
-        course.organise("PATCH", "/devices/node", in_service=False)
+        course.organise("PATCH", "/devices/node", in_service=False, reason="withdrawn")
         for user, source in sources.items():
             course.submit(course.token(user), source.encode())
     # GNU time notes the detector's peak at each of its runs.
