@@ -93,6 +93,22 @@ def test_the_skeleton_works_from_init_to_score(skeleton, tmp_path):
     assert report["score"] > 0
 
 
+def test_new_starts_a_problem_in_pytorch_that_passes_its_check(tmp_path):
+    assert kjudge("problem", "new", tmp_path / "gate").returncode == 0
+    assert {path.name for path in (tmp_path / "gate").glob("reference.*")} == {"reference.py"}
+    checks = check(tmp_path / "gate")
+    assert {entry["status"] for entry in checks.values()} == {"ok"}, checks
+    assert set(checks) >= {"a copy of an input fails", "the baseline passes", "starter.c passes"}
+
+
+def test_check_accepts_the_minus_infinity_of_a_mask(skeleton):
+    (skeleton / "starters/starter.c").unlink()
+    edit(skeleton / "reference.c", "f16_from_float(", "f16_from_float(at % 7 == 3 ? -INFINITY : ")
+    checks = check(skeleton)
+    about_the_reference = {name for name in CLAIMS if "baseline" not in name and ".c" not in name}
+    assert {checks[name]["status"] for name in about_the_reference} == {"ok"}
+
+
 def test_new_leaves_a_used_folder_alone(skeleton):
     write(skeleton / "statement.md", "mine")
     done = kjudge("problem", "new", skeleton)

@@ -104,9 +104,8 @@ def every_type(tmp_path):
         {"name": "third", "type": "fp64"},
         N,
     ]
-    reference = (
-        f"import torch\ndef run_kernel({', '.join(a['name'] for a in arguments)}):\n{COPIES}"
-    )
+    names = ", ".join(argument["name"] for argument in arguments)
+    reference = f"import torch\ndef run_kernel({names}):\n{COPIES}"
     reference += "    total += strided.sum() * third * adds\n"
     cases = [{"N": 99, "adds": True, "third": 1 / 3}]
     return problem(tmp_path / "types", arguments, reference, cases)
