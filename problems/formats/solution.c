@@ -7,18 +7,40 @@
 
 enum { MAX_FILES = 64 };
 
-bool solution_is_packed(const source_list *sources)
+static const source_file *find_packed(const source_list *sources)
 {
-    return sources->count == 1 && text_ends_with(sources->files[0].name, ".json");
+    for (size_t i = 0; i < sources->count; i++) {
+        const source_file *file = &sources->files[i];
+        if (text_ends_with(file->name, ".json") &&
+            (sources->count == 1 || strstr(file->bytes, "\"entry_point\"")))
+            return file;
+    }
+    return NULL;
 }
 
-static bool has_file(const source_list *files, const char *name)
+bool solution_is_packed(const source_list *sources)
+{
+    return find_packed(sources);
+}
+
+static const source_file *find_file(const source_list *files, const char *name)
 {
     for (size_t i = 0; i < files->count; i++) {
         if (text_equal(files->files[i].name, name))
-            return true;
+            return &files->files[i];
     }
-    return false;
+    return NULL;
+}
+
+/* One that the JSON gives no content for is a file beside it. */
+static void add_source(json_at item, const source_list *sent, source_list *files)
+{
+    const char *path = json_string(json_field(item, "path"));
+    json_at stated = json_field(item, "content");
+    const char *content = json_present(stated) ? json_string(stated) : "";
+    const source_file *beside = *content ? NULL : find_file(sent, path);
+    content = beside ? text_without_bom(beside->bytes) : content;
+    sources_add(files, path, content, strlen(content));
 }
 
 static void read_entry(json_at spec, foreign_solution *solution)
@@ -32,8 +54,11 @@ static void read_entry(json_at spec, foreign_solution *solution)
     json_at style = json_field(spec, "destination_passing_style");
     solution->takes_outputs = !json_present(style) || json_bool(style);
 
-    if (!has_file(&solution->files, solution->entry_file))
+    const source_file *file = find_file(&solution->files, solution->entry_file);
+    if (!file)
         json_mistake(at, "%.200s is not among the sources", solution->entry_file);
+    else if (file->size == 0)
+        json_mistake(at, "%.200s has no content: send that file too", solution->entry_file);
 }
 
 static bool mentions(const source_list *sources, const char *word)
@@ -81,17 +106,14 @@ static bool wrap_extension(const cJSON *options, foreign_solution *solution, err
 
 bool solution_unpack(const source_list *sources, foreign_solution *solution, errmsg *error)
 {
-    const source_file *packed = &sources->files[0];
+    const source_file *packed = find_packed(sources);
     AUTO_JSON cJSON *document = json_parse(packed->bytes, packed->size, error);
     if (!document)
         return FAIL(error, "%s: %s", packed->name, error->text);
     json_at root = json_root(document, error), files = json_field(root, "sources");
     json_array(files, 1, MAX_FILES);
-    JSON_EACH (item, i, files) {
-        const char *content = json_string(json_field(item, "content"));
-        sources_add(&solution->files, json_string(json_field(item, "path")), content,
-                    strlen(content));
-    }
+    JSON_EACH (item, i, files)
+        add_source(item, sources, &solution->files);
     read_entry(json_field(root, "spec"), solution);
     if (errmsg_is_set(error) || !sources_check(&solution->files, MAX_FILES, SIZE_MAX, error))
         return FAIL(error, "%s: %s", packed->name, error->text);
@@ -139,7 +161,7 @@ static void add_imports(const problem *target, source_list *files)
 {
     for (size_t i = 0; i < target->imports.count; i++) {
         const source_file *module = &target->imports.files[i];
-        if (!has_file(files, module->name))
+        if (!find_file(files, module->name))
             sources_add(files, module->name, module->bytes, module->size);
     }
 }

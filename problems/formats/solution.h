@@ -13,7 +13,7 @@ typedef struct {
     bool takes_outputs; /* after the inputs, where otherwise it returns them */
 } foreign_solution;
 
-/* Whether the sources are one such JSON file. */
+/* Whether the sources are such a JSON file, with any that it only names. */
 bool solution_is_packed(const source_list *sources);
 
 bool solution_unpack(const source_list *sources, foreign_solution *solution, errmsg *error);

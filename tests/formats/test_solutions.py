@@ -77,12 +77,13 @@ def test_a_server_takes_a_solutions_json_which_gets_zeroed_outputs_after_its_inp
                 total += scale * (a + b)
                 difference += a - b
         """,
-        "ops/parts.py": "def halves(x):\n    return x[:, :8], x[:, 8:]",
+        "ops/parts.py": "",
     }
+    parts = "ops/parts.py", "def halves(x):\n    return x[:, :8], x[:, 8:]"
     solution = foreign.solution_json(tmp_path / "s.json", files, entry_point="ops/main.py::split")
     foreign.sol(tmp_path / "set")
     with Server(tmp_path, {"problems": ["set"], "devices": [{"name": "cpu"}]}) as server:
-        token, sent = server.new_user(), [("s.json", solution.read_text())]
+        token, sent = server.new_user(), [("s.json", solution.read_text()), parts]
         number = server.submit(token, sent, problem="split_halves_v1", mode="test")
         report = server.report(token, number)
     assert outcome(report) == ("accepted", "")
@@ -94,6 +95,7 @@ def test_a_server_takes_a_solutions_json_which_gets_zeroed_outputs_after_its_inp
     [
         ("main.cpp", "main.cpp::run", "PYBIND11_MODULE"),
         ("main.py", "other.py::run", "other.py is not among the sources"),
+        ("empty.py", "empty.py::run", "send that file too"),
         ("main.py", "main.py", "expected FILE::FUNCTION"),
         ("../main.py", "../main.py::run", "../main.py"),
     ],
@@ -101,7 +103,9 @@ def test_a_server_takes_a_solutions_json_which_gets_zeroed_outputs_after_its_inp
 def test_a_solutions_json_that_cannot_run_is_refused_with_the_reason(
     tmp_path, name, entry, complaint
 ):
-    solution = foreign.solution_json(tmp_path / "s.json", {name: "pass"}, entry_point=entry)
+    solution = foreign.solution_json(
+        tmp_path / "s.json", {name: "" if "empty" in name else "pass"}, entry_point=entry
+    )
     done = kjudge("run", foreign.sol(tmp_path), solution)
     assert (done.returncode, complaint in done.stderr) == (2, True)
 
