@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from hardware.main_job import KERNELS
+from hardware.main_job import PROBLEMS
 from hardware.node import Failure, Json, Node
 from hardware.steps import STEPS, Step
 from hardware.summary import Check, Finding, Summary
@@ -49,7 +49,7 @@ def parse(words: list[str] | None) -> argparse.Namespace:
         "--kernel",
         action="append",
         default=[],
-        metavar="PROBLEM=FILE",
+        metavar="PROBLEM=PATH",
         help="send this one over HTTP",
     )
     add("--suite", default="full", help="of the jobs that are sent over HTTP (full)")
@@ -58,8 +58,8 @@ def parse(words: list[str] | None) -> argparse.Namespace:
     if not options.minutes > 0:
         parser.error("--minutes must be above 0")
     options.kernel = {p: Path(file) for p, _, file in (k.partition("=") for k in options.kernel)}
-    if any(p not in KERNELS or not file.is_file() for p, file in options.kernel.items()):
-        parser.error("--kernel takes a shipped problem and a file, as in moe=solution.py")
+    if any(p not in PROBLEMS or not file.exists() for p, file in options.kernel.items()):
+        parser.error("--kernel takes a shipped problem and a file or folder, as in moe=solution.py")
     if not (found := shutil.which(options.kjudge or "kjudge")):
         parser.error("kjudge was not found: name it with --kjudge")
     options.kjudge = Path(found).resolve()

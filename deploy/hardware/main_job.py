@@ -12,13 +12,13 @@ from hardware.server import Job, Look, Server, serving
 from hardware.summary import Check, Finding, Status
 
 RMSNORM = "fused_add_rmsnorm"
-# For a card that runs CUDA. Any other gets the Triton starters.
+PROBLEMS = (RMSNORM, "moe", "mla", "matmul", "nsa")
+# By kind of card and problem. The rest get the Triton starter.
 KERNELS = {
-    RMSNORM: "examples/in_registers.cu",
-    "moe": "examples/tensor_cores.cu",
-    "mla": "starters/starter_triton.py",
-    "matmul": "starters/starter_triton.py",
-    "nsa": "starters/starter_triton.py",
+    ("cuda", RMSNORM): "examples/in_registers.cu",
+    ("cuda", "moe"): "examples/tensor_cores.cu",
+    ("maca", RMSNORM): "starters/starter.cu",
+    ("ascend", RMSNORM): "starters/starter.asc",
 }
 LONGEST_JOB_S = {"moe": 20, "mla": 20}
 BEYOND_COMPILER_S = 5  # for fused_add_rmsnorm
@@ -29,7 +29,7 @@ ON_CARD = {"measuring", "checking", "timing"}
 
 
 def kernel_for(node: Node, problem: str) -> Path:
-    file = KERNELS[problem] if "cuda" in node.device["languages"] else "starters/starter_triton.py"
+    file = KERNELS.get((node.kind, problem), "starters/starter_triton.py")
     return node.own_kernels.get(problem) or node.home / "problems" / problem / file
 
 
@@ -88,7 +88,7 @@ def with_server(node: Node, checks: Callable[[Server], Iterator[Check]]) -> Iter
 
 
 def board_checks(server: Server) -> Iterator[Check]:
-    for problem in KERNELS:
+    for problem in PROBLEMS:
         name = f"{problem} {kernel_for(server.node, problem).name}"
         yield Check(name, partial(reaches_board, server, problem))
 

@@ -16,6 +16,15 @@ from hardware.node import Failure, Json, Node, NoTime
 
 POLL_EVERY_S = 0.05
 START_WITHIN_S = 60
+SOURCE_SUFFIXES = {".c", ".cc", ".cpp", ".cu", ".asc", ".h", ".hpp", ".cuh", ".py"}
+
+
+def files_of(source: Path) -> dict[str, Path]:
+    """A file, or a folder's sources, by their names in a submission."""
+    if not source.is_dir():
+        return {source.name: source}
+    found = (file for file in sorted(source.rglob("*")) if file.suffix in SOURCE_SUFFIXES)
+    return {str(file.relative_to(source)): file for file in found}
 
 
 @dataclass
@@ -50,12 +59,13 @@ class Server:
     def submit(self, problem: str, source: Path) -> Job:
         """With a new comment each time, so that no build or result is reused."""
         mark = secrets.token_hex(16)
-        comment = f"\n{'#' if source.suffix == '.py' else '//'} {secrets.token_hex(8)}\n"
         head = f"--{mark}\r\nContent-Disposition: form-data; name="
-        before = (
-            f'{head}"problem"\r\n\r\n{problem}\r\n{head}"file"; filename="{source.name}"\r\n\r\n'
-        )
-        body = before.encode() + source.read_bytes() + f"{comment}\r\n--{mark}--\r\n".encode()
+        body = f'{head}"problem"\r\n\r\n{problem}\r\n'.encode()
+        for name, file in files_of(source).items():
+            comment = f"\n{'#' if file.suffix == '.py' else '//'} {secrets.token_hex(8)}\n"
+            body += f'{head}"file"; filename="{name}"\r\n\r\n'.encode()
+            body += file.read_bytes() + f"{comment}\r\n".encode()
+        body += f"--{mark}--\r\n".encode()
         sent_at = time.monotonic()
         reply = self.ask("/submissions", body, f"multipart/form-data; boundary={mark}")
         return Job(reply["id"], sent_at)

@@ -145,6 +145,15 @@ def test_a_cheat_must_fail_for_its_own_reason_beside_an_honest_twin():
         cheats.conclude(cheat, stopped, fine | {"held": True})
 
 
+def test_each_kind_of_card_is_sent_a_kernel_in_its_languages_for_every_problem(tmp_path):
+    assert sorted(main_job.PROBLEMS) == PROBLEMS
+    for kind, compiled in (("cuda", "cuda"), ("maca", "cuda"), ("ascend", "ascendc")):
+        host = node.Node(KJUDGE, "", {"name": f"{kind}:0"}, True, tmp_path)
+        sent = [main_job.kernel_for(host, problem) for problem in main_job.PROBLEMS]
+        assert all(source.is_file() for source in sent)
+        assert {steps.language_of(source) for source in sent} == {compiled, "triton"}
+
+
 def test_only_time_with_a_build_running_and_the_card_empty_counts_as_waiting():
     stages = ["building", "checking building", "building waiting", "timing", "", "building", ""]
     looks = [(at * at, names.split()) for at, names in enumerate(stages)]
@@ -218,10 +227,13 @@ def test_on_the_stand_in_jobs_go_over_http_to_a_board(standin, tmp_path, monkeyp
     """The limits on time and deviation are a card's, so here they are only seen to be applied."""
     for name, value in standin("cuda").items() - os.environ.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(main_job, "KERNELS", {main_job.RMSNORM: ""})
+    monkeypatch.setattr(main_job, "PROBLEMS", [main_job.RMSNORM])
     monkeypatch.setattr(main_job, "QUEUED_JOBS", 2)
     monkeypatch.setattr(main_job, "BEYOND_COMPILER_S", 0)
-    source = ROOT / "kernels" / main_job.RMSNORM / "starters/starter.cu"
+    source = tmp_path / "solution"
+    write(source / "kernel.cu", '#include "parts/starter.cuh"')
+    starter = ROOT / "kernels" / main_job.RMSNORM / "starters/starter.cu"
+    write(source / "parts/starter.cuh", starter.read_text())
     options = [
         "--only=boards",
         "--only=queue",
