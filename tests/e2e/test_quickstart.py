@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 from server import PATIENCE_S, Client, is_alive, wait_for
-from support import BUILD, PROBLEMS, ROOT
+from support import BUILD, PROBLEMS, ROOT, write
 
 
 def command(data, port=0):
@@ -94,3 +94,25 @@ def test_it_sends_nothing_to_whatever_holds_its_port(tmp_path):
         other.setblocking(False)
         with pytest.raises(BlockingIOError):
             other.accept()
+
+
+def test_where_apparmor_denies_namespaces_it_loads_a_profile_only_when_asked(tmp_path):
+    profile = tmp_path / "profile"
+    for name, script in {
+        "sysctl": "echo 1",
+        "bwrap": "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
+        "sudo": 'exec "$@"',
+        "apparmor_parser": f"cat >{profile}; exit 1",
+    }.items():
+        write(tmp_path / "bin" / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+
+    def said(*options):
+        words = [*command(tmp_path / "data"), *options]
+        return subprocess.run(words, env=environment, capture_output=True, text=True).stderr
+
+    assert "Add --apparmor" in said()
+    assert not profile.exists()
+    assert "the profile did not load" in said("--apparmor")
+    granted = f'\nprofile kjudge-quickstart "{BUILD}/bin/kjudge{{,-job}}" flags=(unconfined) {{\n'
+    assert granted in profile.read_text()
