@@ -56,8 +56,10 @@ static void write_order(const recipe_order *order, program *built)
     AUTO_JSON cJSON *object = cJSON_CreateObject();
     json_add_text(object, "language", library_for(order));
     json_add_text(object, "device", order->host->kind->name);
-    if (order->arch)
-        json_add_text(object, "arch", order->arch);
+    const card_facts *card = order->host->card;
+    if (order->arch || card)
+        json_add_text(object, "arch", card ? card->architecture : order->arch);
+    json_add_number(object, "compile_s", order->rules->limits.compile_s);
     json_add_text(object, "rules",
                   order->trusted           ? "none"
                   : python->has_open_rules ? "open"

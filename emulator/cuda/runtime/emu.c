@@ -42,3 +42,8 @@ const char *emu_call_end(void)
     launch_require_none_deferred();
     return report_best_hint(~0U);
 }
+
+uint64_t emu_launch_count(void)
+{
+    return launch_count();
+}

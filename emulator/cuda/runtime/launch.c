@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unwind.h>
 
-#include "emulator/cuda/runtime/emu.h"
 #include "emulator/cuda/runtime/grid.h"
 #include "emulator/cuda/runtime/report.h"
 #include "emulator/cuda/runtime/running.h"
@@ -22,11 +21,11 @@ typedef struct opt_in {
 static opt_in *opt_ins;
 static kjemu_kernel deferred;
 static void *deferred_from;
-static uint64_t launch_count;
+static uint64_t launched;
 
-uint64_t emu_launch_count(void)
+uint64_t launch_count(void)
 {
-    return launch_count;
+    return launched;
 }
 
 static opt_in *find_opt_in(const void *function)
@@ -107,7 +106,7 @@ void kjemu_launch(const kjemu_index *grid, const kjemu_index *block, size_t shar
                        block->y, block->z, shared_bytes, flaw);
     shared_begin_launch(shared_bytes, (size_t)(allowed ? deferred.card->opt_in_shared_bytes
                                                        : deferred.card->shared_bytes));
-    launch_count++;
+    launched++;
     grid_run(&deferred, *grid, *block);
     free((void *)deferred.arguments);
     deferred = (kjemu_kernel){0};

@@ -14,6 +14,13 @@ _NAMES_A_CARD = re.compile(rb"cuda|npu\b")
 
 def prepare(order: Order) -> Dialect:
     """Imports the libraries, and sets them up to do without a card."""
+    dialect = _for_language(order)
+    if order.device == "emu":
+        dialect.extensions = f"{__package__}.emulated_extension"
+    return dialect
+
+
+def _for_language(order: Order) -> Dialect:
     if order.language == "triton":
         from .emulated_triton import EmulatedTriton
 
@@ -25,5 +32,7 @@ def prepare(order: Order) -> Dialect:
     # Pretending adds to every call's time, so it is only for a file that names a card.
     texts = (path.read_bytes() for path in order.folder.rglob("*.py") if path.is_file())
     if order.rules != "none" and any(map(_NAMES_A_CARD.search, texts)):
+        if order.device == "emu":
+            cardless.poison_new_tensors()
         cardless.pretend(order.folder, CARDS[order.arch])
     return dialects.prepare(order)

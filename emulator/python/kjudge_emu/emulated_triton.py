@@ -62,6 +62,9 @@ class EmulatedTriton(Triton):
         tuner.prune_configs = lambda it, options: self._first_fit(it, prune(it, options), options)
         tuner._bench = lambda *arguments, **options: [0.0, 0.0, 0.0]
 
+    def _is_launch(self, arguments: tuple[Any, ...]) -> bool:
+        return super()._is_launch(arguments) and not self._driver.skips_launches
+
     def _fits(self, tuner: Any, config: Any, options: dict[str, Any]) -> bool:
         options = options | config.all_kwargs()
         if config.pre_hook:

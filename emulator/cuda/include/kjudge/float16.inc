@@ -332,10 +332,11 @@ KJEMU_STEPS(KJEMU_TWO, KJEMU_TWO(1.0f, 1.0f), __hneg2)
     {                                                                                              \
         return __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u;                  \
     }
+/* A template, so that two values that also convert to float, as c10::Half does, compare as floats. */
 #define KJEMU_COMPARISON(name, sign, by_operator)                                                  \
     KJEMU_TEST(name, !isunordered(x, y) && x sign y)                                               \
     KJEMU_TEST(name##u, isunordered(x, y) || x sign y)                                             \
-    inline bool operator sign(const KJEMU_ONE &a, const KJEMU_ONE &b)                              \
+    template <class = void> inline bool operator sign(const KJEMU_ONE &a, const KJEMU_ONE &b)      \
     {                                                                                              \
         return __h##by_operator(a, b);                                                             \
     }                                                                                              \

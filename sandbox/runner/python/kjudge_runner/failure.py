@@ -29,6 +29,10 @@ class TorchProxyError(RuleError):
     """The submission used a part of torch that the problem does not allow."""
 
 
+class BuildError(RuntimeError):
+    """An extension does not compile. As PyTorch's error is, it is one that may be caught."""
+
+
 def causes(error: BaseException) -> list[BaseException]:
     """The error, then what it was raised from, and so on."""
     chain = [error]
@@ -139,6 +143,6 @@ def failure_for(
         return Failure("memory_limit", message)
     if isinstance(chain[-1], ImportError):
         return Failure("compile_error", _with_fork_note(chain[-1], message))
-    if isinstance(error, SyntaxError) or is_compilers(error):
+    if isinstance(error, SyntaxError) or isinstance(chain[-1], BuildError) or is_compilers(error):
         return Failure("compile_error", message)
     return Failure("runtime_error", message)

@@ -1,6 +1,7 @@
 """A submission or a baseline: checked, loaded, and called on one case at a time."""
 
 import builtins
+import importlib
 import inspect
 import sys
 from collections.abc import Callable
@@ -29,6 +30,9 @@ _copy = torch._C.TensorBase.copy_
 
 class Dialect:
     """Plain PyTorch, and what a kernel language overrides."""
+
+    # The module whose Target builds what the submission gives to load_inline.
+    extensions = f"{__package__}.extension.target"
 
     def is_compilers(self, error: BaseException) -> bool:
         """Whether the error says that a kernel does not compile."""
@@ -78,6 +82,9 @@ class Kernel:
     def load(self) -> None:
         sources = Sources(self._order.folder)
         source, self._entry = sources.find_entry(self._order.entries)
+        # The other vendors' PyTorch builds with compilers of its own.
+        if sources.mention("cpp_extension") and self._order.device in ("cpu", "emu", "cuda"):
+            importlib.import_module(self._dialect.extensions).Target(self._order).install()
         self._loaded = source, self._enforce_rules(sources, source)
         self._start(*self._loaded)
 

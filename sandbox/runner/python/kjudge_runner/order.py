@@ -28,7 +28,8 @@ class Order:
     outputs: list[str]  # those that the kernel must fill
     entries: list[Entry]  # the preferred one first
     folder: Path  # holds the submitted files, and nothing else
-    arch: str = "sm_90"  # the card that emu stands for
+    arch: str = "sm_90"  # the card's, or that of the one that emu stands for
+    compile_s: float = 120  # the limit on loading
 
     @property
     def torch_device(self) -> str:

@@ -83,6 +83,10 @@ class Sources:
     def __init__(self, folder: Path) -> None:
         paths = {str(path.relative_to(folder)): path for path in sorted(folder.rglob("*.py"))}
         self._files = {name: _parse(path, name) for name, path in paths.items() if path.is_file()}
+        self._paths = [paths[name] for name in self._files]
+
+    def mention(self, word: str) -> bool:
+        return any(word.encode() in path.read_bytes() for path in self._paths)
 
     def module_names(self) -> set[str]:
         """What an import of one of these files may start with."""

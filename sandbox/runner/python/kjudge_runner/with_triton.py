@@ -3,14 +3,18 @@
 import importlib
 import linecache
 import os
+import re
 from pathlib import Path
 from typing import Any
 
+from . import launches
 from .failure import Failure, causes, frames_of, is_a
 from .kernel import Dialect, Values
 from .order import Order
 
 _COMPILERS_ERRORS = {"CompilationError", "OutOfResources", "PTXASError", "MLIRCompilationError"}
+# In the path of a kernel that a library or torch.compile wrote.
+_NOT_OWN = re.compile("site-packages|dist-packages|torchinductor")
 
 
 def _find_line(error: Any, folder: Path) -> str | None:
@@ -39,6 +43,28 @@ class Triton(Dialect):
     def __init__(self, order: Order) -> None:
         self._folder = order.folder
         importlib.import_module("triton.language")
+        self._count_launches()
+
+    def _is_launch(self, arguments: tuple[Any, ...]) -> bool:
+        """Of a call to a compiled kernel's launcher, which takes the grid first."""
+        return all(arguments[:3])
+
+    def _count_launches(self) -> None:
+        """At the launcher, since some submissions call that themselves to save time."""
+        compiled: Any = importlib.import_module("triton.compiler").CompiledKernel
+        prepare = compiled._init_handles
+
+        def prepare_to_count(kernel: Any) -> None:
+            prepare(kernel)
+            # Later versions keep it behind a property.
+            name = "_run" if "_run" in vars(kernel) else "run"
+            launcher = vars(kernel)[name]
+            if not isinstance(launcher, launches.Counted):
+                code = getattr(getattr(kernel.src, "fn", None), "fn", None)
+                if not (code and _NOT_OWN.search(code.__code__.co_filename)):
+                    vars(kernel)[name] = launches.Counted(launcher, self._is_launch)
+
+        compiled._init_handles = prepare_to_count
 
     def is_compilers(self, error: BaseException) -> bool:
         compiler = os.path.join("triton", "compiler", "")
