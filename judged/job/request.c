@@ -41,6 +41,8 @@ cJSON *request_to_json(const job_request *request)
 #undef X
     if (request->keep_going)
         cJSON_AddTrueToObject(object, "keep_going");
+    if (request->require_kernel)
+        cJSON_AddTrueToObject(object, "require_kernel");
     if (request->as_published)
         cJSON_AddTrueToObject(object, "as_published");
     if (request->only_calibrates)
@@ -73,11 +75,10 @@ bool request_from_json(const cJSON *document, job_request *request, errmsg *erro
     json_at root = json_root(document, error), files = json_field(root, "files");
     json_format(root, FORMAT);
 #define X(field) " " #field
-    json_object(
-        root,
-        "format limits peaks baselines files keep_going as_published only_calibrates" TEXT_FIELDS(
-            X),
-        SIZE_MAX);
+    json_object(root,
+                "format limits peaks baselines files keep_going require_kernel as_published "
+                "only_calibrates" TEXT_FIELDS(X),
+                SIZE_MAX);
 #undef X
     json_string(json_field(root, "problem"));
 #define X(field)                                                                                   \
@@ -87,6 +88,8 @@ bool request_from_json(const cJSON *document, job_request *request, errmsg *erro
 #undef X
     if (json_present(json_field(root, "keep_going")))
         request->keep_going = json_bool(json_field(root, "keep_going"));
+    if (json_present(json_field(root, "require_kernel")))
+        request->require_kernel = json_bool(json_field(root, "require_kernel"));
     if (json_present(json_field(root, "as_published")))
         request->as_published = json_bool(json_field(root, "as_published"));
     if (json_present(json_field(root, "only_calibrates")))

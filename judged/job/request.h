@@ -24,8 +24,9 @@ typedef struct {
     const char *sizes; /* of --set, as in problems/sizes.h */
     /* In decimal; for replays. Otherwise public and hidden cases each get one from the system. */
     const char *seed;
-    bool keep_going;   /* after a case has failed, for partial credit */
-    bool as_published; /* add no hidden inputs, and tighten no tolerance */
+    bool keep_going;     /* after a case has failed, for partial credit */
+    bool as_published;   /* add no hidden inputs, and tighten no tolerance */
+    bool require_kernel; /* a call that runs none of the submission's own breaks a rule */
     bool no_sandbox;
     bool builds_afresh;   /* to try the compiler, and not only the kernel */
     bool of_baseline;     /* judge the problem's own baseline in place of the sources */
@@ -53,8 +54,8 @@ static inline double request_deadline_s(double job_s)
 #define REQUEST_OVERDUE_FORMAT                                                                     \
     "the job hung past the limit of %g s; the problem's reference or the device may be stuck"
 
-/* The form that `kjudge job` reads. Of the switches it has only `keep_going`, `as_published` and
- * `only_calibrates`: no server can ask for the others. */
+/* The form that `kjudge job` reads. Of the switches it has only `keep_going`, `require_kernel`,
+ * `as_published` and `only_calibrates`: no server can ask for the others. */
 cJSON *request_to_json(const job_request *request);
 
 /* Frees the sources, for a request that was made to own them. */

@@ -84,7 +84,7 @@ def test_load_builds_a_submissions_own_files(tmp_path):
             import os
             from torch.utils.cpp_extension import load
             here = os.path.dirname(__file__)
-            ext = load("ext", [f"{here}/bind.cpp", f"{here}/twice.cu"], extra_cuda_cflags=["-DN=32"])
+            ext = load("ext", [f"{here}/bind.cpp", f"{here}/twice.cu"], extra_cuda_cflags=["-DN=8"])
             double = ext.run""",
         "twice.h": f"#include <torch/extension.h>\n{DECLARED}",
         "twice.cu": '#include "twice.h"' + KERNEL.replace("32", "N"),
@@ -97,9 +97,9 @@ def test_load_builds_a_submissions_own_files(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "verdict", "words"),
     [
-        ("i < n", "i <= n", "runtime_error", "k.py:6 reads 4 bytes at element 4 of a float32 tensor"),
+        ("i < n", "i <= n", "runtime_error", "k.py:6 reads 4 bytes at element 4 of a float32"),
         ("empty_like(x)", "zeros({2, 2})", "runtime_error", "not device memory"),
-        ("return y", "y.data_ptr<float>()[0] = 1; return y", "runtime_error", "host code at k.py:11"),
+        ("return y", "*y.data_ptr<float>() = 1; return y", "runtime_error", "code at k.py:11"),
         ("y[i] = 2", "y[j] = 2", "compile_error", "k.py:6: error: 'j' was not declared"),
         ("2 * x[i]", "__mystery(x[i])", "compiled", "nvcc, which could check"),
     ],

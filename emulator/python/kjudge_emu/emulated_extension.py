@@ -15,7 +15,14 @@ from typing import Any, NoReturn
 
 from kjudge_runner import launches, to_judge
 from kjudge_runner.extension import binding, blame, headers, target
-from kjudge_runner.extension.build import Build, Gap, as_system, standard, toolkit
+from kjudge_runner.extension.build import (
+    Build,
+    Gap,
+    as_system,
+    standard,
+    toolkit,
+    without_definition,
+)
 from kjudge_runner.extension.request import INCLUDE, Request, Unit
 from kjudge_runner.failure import Failure
 from kjudge_runner.order import Order
@@ -29,6 +36,7 @@ EMULATOR = Path(__file__).parents[2] / "emu"
 _CHECKED = ["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-g1"]
 # In one of GCC's errors, a sign that the emulator's CUDA may be what is at fault.
 _NAMES_CUDA = re.compile(r"""['` ](__\w|cu[a-zA-Z]|CU|nv|h2|atomic|make_|wmma|thrust|cg\b)|\.cuh""")
+_OF_A_LIBRARY = re.compile(r"(_|cu|nv|nccl|GOMP|omp_|Py)\w*$|(at|c10|torch)::")
 
 _Report = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
 
@@ -106,13 +114,11 @@ class Target(target.Target):
         units = build.request.units
         vouched = [unit for unit in units if _uses_cuda(unit) and toolkit()]
         with ThreadPoolExecutor(1) as pool:
-            for_card = pool.map(build.compile, vouched)
+            for_card = pool.map(build.check, vouched)
             plain = [build.compile(unit, flags=_CHECKED) for unit in units if not _uses_cuda(unit)]
             is_sound = all(each.errors is None for each in plain)
             path, errors = self._emulate(build, [each.file for each in plain], is_sound)
-            objects = build.require([*plain, *for_card])
-        if toolkit():
-            build.link(objects)
+            build.require([*plain, *for_card])
         if errors is not None:
             self._explain(build, errors)
         entry = self._entry_of(self._open(path, build), build)
@@ -167,13 +173,15 @@ class Target(target.Target):
         """The emulator's build has failed, and nvcc has not."""
         if f"required symbol `{build.entry}'" in log:
             raise target.without_module(build.request)
+        if "multiple definition of" in log:
+            raise build.refusal(log[log.index("multiple definition of") :])
         undefined = re.search(r"undefined reference to `(.*)'", log)
+        if undefined and not _OF_A_LIBRARY.match(undefined[1]):
+            raise without_definition(undefined[1], build.request)
         error = f"a call of {undefined[1]}" if undefined else blame.first_error(log)
-        if not toolkit() and not _NAMES_CUDA.search(error.partition("\n")[0]):
-            if undefined:
-                raise ImportError(f"undefined symbol: {undefined[1]}")
-            if any(blame.is_sure(log, unit) for unit in build.request.units):
-                raise build.refusal(log)
+        may_be_wrong = not toolkit() and not _NAMES_CUDA.search(error.partition("\n")[0])
+        if may_be_wrong and any(blame.is_sure(log, unit) for unit in build.request.units):
+            raise build.refusal(log)
         _give_up(f"{self._checked()}, but the emulator cannot build {build.located(error)}")
 
     def _serve_emulated(self, build: Build, path: Path, entry: Any, request: object) -> Any:
@@ -192,13 +200,11 @@ class Target(target.Target):
         if not unit or (_uses_cuda(unit) and not toolkit()):
             _give_up(f"the source was not checked further, since {lack}")
         target.require_python_headers(str(gap))
-        only_check = ["-ptx", "-o", "/dev/null"] if unit.is_cuda else ["-fsyntax-only"]
         seconds = 0.8 * self._order.compile_s - (time.monotonic() - self._started_at)
         try:
-            command = [*build.compiler_for(unit, is_light=False), *only_check]
-            is_accepted, log = build.run(command, seconds=seconds)
+            log = build.check(unit, is_light=False, seconds=seconds).errors
         except subprocess.TimeoutExpired:
             _give_up(f"PyTorch's whole headers took too long to check the source, and {lack}")
-        if not is_accepted:
+        if log is not None:
             raise build.refusal(log)
         _give_up(f"PyTorch accepts {unit.name}, but {lack}")

@@ -153,8 +153,6 @@ class Kernel:
         found, device = self._globals[self._entry.name], self._order.torch_device
         try:
             solution = entries.bind(self._entry, found, self._values, self._case, device)
-        except Failure:
-            raise
         except BaseException as error:
             raise self._failure(error) from None
         self._solution, self._function = solution, solution.function

@@ -23,8 +23,9 @@ Words = list[str | Path]
 _TORCH_LIBRARIES = Path(torch.__file__).parent / "lib"
 _COUNTER = Path(__file__).with_name("count_launches.c")
 PYTHON_HEADERS = Path(sysconfig.get_path("include", scheme="posix_prefix"))
-# Libraries that PyTorch for a card has loaded, and those that the emulator answers.
-_PROVIDED = re.compile(r"cu(blas|dnn|fft|rand|solver|sparse)|nvrtc|__tsan_")
+# Libraries that PyTorch for a card has loaded.
+_PROVIDED = re.compile(r"cu(blas|dnn|fft|rand|solver|sparse)|nvrtc")
+_TARGET_FLAG = re.compile(r"--?(gencode|generate-code|arch|code|gpu-)|arch=|(sm|compute)_|native$")
 
 
 class Gap(Exception):
@@ -55,6 +56,11 @@ def toolkit() -> Path | None:
 
 def as_system(folders: Iterable[Path]) -> Words:
     return [word for folder in folders for word in ("-isystem", folder)]
+
+
+def without_definition(symbol: str, request: Request) -> ImportError:
+    lack = f"no source of {request.name} defines it with exactly these parameters"
+    return ImportError(f"undefined symbol: {symbol}: {lack}")
 
 
 class Build:
@@ -95,33 +101,43 @@ class Build:
             *(f"-I{folder}" for folder in request.source_folders + request.include_paths),
         ]
 
-    def _cuda_flags(self) -> Words:
+    def _cuda_flags(self, has_own_targets: bool) -> Words:
         own, number = self.request.cuda_cflags, self._arch.removeprefix("sm_")
+        is_specific = re.search(r"\da\b", " ".join([*own, os.getenv("TORCH_CUDA_ARCH_LIST", "")]))
+        if not has_own_targets:
+            own = tuple(flag for flag in own if not _TARGET_FLAG.match(flag))
         flags: Words = [*cpp_extension.COMMON_NVCC_FLAGS, "-Xcompiler", "-fPIC", *own]
         if not any("arch" in flag for flag in own):
-            is_specific = "a" in os.environ.get("TORCH_CUDA_ARCH_LIST", "").replace("native", "")
-            number += "a" * (is_specific and int(number) >= 90)
+            number += "a" if is_specific and int(number) >= 90 else ""
             flags.append(f"-gencode=arch=compute_{number},code=sm_{number}")
         if not any(flag.startswith("-std=") for flag in own):
             flags.append(f"-std={standard()}")
         return flags
 
-    def compiler_for(self, unit: Unit, is_light: bool) -> Words:
+    def compiler_for(self, unit: Unit, is_light: bool, has_own_targets: bool = True) -> Words:
         if is_light:
             folders = headers.write_for(unit.text, self.folder / f"{unit.name}.include")
         else:
             folders = [*headers.REAL_FOLDERS, PYTHON_HEADERS]
         if unit.is_cuda and self._toolkit:
-            program: Words = [self._toolkit / "bin/nvcc", *self._cuda_flags()]
+            program: Words = [self._toolkit / "bin/nvcc", *self._cuda_flags(has_own_targets)]
         else:
             program = ["g++", "-fPIC", f"-std={standard()}", *self.request.cflags]
             folders += [self._toolkit / "include"] if self._toolkit else []
-        # A definition in a flag of the submission's own comes last, and holds.
         return [program[0], *self.common_flags(), *as_system(folders), *program[1:], unit.name]
 
     def compile(self, unit: Unit, is_light: bool = True, flags: Iterable[str] = ()) -> Compiled:
         file = self.folder / f"{unit.name}.o"
         has_built, log = self.run([*self.compiler_for(unit, is_light), *flags, "-c", "-o", file])
+        return Compiled(unit, file, None if has_built else log)
+
+    def check(self, unit: Unit, is_light: bool = True, seconds: float | None = None) -> Compiled:
+        """In a third of the time: nvcc reads all of the source, and builds only the kernels."""
+        file = self.folder / f"{unit.name}.cubin"
+        flags: Words = ["-cubin", "-o", file] if unit.is_cuda else ["-fsyntax-only"]
+        # It takes one architecture.
+        command = self.compiler_for(unit, is_light, has_own_targets=False)
+        has_built, log = self.run([*command, *flags], seconds=seconds)
         return Compiled(unit, file, None if has_built else log)
 
     def require(self, results: Iterable[Compiled], is_light: bool = True) -> list[Path]:
@@ -201,10 +217,7 @@ class Build:
             if re.match(r"_ZNK?(2at|3c10|5torch)", symbol):
                 raise Gap(self._demangled(symbol))
             if not _PROVIDED.match(symbol) and not hasattr(ctypes.pythonapi, symbol):
-                raise ImportError(
-                    f"undefined symbol: {self._demangled(symbol)}: no source of "
-                    f"{self.request.name} defines it with exactly these parameters"
-                )
+                raise without_definition(self._demangled(symbol), self.request)
         return library
 
     def _demangled(self, text: str) -> str:
