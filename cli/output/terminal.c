@@ -203,6 +203,18 @@ static void print_profile(const cJSON *profile)
     print_log(title, text_of(profile, "summary"), MAX_PROFILE_LINES);
 }
 
+static void print_usage(const cJSON *report)
+{
+    const cJSON *operators = json_get(report, "library_operators"), *name;
+    if (!cJSON_IsArray(operators))
+        return;
+    printf("own kernels in a call: %.0f; PyTorch's operators:%s",
+           json_get_number(report, "own_kernels"), operators->child ? "" : " none");
+    cJSON_ArrayForEach (name, operators)
+        printf(" %s", cJSON_GetStringValue(name) ?: "");
+    putchar('\n');
+}
+
 void terminal_print_report(const cJSON *report)
 {
     printf("%s in %s on %s (%s); suite %s, %s mode, %s clock\n", text_of(report, "problem"),
@@ -217,6 +229,7 @@ void terminal_print_report(const cJSON *report)
     closeup_print_resources(report);
     print_profile(json_get(report, "profile"));
     putchar('\n');
+    print_usage(report);
     terminal_print_notes(report);
     print_verdict(text_of(report, "verdict"), 0);
     if (*text_of(report, "message"))

@@ -16,8 +16,9 @@ typedef struct program {
     bool is_empty;     /* there is no kernel to load */
     /* Loading, and one more call at the start of each case, come under the limit on compiling. */
     bool compiles_late;
-    bool is_emulated;   /* only then can its verdict be `compiled` */
-    text_list packages; /* of its Python, among those that probe.py looks for */
+    bool counts_launches; /* it fills in a runner_usage */
+    bool is_emulated;     /* only then can its verdict be `compiled` */
+    text_list packages;   /* of its Python, among those that probe.py looks for */
 } program;
 
 void program_free(program *self);

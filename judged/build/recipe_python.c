@@ -147,6 +147,7 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
     text_list_add(&built->command, ORDER_FILE);
     write_order(order, built);
     add_sources(order->sources, built);
+    built->counts_launches = !order->trusted;
     built->compiles_late = order->sources && (holds_cuda || !is_interpreted);
     return true;
 }

@@ -31,6 +31,7 @@ static void begin_report(const job_context *self)
                      .arch = plan->arch,
                      .sizes = self->request->sizes,
                      .as_published = self->request->as_published,
+                     .requires_kernel = self->request->require_kernel,
                      .suite = plan->suite->name,
                      .device = plan->device->name,
                      .device_model = plan->device->model,

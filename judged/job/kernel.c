@@ -100,6 +100,8 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
     site.runners[TIMED_KERNEL] = runner;
     case_order order = {.rules = &job->rules,
                         .worst_error = job->request->measures_error ? &entry->worst_error : NULL,
+                        .usage = subject->spec->hidden ? NULL : &job->report->usage,
+                        .requires_kernel = job->request->require_kernel,
                         .on_call = tell_call,
                         .context = self};
     if (!(timed ? time_case(self, &order, &site, index, &entry->times)

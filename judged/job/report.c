@@ -162,6 +162,8 @@ static char *replay_command(const job_report *self, bool in_full)
     }
     if (self->as_published)
         buffer_printf(&command, " --as-published");
+    if (self->requires_kernel)
+        buffer_printf(&command, " --require-kernel");
     if (self->arch)
         buffer_printf(&command, " --arch %s", self->arch);
     buffer_printf(&command, " --lang %s --device %s --mode %s --suite %s --case %s --seed %" PRIu64,
@@ -239,6 +241,13 @@ cJSON *report_to_json(const job_report *self, bool in_full)
     cJSON *notes = cJSON_AddArrayToObject(object, "notes");
     for (size_t i = 0; i < self->notes.count; i++)
         cJSON_AddItemToArray(notes, cJSON_CreateString(self->notes.items[i]));
+    const text_list *operators = &self->usage.operators;
+    json_add_number(object, "own_kernels",
+                    self->usage.is_known ? self->usage.own_kernels : (double)NAN);
+    cJSON *names = self->usage.is_known ? cJSON_CreateArray() : cJSON_CreateNull();
+    for (size_t i = 0; i < operators->count; i++)
+        cJSON_AddItemToArray(names, cJSON_CreateString(operators->items[i]));
+    cJSON_AddItemToObject(object, "library_operators", names);
     cJSON_AddItemToObject(object, "resources", resources_to_json(&self->resources));
     cJSON_AddItemToObject(object, "profile", profile_to_json(&self->profile));
     add_log(object, "build_log", &self->build_log);
@@ -264,5 +273,6 @@ void report_free(job_report *self)
     free(self->profile.file_name);
     buffer_free(&self->profile.summary);
     buffer_free(&self->profile.raw);
+    text_list_free(&self->usage.operators);
     text_list_free(&self->notes);
 }

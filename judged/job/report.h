@@ -5,6 +5,7 @@
 #include "judged/build/resources.h"
 #include "judged/device/outcome.h"
 #include "judged/measure/reading.h"
+#include "judged/measure/usage.h"
 #include "judged/reference/reply.h"
 #include "scoring/bottleneck.h"
 
@@ -45,7 +46,7 @@ typedef struct {
     const char *arch;  /* the card that an emulator stood for */
     buffer compiler;   /* that has vouched for the source, if one has */
     const char *sizes; /* of --set */
-    bool as_published;
+    bool as_published, requires_kernel;
     bool sandboxed;
     device_peaks peaks;
     bool has_seeds;
@@ -59,6 +60,7 @@ typedef struct {
     case_report *cases; /* those that ran */
     size_t case_count;
     buffer build_log, output, hidden_output;
+    kernel_usage usage; /* in the public cases */
     resource_list resources;
     profile_report profile;
     text_list notes;

@@ -15,11 +15,29 @@ typedef struct {
     call_reading of[TIMED_COUNT];
 } round_reading;
 
-static bool call_kernel(const case_order *order, call_site *site, bool check_in_full,
+static bool call_and_count(const case_order *order, call_site *site, bool is_first,
+                           call_reading *reading)
+{
+    runner_usage *page = runner_usage_of(site->runners[TIMED_KERNEL]);
+    if (!page)
+        return call_make(site, TIMED_KERNEL, reading);
+    page->lists_operators = is_first && order->usage;
+    page->own_kernels = 0;
+    if (!call_make(site, TIMED_KERNEL, reading))
+        return false;
+    runner_usage seen = *page;
+    page->lists_operators = false;
+    if (order->usage)
+        usage_add(order->usage, &seen);
+    return !order->requires_kernel || usage_require_kernel(&seen, site->result);
+}
+
+static bool call_kernel(const case_order *order, call_site *site, bool is_first, bool check_in_full,
                         call_reading *reading)
 {
     call_draw(site);
-    if (!call_make(site, TIMED_KERNEL, reading) || !call_check(site, TIMED_KERNEL, check_in_full))
+    if (!call_and_count(order, site, is_first, reading) ||
+        !call_check(site, TIMED_KERNEL, check_in_full))
         return false;
     if (order->worst_error && check_in_full && site->memory->subject->plugin)
         *order->worst_error =
@@ -82,7 +100,7 @@ static bool call_round(const case_order *order, call_site *site, bool check_in_f
     runner_handle *const *runners = site->runners;
     call_reading *readings = rounds[round].of;
     if (runners[TIMED_KERNEL] &&
-        !call_kernel(order, site, check_in_full, &readings[TIMED_KERNEL])) {
+        !call_kernel(order, site, round == 0, check_in_full, &readings[TIMED_KERNEL])) {
         errmsg *message = &site->result->message;
         return round > 0 &&
                FAIL(message, "%s (on call %d; those before it passed)", message->text, round + 1);
@@ -139,6 +157,7 @@ static bool time_calls(const case_order *order, call_site *site)
     const problem_case *spec = site->memory->subject->spec;
     int warmups =
         spec->warmups > site->clock->min_warmups ? spec->warmups : site->clock->min_warmups;
+    warmups += warmups == 0 && order->usage && runner_usage_of(site->runners[TIMED_KERNEL]);
     int count = warmups + spec->calls;
     AUTO_FREE round_reading *rounds = memory_alloc((size_t)count, sizeof *rounds);
     int64_t surely_full = warmups + random_below(&site->secret, PROBLEM_MIN_CALLS);
@@ -174,6 +193,6 @@ bool case_run(const case_order *order, call_site *site, instance *subject)
 {
     return call_open(site, subject) &&
            (order->made ? time_calls(order, site)
-                        : call_kernel(order, site, true, &(call_reading){0})) &&
+                        : call_kernel(order, site, true, true, &(call_reading){0})) &&
            call_close(site);
 }

@@ -3,11 +3,14 @@
 #pragma once
 
 #include "judged/measure/call.h"
+#include "judged/measure/usage.h"
 
 typedef struct {
     const confinement *rules;
     case_calls *made;    /* gets the calls of each of the site's runners; NULL unless it is timed */
     double *worst_error; /* NULL, or raised to the largest error over tolerance */
+    kernel_usage *usage; /* NULL, or told what the kernel ran; the first call is then untimed */
+    bool requires_kernel;
     void (*on_call)(void *context, int done, int total); /* may be NULL */
     void *context;
 } case_order;

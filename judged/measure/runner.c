@@ -32,7 +32,7 @@ struct runner_handle {
     const device *host;
     const char *trusted_as;
     bool compiles_late, compiling;
-    bool is_profiled;
+    bool is_profiled, counts_launches;
     runner_failure last_claim;
     size_t memory_bytes;
     sandbox *box;
@@ -87,6 +87,11 @@ char *runner_hint(const runner_handle *self)
 {
     const runner_bell *bell = bell_of(self);
     return text_printable(bell->words, strnlen(bell->words, sizeof bell->words));
+}
+
+runner_usage *runner_usage_of(const runner_handle *self)
+{
+    return self && self->counts_launches ? &bell_of(self)->usage : NULL;
 }
 
 static bool fail_as_claimed(const runner_handle *self, runner_failure claim, outcome *result)
@@ -279,6 +284,7 @@ runner_handle *runner_spawn(const runner_order *order, const confinement *rules,
         .trusted_as = "the runner",
         .compiles_late = order->built->compiles_late,
         .compiling = order->built->compiles_late,
+        .counts_launches = order->built->counts_launches,
         .is_profiled = order->built->view.has_profiler,
         /* kjudge-runner neither compiles nor checks rules, and runs any kernel. */
         .last_claim = order->built->command.count ? FAILURE_COUNT - 1 : FAILURE_MEMORY,

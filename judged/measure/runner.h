@@ -67,6 +67,9 @@ bool runner_take_file(runner_handle *self, const char *name, size_t max_bytes, b
 /* What the runner has noticed that could explain a wrong answer, or "". The caller frees it. */
 char *runner_hint(const runner_handle *self);
 
+/* In the sandbox's memory. NULL unless the runner counts its kernel's launches. */
+runner_usage *runner_usage_of(const runner_handle *self);
+
 /* Appends what the kernel has printed. Accepts NULL. */
 void runner_append_output(const runner_handle *self, buffer *output);
 

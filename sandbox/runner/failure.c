@@ -23,6 +23,11 @@ void runner_hint(const char *text)
     snprintf(bell->words, sizeof bell->words, "%s", text);
 }
 
+runner_usage *runner_usage_page(void)
+{
+    return &bell->usage;
+}
+
 void runner_fail(runner_failure kind, const char *text)
 {
     if (bell) {

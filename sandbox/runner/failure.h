@@ -13,6 +13,9 @@ void runner_add_to_failures(const char *text);
 /* A sentence for the report, should the judge find this case's answer wrong. */
 void runner_hint(const char *text);
 
+/* Where to say what each call did. */
+runner_usage *runner_usage_page(void);
+
 /* Ends the runner, and gives the judge the words for the report. */
 __attribute__((noreturn)) void runner_fail(runner_failure kind, const char *text);
 __attribute__((noreturn)) void runner_failf(runner_failure kind, const char *format, ...)

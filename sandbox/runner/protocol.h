@@ -83,6 +83,13 @@ typedef struct {
     runner_launch launches[RUNNER_MAX_LAUNCHES];
 } runner_span;
 
+/* What Python's runner saw a call do. */
+typedef struct {
+    bool lists_operators; /* the judge's to set, for a call that is not timed */
+    uint32_t own_kernels;
+    char operators[4096]; /* with spaces between them */
+} runner_usage;
+
 typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     _Atomic uint32_t request;
     runner_command command;
@@ -98,6 +105,7 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     _Alignas(128) bool flush_cache; /* with COPY_IN */
     uint64_t check_bytes;           /* with CHECK_DEVICE: how much memory must be free */
     runner_span span;               /* after COPY_OUT */
+    runner_usage usage;
 
     uint32_t failure; /* a runner_failure, written just before the runner exits */
     char words[900];  /* its reason; or, without one, a hint in case the answer is wrong */

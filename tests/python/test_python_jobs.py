@@ -249,9 +249,10 @@ def test_a_sandbox_is_shown_neither_kjudge_nor_what_lies_beside_an_interpreter(t
 
 
 def test_the_runners_structures_and_numbers_are_those_of_the_c_headers(tmp_path):
-    from kjudge_runner import bridge
+    from kjudge_runner import bridge, to_judge
 
     kinds = {"argument": bridge.Argument, "case": bridge.Case, "front": bridge.Front}
+    kinds["usage"] = bridge.Usage
     claims = [f"sizeof(runner_{name}) == {ctypes.sizeof(kind)}" for name, kind in kinds.items()]
     claims += [
         f"offsetof(runner_{name}, {field}) == {getattr(kind, field).offset}"
@@ -260,8 +261,8 @@ def test_the_runners_structures_and_numbers_are_those_of_the_c_headers(tmp_path)
     ]
     failures = {"RUNTIME": "runtime_error", "MEMORY": "memory_limit", "COMPILE": "compile_error"}
     failures |= {"RULE": "rule_violation", "CANNOT_RUN": "compiled"}
-    claims += [f"FAILURE_{c} == {1 + bridge.VERDICTS.index(v)}" for c, v in failures.items()]
-    claims.append(f"sizeof ((runner_bell *)0)->words > {bridge.MAX_MESSAGE_BYTES + 40}")
+    claims += [f"FAILURE_{c} == {1 + to_judge.VERDICTS.index(v)}" for c, v in failures.items()]
+    claims.append(f"sizeof ((runner_bell *)0)->words > {to_judge.MAX_MESSAGE_BYTES + 40}")
     text = "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
     source = write(
         tmp_path / "a.c", f'#include <stddef.h>\n#include "sandbox/runner/serve.h"\n{text}'

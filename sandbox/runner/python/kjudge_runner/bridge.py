@@ -3,23 +3,18 @@ those of sandbox/runner/protocol.h and serve.h."""
 
 import ctypes
 import json
-import sys
 from collections.abc import Callable
 from ctypes import CFUNCTYPE, POINTER, c_int, c_int64, c_uint64, c_void_p
-from pathlib import Path
 from typing import Any
 
 import torch
 
+from . import launches, operators, to_judge
 from .card_memory import card_bytes
 from .failure import Failure, failure_for
 from .kernel import Kernel, Values
 from .order import Order
 
-LIBRARY = Path(__file__).parents[2] / "libkjudge-runner.so"
-# In the order of runner_failure, from 1.
-VERDICTS = ("runtime_error", "memory_limit", "compile_error", "rule_violation", "compiled")
-MAX_MESSAGE_BYTES = 850
 
 
 class Argument(ctypes.Structure):
@@ -120,21 +115,41 @@ class Memory:
             getattr(torch, self._order.torch_device).empty_cache()
 
 
-def _fitted(message: str) -> bytes:
-    """What the report's message has no room for goes to the output."""
-    whole = message.encode(errors="replace").replace(b"\0", b" ")
-    if len(whole) <= MAX_MESSAGE_BYTES:
-        return whole
-    print(message, file=sys.__stderr__)
-    start = whole[:MAX_MESSAGE_BYTES]
-    start = start.rpartition(b"\n")[0] or start.decode(errors="ignore").encode()
-    return start + b"\n(the output has all of this)"
+class Usage(ctypes.Structure):
+    _fields_ = (
+        ("lists_operators", ctypes.c_bool),
+        ("own_kernels", ctypes.c_uint32),
+        ("operators", ctypes.c_char * 4096),
+    )
+
+
+class Calls:
+    """Tells the judge what each call of the kernel ran."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._usage = Usage()
+
+    def load(self) -> None:
+        page = to_judge.library().runner_usage_page
+        page.restype = POINTER(Usage)
+        self._usage = page().contents
+        operators.prepare()
+        self._kernel.load()
+
+    def call(self) -> None:
+        usage, before = self._usage, launches.total()
+        if usage.lists_operators:
+            listed = " ".join(operators.used_by(self._kernel.call))
+            usage.operators = listed.encode()[: Usage.operators.size - 1]
+        else:
+            self._kernel.call()
+        usage.own_kernels = launches.total() - before
 
 
 def serve(order: Order, kernel: Kernel) -> None:
     """Never returns."""
-    library = ctypes.CDLL(str(LIBRARY))
-    memory = Memory(order, kernel)
+    owners = Calls(kernel), Memory(order, kernel), kernel
 
     def ending_on_error(step: Callable[..., object]) -> Callable[..., object]:
         """ctypes would print the exception, and go on as if nothing had happened."""
@@ -146,16 +161,12 @@ def serve(order: Order, kernel: Kernel) -> None:
                 failure = raised
             except BaseException as error:
                 failure = failure_for(error, order.folder, lambda _: False)
-            try:
-                words = _fitted(failure.message)
-            except Exception:
-                words = b"the kernel failed, and had closed its output"
-            return library.runner_fail(1 + VERDICTS.index(failure.verdict), words)
+            to_judge.fail(failure)
 
         return run
 
     front = Front()
     for name, callback, *_ in Front._fields_:
-        owner = memory if hasattr(memory, name) else kernel
+        owner = next(each for each in owners if hasattr(each, name))
         setattr(front, name, callback(ending_on_error(getattr(owner, name))))
-    library.runner_serve(ctypes.byref(front))
+    to_judge.library().runner_serve(ctypes.byref(front))
