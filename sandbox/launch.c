@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/file.h"
@@ -16,7 +17,7 @@
 #include "sandbox/reach.h"
 #include "sandbox/root.h"
 
-enum { INIT_PROGRAM_FD = INIT_SOCKET_FD + 1, USERS_FD, PASSED_FDS, NOBODY = 65534, MAX_GROUPS = 8 };
+enum { INIT_PROGRAM_FD = INIT_SOCKET_FD + 1, USERS_FD, PASSED_FDS };
 
 static const char users[] = "nobody:x:65534:65534:nobody:/tmp:/bin/sh\n";
 
@@ -95,30 +96,35 @@ static void keep_only(int *fds, int count)
 }
 
 /* Ascend's and MetaX's nodes are open to one group alone. */
-static size_t groups_of_nodes(const text_list *nodes, gid_t groups[MAX_GROUPS])
+join_identity launch_identity(const sandbox_spec *spec)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < nodes->count && count < MAX_GROUPS; i++) {
+    const text_list *nodes = &spec->view->nodes;
+    join_identity found = {0};
+    for (size_t i = 0; i < nodes->count && found.group_count < JOIN_MAX_GROUPS; i++) {
         struct stat node;
         if (stat(nodes->items[i], &node) == 0 && (node.st_mode & (S_IWGRP | S_IWOTH)) == S_IWGRP)
-            groups[count++] = node.st_gid;
+            found.groups[found.group_count++] = node.st_gid;
     }
-    return count;
+    return found;
 }
 
-static void shed_inheritance(const sandbox_spec *spec)
+static void shed_inheritance(void)
 {
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     /* If the host runs out of memory between two looks of the watchdog, this dies first. */
     AUTO_CLOSE int priority = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
     file_write_fd(priority, "1000", 4);
-    /* Started by root, bubblewrap would leave the payload root's rights over the host's files, and
-     * no limit on processes would hold. */
-    gid_t groups[MAX_GROUPS];
+}
+
+/* Started by root, bubblewrap would leave the payload root's rights over the host's files, and no
+ * limit on processes would hold. */
+static void leave_root(const sandbox_spec *spec)
+{
+    join_identity kept = launch_identity(spec);
     if (!spec->unconfined && geteuid() == 0 &&
-        (setgroups(groups_of_nodes(&spec->view->nodes, groups), groups) < 0 || setgid(NOBODY) < 0 ||
-         setuid(NOBODY) < 0))
+        (setgroups(kept.group_count, kept.groups) < 0 || setgid(JOIN_NOBODY) < 0 ||
+         setuid(JOIN_NOBODY) < 0))
         give_up("cannot become the user nobody");
 }
 
@@ -176,10 +182,40 @@ pid_t launch_init(const sandbox_spec *spec, bool init_mounts, int socket, int ou
                                               : USERS_FD);
     if (!reach_mount(&reach))
         give_up("cannot show the user nobody a folder inside a private one");
-    shed_inheritance(spec);
+    shed_inheritance();
+    leave_root(spec);
     /* Unconfined, init must outlive a Ctrl-C to end the payload. */
     if (spec->unconfined ? setsid() < 0 || chdir(host_folder) < 0 : chdir("/") < 0)
         give_up("cannot enter the working folder");
     execvpe(command.items[0], command.items, environment.items);
     give_up(command.items[0]);
+}
+
+bool launch_fork_server(const sandbox_spec *spec, int listener, int owner, const char *home)
+{
+    CLEANUP(text_list_free) text_list environment = {0};
+    set_environment(spec->view, home, &environment);
+    for (size_t i = 0; i < environment.count; i++) {
+        if (text_starts_with(environment.items[i], VIEW_PRELOAD "="))
+            text_list_add(&environment, "LD_PRELOAD%s",
+                          environment.items[i] + strlen(VIEW_PRELOAD));
+    }
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    pid_t child = fork();
+    if (child != 0)
+        return child > 0;
+    int fds[] = {nothing, nowhere, nowhere, [JOIN_LISTENER_FD] = listener, [JOIN_OWNER_FD] = owner};
+    keep_only(fds, COUNT_OF(fds));
+    shed_inheritance();
+    /* The C library sizes threads' stacks by the limit that it starts with. */
+    struct rlimit stack;
+    getrlimit(RLIMIT_STACK, &stack);
+    setrlimit(RLIMIT_STACK, &(struct rlimit){PAYLOAD_STACK_BYTES, stack.rlim_max});
+    if (setsid() < 0 || chdir(home) < 0 ||
+        sched_setaffinity(0, sizeof *spec->cores, spec->cores) < 0)
+        give_up("cannot start a fork server");
+    char *const *command = spec->view->fork_server.items;
+    execve(command[0], command, environment.items);
+    give_up(command[0]);
 }

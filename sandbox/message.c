@@ -34,7 +34,7 @@ bool message_receive(int socket, void *bytes, size_t size, message_extras *extra
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    *extras = (message_extras){.fds = {-1, -1}};
+    *extras = (message_extras){.fds = {-1, -1, -1, -1}};
     ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
     if (got <= 0)
         return false;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-enum { MESSAGE_MAX_FDS = 2 };
+enum { MESSAGE_MAX_FDS = 4 };
 
 typedef struct {
     int fds[MESSAGE_MAX_FDS]; /* closed on exec; -1 where none came */

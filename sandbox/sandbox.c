@@ -17,6 +17,7 @@
 #include "common/memory.h"
 #include "sandbox/census.h"
 #include "sandbox/filter.h"
+#include "sandbox/fork_server.h"
 #include "sandbox/init.h"
 #include "sandbox/launch.h"
 #include "sandbox/message.h"
@@ -246,7 +247,8 @@ static void end_processes(sandbox *self)
     self->launcher = self->group = 0;
 }
 
-static bool send_setup(const sandbox *self, const sandbox_spec *spec, const init_filter *filter)
+static init_setup make_setup(const sandbox *self, const sandbox_spec *spec,
+                             const init_filter *filter)
 {
     /* The watchdog names a storm; this is its backstop, far enough out that it sees one first.
      * Outside a user namespace the limit would count all the user's processes. */
@@ -261,7 +263,12 @@ static bool send_setup(const sandbox *self, const sandbox_spec *spec, const init
         setup.cores = *spec->cores;
     else
         sched_getaffinity(0, sizeof setup.cores, &setup.cores);
-    if (!message_send(self->socket, &setup, sizeof setup, &spec->channel, spec->channel >= 0))
+    return setup;
+}
+
+static bool send_setup(const sandbox *self, const sandbox_spec *spec, const init_setup *setup)
+{
+    if (!message_send(self->socket, setup, sizeof *setup, &spec->channel, spec->channel >= 0))
         return false;
     for (size_t i = 0; i < spec->file_count; i++) {
         init_file file = {0};
@@ -272,20 +279,42 @@ static bool send_setup(const sandbox *self, const sandbox_spec *spec, const init
     return true;
 }
 
-static bool await_start(sandbox *self, pid_t *sender, int *fd)
+static bool await_start(sandbox *self, pid_t *sender, init_news *news, message_extras *extras)
+{
+    *extras = (message_extras){.fds = {-1, -1, -1, -1}};
+    if (!has_news(self, START_WITHIN_S * 1000) ||
+        !message_receive(self->socket, news, sizeof *news, extras))
+        return false;
+    if (news->event != INIT_STARTED) {
+        take_failure(self, news);
+        return false;
+    }
+    *sender = extras->sender;
+    return *sender > 0;
+}
+
+/* `joiner` is a connection to the fork that will join. */
+static bool start_payload(sandbox *self, const sandbox_spec *spec, const init_setup *setup,
+                          int joiner)
 {
     init_news news;
     message_extras extras;
-    if (!has_news(self, START_WITHIN_S * 1000) ||
-        !message_receive(self->socket, &news, sizeof news, &extras))
+    send_setup(self, spec, setup); /* if this fails, what init says or does not say tells why */
+    bool has_init = await_start(self, &self->init, &news, &extras);
+    self->folder = extras.fds[0];
+    if (!has_init)
         return false;
-    if (news.event != INIT_STARTED) {
-        take_failure(self, &news);
-        return false;
+    if (setup->is_joined) {
+        join_identity identity = launch_identity(spec);
+        bool is_sent = message_send(joiner, &identity, sizeof identity, extras.fds + 1, 3) &&
+                       message_send(joiner, setup, sizeof *setup, &spec->channel, 1);
+        for (int i = 1; i < MESSAGE_MAX_FDS; i++)
+            memory_close_at(&extras.fds[i]);
+        if (!is_sent)
+            return false;
     }
-    *sender = extras.sender;
-    *fd = extras.fds[0];
-    return *sender > 0;
+    return await_start(self, &self->group, &news, &extras) &&
+           (!setup->is_joined || message_send(self->socket, &news, sizeof news, NULL, 0));
 }
 
 static void explain_failed_start(sandbox *self, errmsg *error)
@@ -327,7 +356,7 @@ static bool launch(sandbox *self, const sandbox_spec *spec, errmsg *error)
 }
 
 /* `is_refused` is set if bubblewrap ended before init began. */
-static sandbox *try_start(const sandbox_spec *spec, bool init_mounts, bool *is_refused,
+static sandbox *try_start(const sandbox_spec *spec, int joiner, bool init_mounts, bool *is_refused,
                           errmsg *error)
 {
     CLEANUP(sandbox_free_at) sandbox *self = memory_alloc(1, sizeof *self);
@@ -339,9 +368,9 @@ static sandbox *try_start(const sandbox_spec *spec, bool init_mounts, bool *is_r
     const init_filter *filter = filter_program(spec, error);
     if (!filter || !launch(self, spec, error))
         return NULL;
-    int none;
-    send_setup(self, spec, filter); /* if this fails, what init says or does not say tells why */
-    if (!await_start(self, &self->init, &self->folder) || !await_start(self, &self->group, &none)) {
+    init_setup setup = make_setup(self, spec, filter);
+    setup.is_joined = joiner >= 0;
+    if (!start_payload(self, spec, &setup, joiner)) {
         *is_refused = !spec->unconfined && self->state != SANDBOX_BROKEN && has_news(self, 0);
         explain_failed_start(self, error);
         return NULL;
@@ -352,15 +381,25 @@ static sandbox *try_start(const sandbox_spec *spec, bool init_mounts, bool *is_r
 
 /* bubblewrap's own way comes first, since an AppArmor profile may deny its children the capability
  * that init would need. */
+static sandbox *start_either_way(const sandbox_spec *spec, int joiner, errmsg *error)
+{
+    static atomic_bool needs_init_to_mount;
+    bool init_mounts = needs_init_to_mount, is_refused = false;
+    sandbox *self = try_start(spec, joiner, init_mounts, &is_refused, error);
+    if (is_refused && !init_mounts && (self = try_start(spec, joiner, true, &is_refused, error)))
+        needs_init_to_mount = true;
+    return self;
+}
+
 sandbox *sandbox_start(const sandbox_spec *asked, errmsg *error)
 {
     sandbox_spec whole = *asked, *spec = &whole;
     whole.limits.disk_bytes += asked->view->library_disk_bytes;
-    static atomic_bool needs_init_to_mount;
-    bool init_mounts = needs_init_to_mount, is_refused = false;
-    sandbox *self = try_start(spec, init_mounts, &is_refused, error);
-    if (is_refused && !init_mounts && (self = try_start(spec, true, &is_refused, error)))
-        needs_init_to_mount = true;
+    AUTO_CLOSE int joiner = fork_server_connect(spec);
+    errmsg why_not;
+    sandbox *self = joiner >= 0 ? start_either_way(spec, joiner, &why_not) : NULL;
+    if (!self && (self = start_either_way(spec, -1, error)) && joiner >= 0)
+        fork_server_give_up(spec, why_not.text);
     return self;
 }
 

@@ -9,6 +9,7 @@ void sandbox_view_merge(sandbox_view *self, const sandbox_view *other)
     text_list_add_all(&self->paths, &other->paths);
     text_list_add_all(&self->withheld, &other->withheld);
     text_list_add_all(&self->environment, &other->environment);
+    text_list_add_all(&self->fork_server, &other->fork_server);
     text_list_add_all(&self->nodes, &other->nodes);
 }
 
@@ -17,5 +18,6 @@ void sandbox_view_free(sandbox_view *self)
     text_list_free(&self->paths);
     text_list_free(&self->withheld);
     text_list_free(&self->environment);
+    text_list_free(&self->fork_server);
     text_list_free(&self->nodes);
 }

@@ -19,6 +19,7 @@ typedef struct {
     text_list paths;       /* more files and folders, read-only and at their own paths */
     text_list withheld;    /* files below those that cannot be opened, by any name */
     text_list environment; /* NAME=VALUE */
+    text_list fork_server; /* starts one whose forks do what the program's command does; or empty */
     /* An accelerator's driver needs these files of /dev, /proc, /sys and more system calls. */
     bool has_driver;
     text_list nodes;

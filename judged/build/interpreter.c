@@ -1,7 +1,10 @@
 #include "judged/build/interpreter.h"
 
+#include <string.h>
+
 #include "common/file.h"
 #include "common/process.h"
+#include "sandbox/fork_server.h"
 
 #define REMEDY "run deploy/install-deps --python, or set KJUDGE_PYTHON to an interpreter that has"
 
@@ -44,6 +47,19 @@ static cJSON *describe(const char *name, errmsg *error)
     return NULL;
 }
 
+/* The jobs of one batch or server ask only once. */
+static cJSON *recall_or_describe(const char *name, errmsg *error)
+{
+    bool is_fresh;
+    AUTO_FREE char *memo = fork_server_file(name, "json", &is_fresh);
+    cJSON *facts = is_fresh ? json_parse_file(memo, &(errmsg){0}) : NULL;
+    if (!facts && (facts = describe(name, error)) && memo) {
+        AUTO_FREE char *text = json_print(facts);
+        file_replace(memo, text, strlen(text), 0600, &(errmsg){0});
+    }
+    return facts;
+}
+
 static bool check(const cJSON *facts, const char *packages, errmsg *error)
 {
     const char *name = json_get_text(facts, "executable");
@@ -70,9 +86,15 @@ static void add_strings(const cJSON *array, text_list *list)
 bool interpreter_prepare(const char *chosen, const char *packages, program *built, errmsg *error)
 {
     AUTO_FREE char *name = choose(chosen, error);
-    AUTO_JSON cJSON *facts = name ? describe(name, error) : NULL;
-    if (!facts || !check(facts, packages, error))
+    AUTO_JSON cJSON *facts = name ? recall_or_describe(name, error) : NULL;
+    if (!facts)
         return false;
+    /* What is missing may have been installed since. */
+    if (!check(facts, packages, &(errmsg){0})) {
+        cJSON_Delete(facts);
+        if (!(facts = describe(name, error)) || !check(facts, packages, error))
+            return false;
+    }
     built->view.root = ROOT_COMPILER;
     text_list_add_words(&built->packages, json_get_text(facts, "packages"));
     add_strings(json_get(facts, "paths"), &built->view.paths);
@@ -87,4 +109,32 @@ bool interpreter_prepare(const char *chosen, const char *packages, program *buil
     }
     text_list_add(&built->command, "%s", json_get_text(facts, "executable"));
     return true;
+}
+
+void interpreter_allow_forks(const char *modules, program *built)
+{
+    text_list *server = &built->view.fork_server;
+    for (size_t i = 0; i < built->command.count; i++) {
+        text_list_add(server, "%s", built->command.items[i]);
+        if (text_equal(built->command.items[i], "-B")) {
+            text_list_add(server, "%s/python/fork_server.py", file_home());
+            text_list_add(server, "%s", modules);
+        }
+    }
+}
+
+void interpreter_allow_runner_forks(const recipe_order *order, program *built)
+{
+    const char *library = order->trusted ? "torch" : order->language->name;
+    bool has_card = order->host->card;
+    CLEANUP(buffer_free) buffer modules = {0};
+    buffer_printf(&modules, "kjudge_runner.main kjudge_runner.bridge kjudge_runner.host %s",
+                  has_card ? "kjudge_runner.dialects" : "kjudge_emu.dialects");
+    if (text_equal(library, "tilelang"))
+        buffer_printf(&modules, " tilelang.language %s",
+                      has_card ? "" : "kjudge_emu.tilelang_compilers kjudge_emu.tir.function");
+    /* For Ascend, emu imports another Triton. */
+    if (text_equal(library, "triton") && !text_equal(order->arch, "ascend"))
+        buffer_printf(&modules, " triton.language %s", has_card ? "" : "kjudge_emu.triton_driver");
+    interpreter_allow_forks(modules.data, built);
 }

@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "judged/build/ascend/project.h"
 #include "judged/build/dialect.h"
+#include "judged/build/interpreter.h"
 #include "judged/build/recipe_emu.h"
 #include "judged/build/recipe_python.h"
 
@@ -17,6 +18,14 @@ static bool build_cuda(const recipe_order *order, program *built, outcome *resul
         resources_demangle(order->resources, order->rules);
     }
     return has_built;
+}
+
+static bool build_python(const recipe_order *order, program *built, outcome *result)
+{
+    if (!recipe_python(order, built, result))
+        return false;
+    interpreter_allow_runner_forks(order, built);
+    return true;
 }
 
 static const char *tilelang_target(const source_list *sources)
@@ -43,10 +52,10 @@ static const language languages[] = {
      .control = "#include <kernel_operator.h>\n"
                 "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
                 "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
-    {"triton", ".py", "accelerator", recipe_python, "starter_triton.py", .dispatch_us = 450},
-    {"tilelang", ".py", "host accelerator", recipe_python, "starter_tilelang.py",
-     .dispatch_us = 800, .target_of = tilelang_target},
-    {"pytorch", ".py", "host accelerator", recipe_python, "starter_pytorch.py", .dispatch_us = 450,
+    {"triton", ".py", "accelerator", build_python, "starter_triton.py", .dispatch_us = 450},
+    {"tilelang", ".py", "host accelerator", build_python, "starter_tilelang.py", .dispatch_us = 800,
+     .target_of = tilelang_target},
+    {"pytorch", ".py", "host accelerator", build_python, "starter_pytorch.py", .dispatch_us = 450,
      .target_of = pytorch_target},
 };
 

@@ -40,6 +40,10 @@ static bool make_program(const recipe_order *order, program *built, errmsg *erro
                      &built->view);
     text_list_add(&built->command, "-B");
     text_list_add(&built->command, "%s/python/serve_reference.py", file_home());
+    interpreter_allow_forks("kjudge_reference.plan kjudge_reference.call kjudge_reference.work "
+                            "kjudge_reference.card kjudge_reference.formats.plugin "
+                            "kjudge_reference.formats.fit kjudge_reference.formats.code",
+                            built);
     return true;
 }
 
