@@ -9,6 +9,7 @@
 #include "common/verdict.h"
 
 int cli_run(int argc, char **argv);
+int cli_batch(int argc, char **argv);
 int cli_compare(int argc, char **argv);
 int cli_serve(int argc, char **argv);
 int cli_problems(int argc, char **argv);

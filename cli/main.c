@@ -22,12 +22,32 @@ static const command commands[] = {
      "  --set NAME=VALUE  replace one of the problem's sizes; may be repeated\n"
      "  --as-published  add no hidden inputs to a weak problem, and tighten no tolerance\n"
      "  --seed N       repeat the inputs of an earlier run\n"
+     "  --timeout S    the limit in seconds on the build, and on each call\n"
+     "  --keep-going   run the remaining cases after one has failed\n"
      "  --config FILE  take limits and peaks from a settings file\n"
      "  --json         print the report as JSON, and nothing else\n"
      "  --html FILE    also write the result page, with its charts, as one file\n"
      "  --recalibrate  measure this host's baselines and peaks again\n"
      "  --watch        judge again whenever a file is saved\n"
      "  --profile-to FILE  where profile mode saves the raw report (default: named for the case)\n"
+     "  --no-sandbox   for your own code, on a host that forbids namespaces\n"},
+    {"batch", cli_batch, "FILE|-", "judge many kernels: a JSON object a line, in and out",
+     "  --jobs N       how many at once (default: enough for every core and card)\n"
+     "  --config FILE  take devices, launchers, limits and peaks from a settings file\n"
+     "  --no-resume    neither use nor keep the results of an interrupted run\n"
+     "  --mode M       this and the rest as for 'kjudge run', for lines that do not have them\n"
+     "  --device D     where to run them\n"
+     "  --lang L       their language\n"
+     "  --arch ARCH    the card that emu stands for\n"
+     "  --suite S      the suite\n"
+     "  --case NAME    only this case\n"
+     "  --set NAME=VALUE  replace one of the problems' sizes; may be repeated\n"
+     "  --as-published  add no hidden inputs to a weak problem, and tighten no tolerance\n"
+     "  --seed N       repeat the inputs of an earlier run\n"
+     "  --timeout S    the limit in seconds on each build, and on each call\n"
+     "  --keep-going   run the remaining cases after one has failed\n"
+     "  --recalibrate  measure this host's baselines and peaks again\n"
+     "  --json         changes nothing: the results are always JSON\n"
      "  --no-sandbox   for your own code, on a host that forbids namespaces\n"},
     {"compare", cli_compare, "PROBLEM A B", "measure whether kernel B is faster than A",
      "  --device D     where to run them (default: the first device that runs their language)\n"
@@ -61,7 +81,9 @@ static const command commands[] = {
      "  --plugin       start a problem whose reference is in C, and needs no Python\n"
      "  --json         print JSON\n"},
     {"job", cli_job, "", "judge one job from stdin, with events on stdout",
-     "  --heartbeat S  behind a launcher: send an event every S seconds, and end with stdin\n"},
+     "  --heartbeat S  behind a launcher: send an event every S seconds, and end with stdin\n"
+     "  --recalibrate  as for 'kjudge run'; no job can ask for this or the next\n"
+     "  --no-sandbox   as for 'kjudge run'\n"},
     {"help", cli_help, "[COMMAND]", "list the commands, or one's options",
      "  --all          every command with its options\n"},
     {"complete", cli_complete, "-- WORD...", "list what the last word may become, for a shell", ""},

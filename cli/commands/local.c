@@ -5,6 +5,8 @@
 #include "cli/commands/gather.h"
 #include "cli/remote/fetch.h"
 #include "common/file.h"
+#include "judged/daemon/options.h"
+#include "judged/daemon/unnamed.h"
 
 /* A name means what it would to a server with the same settings. */
 static problem *open_problem(const char *name, const settings *config, bool is_sandboxed,
@@ -21,31 +23,51 @@ static problem *open_problem(const char *name, const settings *config, bool is_s
     return problem_open(listed ? listed->folder : name, error);
 }
 
+void local_apply_settings(const settings *config, const char *device_name, job_request *request)
+{
+    const device_settings *chosen = settings_for_device(config, device_name);
+    if (!chosen)
+        return;
+    request->peaks = chosen->peaks;
+    request->timing = chosen->timing;
+    request->python = chosen->python;
+    request->suite = request->suite ? request->suite : chosen->suite;
+}
+
 static bool plan_with_settings(job_request *request, const problem *target, const settings *config,
                                job_plan *plan, errmsg *error)
 {
     if (!plan_device(request, plan, error))
         return false;
-    const device_settings *chosen = settings_for_device(config, plan->device->name);
-    if (chosen) {
-        request->peaks = chosen->peaks;
-        request->timing = chosen->timing;
-        request->python = chosen->python;
-        request->suite = request->suite ? request->suite : chosen->suite;
-    }
+    local_apply_settings(config, plan->device->name, request);
     return plan_job(request, target, plan, error);
+}
+
+bool local_load_settings(local_judge *self, errmsg *error)
+{
+    if (!settings_load(self->config_path, device_check_name, &self->config, error))
+        return false;
+    self->asked.limits = self->config.limits;
+    if (!self->timeout)
+        return true;
+    char *end;
+    double seconds = strtod(self->timeout, &end);
+    return options_set_timeout(*end ? 0 : seconds, &self->asked.limits, error);
+}
+
+bool local_load_problem(local_judge *self, const settings *config, errmsg *error)
+{
+    return (self->target =
+                open_problem(self->asked.problem, config, !self->asked.no_sandbox, error));
 }
 
 int local_open(local_judge *self, const char *problem_name)
 {
     errmsg error;
-    if (!settings_load(self->config_path, device_check_name, &self->config, &error) ||
-        !(self->target =
-              open_problem(problem_name, &self->config, !self->asked.no_sandbox, &error)))
-        return cli_fail(EXIT_USAGE, "%s", error.text);
     self->asked.problem = problem_name;
-    self->asked.limits = self->config.limits;
-    return 0;
+    return local_load_settings(self, &error) && local_load_problem(self, &self->config, &error)
+               ? 0
+               : cli_fail(EXIT_USAGE, "%s", error.text);
 }
 
 void local_close(local_judge *self)
@@ -54,9 +76,25 @@ void local_close(local_judge *self)
     settings_free(&self->config);
 }
 
+static int plan_stdin(const local_judge *self, job_request *request, job_plan *plan)
+{
+    errmsg error;
+    CLEANUP(buffer_free) buffer text = {0};
+    *request = self->asked;
+    *plan = (job_plan){0};
+    if (!file_read_fd(STDIN_FILENO, "stdin", (size_t)request->limits.source_bytes, &text, &error))
+        return cli_fail(EXIT_USAGE, "%s", error.text);
+    unnamed_add(&request->sources, buffer_text(&text), text.size, request->language);
+    if (plan_with_settings(request, self->target, &self->config, plan, &error))
+        return 0;
+    return cli_fail(plan->lacks_device ? EXIT_JUDGE_FAILED : EXIT_USAGE, "%s", error.text);
+}
+
 int local_plan(const local_judge *self, char *const *paths, int count, job_request *request,
                job_plan *plan)
 {
+    if (count == 1 && text_equal(paths[0], "-"))
+        return plan_stdin(self, request, plan);
     errmsg error;
     *request = self->asked;
     *plan = (job_plan){0};
@@ -76,6 +114,10 @@ char *local_replay_subject(const local_judge *self, char *const *paths, int coun
     if (self->config_path) {
         buffer_add_shell_word(&typed, "--config");
         buffer_add_shell_word(&typed, self->config_path);
+    }
+    if (self->timeout) {
+        buffer_add_shell_word(&typed, "--timeout");
+        buffer_add_shell_word(&typed, self->timeout);
     }
     if (self->asked.no_sandbox)
         buffer_add_shell_word(&typed, "--no-sandbox");

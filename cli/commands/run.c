@@ -84,13 +84,10 @@ int cli_run(int argc, char **argv)
     run_order order = {0};
     bool watching = false;
     const cli_option options[] = {
-        LOCAL_OPTIONS(order.judge),
-        {"mode", &order.judge.asked.mode, NULL},
+        RUN_OPTIONS(order.judge),
         {"html", &order.html_path, NULL},
         {"profile-to", &order.profile_path, NULL},
         {"watch", NULL, &watching},
-        {"recalibrate", NULL, &order.judge.asked.recalibrates},
-        {"arch", &order.judge.asked.arch, NULL},
         {0},
     };
     int first = cli_parse(argc, argv, options, 2, INT_MAX);
@@ -100,6 +97,8 @@ int cli_run(int argc, char **argv)
     errmsg error;
     if (order.profile_path && !text_equal(order.judge.asked.mode, "profile"))
         return cli_fail(EXIT_USAGE, "--profile-to goes with --mode profile");
+    if (watching && text_equal(order.paths[0], "-"))
+        return cli_fail(EXIT_USAGE, "--watch needs files, and cannot watch stdin");
     if (order.html_path && !html_check_path(order.html_path, &error))
         return cli_fail(EXIT_USAGE, "%s", error.text);
     int status = local_open(&order.judge, argv[first]);

@@ -215,10 +215,19 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
     self->job_s = request->limits.job_s;
     AUTO_JSON cJSON *document = request_to_json(request);
     AUTO_FREE char *line = json_print(document);
-    AUTO_FREE char *beat = text_format("%g", beat_s(self));
     bool launched = node_is_launched(self->node);
-    const char *const arguments[] = {"job", launched ? "--heartbeat" : NULL, beat, NULL};
-    child_start(&self->child, self->watch.loop, self->node->choices, arguments, line);
+    CLEANUP(text_list_free) text_list arguments = {0};
+    text_list_add(&arguments, "job");
+    if (launched) {
+        text_list_add(&arguments, "--heartbeat");
+        text_list_add(&arguments, "%g", beat_s(self));
+    }
+    if (request->recalibrates)
+        text_list_add(&arguments, "--recalibrate");
+    if (request->no_sandbox)
+        text_list_add(&arguments, "--no-sandbox");
+    child_start(&self->child, self->watch.loop, self->node->choices,
+                (const char *const *)arguments.items, line);
     if (launched) {
         repeat_watch(self, on_long_wait, self->node->choices->wait_s);
         show_launching(self);

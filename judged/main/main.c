@@ -1,6 +1,8 @@
-/* kjudge-job [HEARTBEAT_S]: judges the request on stdin, with a line of JSON for each event on
- * stdout. It holds the seeds and decides the verdict, and has no HTTP, SQL or driver in it. */
+/* kjudge-job, with the options of `kjudge job`: judges the request on stdin, with a line of JSON
+ * for each event on stdout. It holds the seeds and decides the verdict, and has no HTTP, SQL or
+ * driver in it. */
 #include <errno.h>
+#include <getopt.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -73,7 +75,17 @@ static bool check_version(const job_request *request, const problem *target, con
 
 int main(int argc, char **argv)
 {
-    const char *heartbeat = argc > 1 ? argv[1] : NULL;
+    const char *heartbeat = NULL;
+    int recalibrates = false, no_sandbox = false;
+    const struct option options[] = {{"heartbeat", required_argument, NULL, 'h'},
+                                     {"recalibrate", no_argument, &recalibrates, true},
+                                     {"no-sandbox", no_argument, &no_sandbox, true},
+                                     {0}};
+    for (int found; (found = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        if (found == '?')
+            return EXIT_USAGE;
+        heartbeat = found == 'h' ? optarg : heartbeat;
+    }
     errmsg error = {"cannot get random numbers from the system"};
     if (sodium_init() < 0 || (heartbeat && !heartbeat_start(heartbeat, &error))) {
         fprintf(stderr, "kjudge: %s\n", error.text);
@@ -89,6 +101,8 @@ int main(int argc, char **argv)
     job_plan plan;
     AUTO_JSON cJSON *document = read_request(heartbeat, &error);
     bool readable = document && request_from_json(document, &request, &error);
+    request.recalibrates |= recalibrates;
+    request.no_sandbox = no_sandbox;
     CLEANUP(problem_free_at)
     problem *target = readable ? problem_open(request.problem, &error) : NULL;
 
