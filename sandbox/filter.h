@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/errmsg.h"
-#include "sandbox/init.h"
+#include "sandbox/init_protocol.h"
 #include "sandbox/spec.h"
 
 /* Compiled on first use. NULL on failure. */

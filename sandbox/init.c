@@ -1,8 +1,6 @@
 /* kjudge-init PROGRAM [ARGUMENT...]: the trusted first process of a sandbox. It limits the payload
  * and reports how it ended, which bubblewrap's exit status cannot: that is the same for exit(139)
  * and for SIGSEGV. */
-#include "sandbox/init.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -17,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sandbox/init_protocol.h"
 #include "sandbox/message.h"
 #include "sandbox/mounts.h"
 #include "sandbox/payload.h"

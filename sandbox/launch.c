@@ -12,7 +12,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "sandbox/bundle.h"
-#include "sandbox/init.h"
+#include "sandbox/init_protocol.h"
 #include "sandbox/mounts.h"
 #include "sandbox/reach.h"
 #include "sandbox/root.h"

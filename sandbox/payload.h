@@ -1,7 +1,7 @@
 /* Turns a process inside a sandbox into its payload: a child of init, or one that has joined. */
 #pragma once
 
-#include "sandbox/init.h"
+#include "sandbox/init_protocol.h"
 
 /* To the judge, on `socket`. */
 void payload_tell(int socket, init_event event, int number, const int *fds, int fd_count);

@@ -18,7 +18,7 @@
 #include "sandbox/census.h"
 #include "sandbox/filter.h"
 #include "sandbox/fork_server.h"
-#include "sandbox/init.h"
+#include "sandbox/init_protocol.h"
 #include "sandbox/launch.h"
 #include "sandbox/message.h"
 

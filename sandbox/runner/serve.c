@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "common/clock.h"
-#include "sandbox/init.h"
+#include "sandbox/init_protocol.h"
 #include "sandbox/message.h"
 #include "sandbox/runner/span.h"
 #include "sandbox/runner/staging.h"
