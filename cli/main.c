@@ -24,6 +24,7 @@ static const command commands[] = {
      "  --seed N       repeat the inputs of an earlier run\n"
      "  --timeout S    the limit in seconds on the build, and on each call\n"
      "  --keep-going   run the remaining cases after one has failed\n"
+     "  --require-kernel  a call that launches no kernel of the submission's own breaks a rule\n"
      "  --config FILE  take limits and peaks from a settings file\n"
      "  --json         print the report as JSON, and nothing else\n"
      "  --html FILE    also write the result page, with its charts, as one file\n"
@@ -46,6 +47,7 @@ static const command commands[] = {
      "  --seed N       repeat the inputs of an earlier run\n"
      "  --timeout S    the limit in seconds on each build, and on each call\n"
      "  --keep-going   run the remaining cases after one has failed\n"
+     "  --require-kernel  a call that launches no kernel of the submission's own breaks a rule\n"
      "  --recalibrate  measure this host's baselines and peaks again\n"
      "  --json         changes nothing: the results are always JSON\n"
      "  --no-sandbox   for your own code, on a host that forbids namespaces\n"},

@@ -19,6 +19,7 @@
 #define RUN_OPTIONS(self)                                                                          \
     LOCAL_OPTIONS(self), {"mode", &(self).asked.mode, NULL}, {"arch", &(self).asked.arch, NULL},   \
         {"timeout", &(self).timeout, NULL}, {"keep-going", NULL, &(self).asked.keep_going},        \
+        {"require-kernel", NULL, &(self).asked.require_kernel},                                    \
     {                                                                                              \
         "recalibrate", NULL, &(self).asked.recalibrates                                            \
     }

@@ -18,7 +18,8 @@ enum { MAX_SIZES = 64, MAX_TEXT_BYTES = 4096 };
 
 #define SWITCHES(X)                                                                                \
     X("as-published", as_published)                                                                \
-    X("keep-going", keep_going)
+    X("keep-going", keep_going)                                                                    \
+    X("require-kernel", require_kernel)
 
 bool options_set_timeout(double seconds, job_limits *limits, errmsg *error)
 {
