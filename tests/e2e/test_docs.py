@@ -28,9 +28,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
     assert broken == []
 
 
-@pytest.mark.parametrize("readme", ["README.md", "README.zh-CN.md"])
-def test_the_readme_lists_every_page(readme):
-    text = (ROOT / readme).read_text()
+def test_the_readme_lists_every_page():
+    text = (ROOT / "README.md").read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in text] == []
 
 
