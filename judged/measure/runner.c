@@ -32,7 +32,7 @@ struct runner_handle {
     const device *host;
     const char *trusted_as;
     bool compiles_late, compiling;
-    bool is_profiled, counts_launches;
+    bool is_profiled, is_emulated, counts_launches;
     runner_failure last_claim;
     size_t memory_bytes;
     sandbox *box;
@@ -101,6 +101,8 @@ static bool fail_as_claimed(const runner_handle *self, runner_failure claim, out
         [FAILURE_COMPILE] = VERDICT_COMPILE_ERROR, [FAILURE_RULE] = VERDICT_RULE_VIOLATION,
         [FAILURE_CANNOT_RUN] = VERDICT_COMPILED,
     };
+    if (claim == FAILURE_CANNOT_RUN && !self->is_emulated)
+        claim = FAILURE_COMPILE;
     AUTO_FREE char *words = runner_hint(self);
     return self->trusted_as ? FAIL(&result->message, "%s failed: %s", self->trusted_as, words)
                             : REJECT(result, verdicts[claim], "%s", words);
@@ -286,6 +288,7 @@ runner_handle *runner_spawn(const runner_order *order, const confinement *rules,
         .compiling = order->built->compiles_late,
         .counts_launches = order->built->counts_launches,
         .is_profiled = order->built->view.has_profiler,
+        .is_emulated = order->built->is_emulated,
         /* kjudge-runner neither compiles nor checks rules, and runs any kernel. */
         .last_claim = order->built->command.count ? FAILURE_COUNT - 1 : FAILURE_MEMORY,
         .channel = -1};

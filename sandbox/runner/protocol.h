@@ -65,7 +65,7 @@ typedef enum {
     FAILURE_MEMORY,
     FAILURE_COMPILE,
     FAILURE_RULE,
-    FAILURE_CANNOT_RUN, /* the source is sound, and this device cannot execute it */
+    FAILURE_CANNOT_RUN, /* the emulator lacks what it needs; elsewhere, a FAILURE_COMPILE */
     FAILURE_COUNT,
 } runner_failure;
 

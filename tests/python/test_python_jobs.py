@@ -128,6 +128,16 @@ def test_torch_doing_the_work_is_a_violation_and_saying_so_is_not(tmp_path):
     assert "k.py:3: TorchProxyError: torch.matmul is not allowed" in report["message"]
 
 
+def test_a_kernel_on_a_real_device_cannot_claim_compiled(tmp_path):
+    source = (
+        "from kjudge_runner import failure, to_judge\n"
+        "def fused_add_rmsnorm(x, residual, weight, eps):\n"
+        "    to_judge.fail(failure.Failure('compiled', 'trust me'))\n"
+    )
+    report = run(tmp_path, RMSNORM, source, "--device", "cpu", "--mode", "test")
+    assert (report["verdict"], report["message"][-8:]) == ("compile_error", "trust me")
+
+
 def test_what_the_emulator_cannot_run_is_told_from_what_does_not_compile(tmp_path):
     def judged(name, line):
         source = TRITON.replace("    inside = ", f"    {line}\n    inside = ")

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "emulator/cuda/runtime/report.h"
-
 enum { GUARD_BYTES = 128 << 10 };
 
 /* The words that a switch leaves on a stack, and which of them says where to go on. A new fibre's
@@ -50,7 +48,7 @@ fibre fibre_create(size_t index, void (*entry)(void))
     for (; usable <= index; usable++) {
         if (mprotect(fibre_stacks + usable * FIBRE_STACK_BYTES + GUARD_BYTES,
                      FIBRE_STACK_BYTES - GUARD_BYTES, PROT_READ | PROT_WRITE) != 0)
-            report_unsupported("%zu threads at once on this host (%m)", index + 1);
+            return NULL;
     }
     /* Staggered, or the tops of all stacks would compete for one set of the cache. */
     char *top = fibre_stacks + (index + 1) * FIBRE_STACK_BYTES - index % 251 * 320;

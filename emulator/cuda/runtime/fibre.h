@@ -17,7 +17,8 @@ extern char *fibre_stacks;
 
 bool fibre_start(void);
 
-/* A fibre on stack number `index` that will begin in `entry`, which must not return. */
+/* A fibre on stack number `index` that will begin in `entry`, which must not return. NULL, with
+ * errno set, if the host has no room for its stack. */
 fibre fibre_create(size_t index, void (*entry)(void));
 
 void fibre_switch(fibre *from, fibre to);

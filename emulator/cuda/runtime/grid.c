@@ -98,6 +98,8 @@ static cuda_block *create_block(size_t seat, uint64_t number)
         thread->number = i;
         thread->index = running_index(blockDim, (uint64_t)i);
         thread->context = fibre_create(seat * (size_t)threads + (size_t)i, run_thread);
+        if (!thread->context)
+            report_unsupported("%zu blocks at once on this host (%m)", seat + 1);
         warp->ready = warp->live |= running_lane_bit(thread);
     }
     shared_reset();
