@@ -33,6 +33,7 @@ include store/part.am
 include judged/part.am
 include webapi/part.am
 include cli/part.am
+include clients/part.am
 include deploy/part.am
 include tests/part.am
 

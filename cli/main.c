@@ -84,6 +84,7 @@ static const command commands[] = {
      "  --json         print JSON\n"},
     {"job", cli_job, "", "judge one job from stdin, with events on stdout",
      "  --heartbeat S  behind a launcher: send an event every S seconds, and end with stdin\n"
+     "  --fork-servers DIR  the folder where a batch keeps its interpreters\n"
      "  --recalibrate  as for 'kjudge run'; no job can ask for this or the next\n"
      "  --no-sandbox   as for 'kjudge run'\n"},
     {"help", cli_help, "[COMMAND]", "list the commands, or one's options",

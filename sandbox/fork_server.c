@@ -19,24 +19,22 @@
 #include "sandbox/launch.h"
 #include "sandbox/message.h"
 
-#define FOLDER_VARIABLE "KJUDGE_FORK_SERVERS"
-
 enum { READY_WITHIN_MS = 300000 };
 
 static char owned_folder[] = "/tmp/kjudge-XXXXXX";
 static int owner_end = -1, held_folder = -1;
+static const char *lent_folder;
 
-void fork_server_allow(void)
+const char *fork_server_provide_folder(void)
 {
-    if (!mkdtemp(owned_folder))
-        return;
-    /* systemd cleans no folder in /tmp that is locked. */
-    held_folder = open(owned_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    flock(held_folder, LOCK_SH);
-    mkfifoat(held_folder, "owner", 0600);
-    owner_end = openat(held_folder, "owner", O_RDWR | O_CLOEXEC);
-    if (owner_end >= 0)
-        setenv(FOLDER_VARIABLE, owned_folder, 1);
+    if (held_folder < 0 && mkdtemp(owned_folder)) {
+        /* systemd cleans no folder in /tmp that is locked. */
+        held_folder = open(owned_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        flock(held_folder, LOCK_SH);
+        mkfifoat(held_folder, "owner", 0600);
+        owner_end = openat(held_folder, "owner", O_RDWR | O_CLOEXEC);
+    }
+    return owner_end >= 0 ? owned_folder : NULL;
 }
 
 void fork_server_end_all(void)
@@ -47,14 +45,19 @@ void fork_server_end_all(void)
     memory_close_at(&held_folder);
 }
 
-/* A launcher may carry the variable to another host, where anyone could make that folder. */
+void fork_server_use_folder(const char *folder)
+{
+    lent_folder = folder;
+}
+
+/* Once its owner has removed the folder, anyone could make one of that name. */
 static const char *private_folder(void)
 {
-    const char *folder = getenv(FOLDER_VARIABLE);
     struct stat status;
-    return folder && strlen(folder) < sizeof owned_folder && lstat(folder, &status) == 0 &&
-                   status.st_uid == geteuid() && status.st_mode == (S_IFDIR | 0700)
-               ? folder
+    return lent_folder && strlen(lent_folder) < sizeof owned_folder &&
+                   lstat(lent_folder, &status) == 0 && status.st_uid == geteuid() &&
+                   status.st_mode == (S_IFDIR | 0700)
+               ? lent_folder
                : NULL;
 }
 

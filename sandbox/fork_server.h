@@ -1,18 +1,21 @@
 /* A fork server is a trusted process that has loaded a program's libraries, and nothing of any job.
  * A fork of it joins a fresh sandbox and becomes the payload, which saves importing PyTorch again.
  *
- * A process that runs many jobs owns a private folder, which its jobs find through the environment.
+ * A process that runs many jobs owns a private folder, which it names to its jobs.
  * The first job that needs a server starts it, with a socket in that folder. */
 #pragma once
 
 #include "common/errmsg.h"
 #include "sandbox/spec.h"
 
-/* In the owner, before it starts jobs. If it fails, the jobs do without. */
-void fork_server_allow(void);
+/* In the owner; the first call makes it. If that fails it is NULL, and the jobs do without. */
+const char *fork_server_provide_folder(void);
 
 /* Ends the servers and removes the folder. So does the owner's death, if there is a server. */
 void fork_server_end_all(void);
+
+/* In a job, which otherwise uses no server. The text must outlive it. */
+void fork_server_use_folder(const char *folder);
 
 /* A file in that folder, for what jobs may share. NULL if there is no owner. `is_fresh` says
  * whether it exists, and is younger than a server gets. The caller frees it. */

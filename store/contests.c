@@ -216,7 +216,7 @@ bool contests_give_partial_credit(store *db, int64_t submission_id, bool *given,
     *given = sql_run(db,
                      "SELECT 1 FROM submissions s JOIN tasks t ON t.problem = s.problem"
                      " JOIN contests c ON c.id = t.contest_id"
-                     " WHERE s.id = ? AND mode = 'ranked' AND partial_credit",
+                     " WHERE s.id = ? AND " SUBMISSION_COMPETES " AND partial_credit",
                      SQL_VALUES(SQL_INT(submission_id)));
     return sql_finish(db, error);
 }

@@ -103,7 +103,7 @@ const competitor *standings_find(const standings *table, int64_t user_id)
     CELL_COLUMNS " FROM contests c CROSS JOIN (" \
     "  SELECT s.user_id, s.id AS submission_id, s.submitted_at, 0.0 AS score, NULL AS low," \
     "   NULL AS high, 1 AS accepted FROM submissions s CROSS JOIN results r ON r.id = s.result_id" \
-    "  WHERE s.problem = ?2 AND s.mode = 'ranked' AND ?5 IN (s.device, s.ran_on)" \
+    "  WHERE s.problem = ?2 AND " SUBMISSION_COMPETES " AND ?5 IN (s.device, s.ran_on)" \
     "  AND s.disqualified IS NULL AND r.verdict = 'accepted' AND r.score IS NULL AND NOT r.held) k" \
     " WHERE c.id = ?1 AND " IN_TIME("k") " ORDER BY 3 DESC, 2"
 // clang-format on
@@ -227,7 +227,7 @@ static void count_on_other_devices(store *db, const contest *event, standings *t
     AUTO_ROWS sql_rows rows = sql_query(db,
         "SELECT s.user_id, s.problem, count(*) FROM contests c CROSS JOIN submissions s"
         " CROSS JOIN results r ON r.id = s.result_id"
-        " WHERE c.id = ?1 AND s.mode = 'ranked' AND s.disqualified IS NULL AND " IN_TIME("s")
+        " WHERE c.id = ?1 AND " SUBMISSION_COMPETES " AND s.disqualified IS NULL AND " IN_TIME("s")
         " AND (SELECT NOT max(t.device IN (s.device, s.ran_on)) FROM tasks t"
         "  WHERE t.contest_id = ?1 AND t.problem = s.problem)"
         " AND r.verdict = 'accepted' AND NOT r.held GROUP BY 1, 2",
@@ -270,7 +270,7 @@ bool standings_count_unsettled(store *db, const contest *event, standings *table
     AUTO_ROWS sql_rows rows = sql_query(db,
         "SELECT s.user_id, count(*) FROM contests c CROSS JOIN submissions s"
         " LEFT JOIN results r ON r.id = s.result_id"
-        " WHERE c.id = ?1 AND s.mode = 'ranked' AND s.disqualified IS NULL AND " IN_TIME("s")
+        " WHERE c.id = ?1 AND " SUBMISSION_COMPETES " AND s.disqualified IS NULL AND " IN_TIME("s")
         " AND EXISTS (SELECT 1 FROM tasks t WHERE t.contest_id = ?1 AND t.problem = s.problem"
         "  AND (r.id IS NULL OR r.held OR r.verdict IN ('judge_error', 'compiled')"
         "   OR r.cut_short AND c.partial_credit))"

@@ -28,7 +28,7 @@ enum { ROW_BYTES = 4096 };
     " max(s.submitted_at, r.finished_at) AS finished_at, r.verdict,"                               \
     " iif(r.verdict = 'accepted', r.score, NULL) AS score,"                                        \
     " iif(r.verdict = 'accepted', NULL, r.score) AS partial_score, r.held AS 'held:bool',"         \
-    " s.disqualified, s.same_as AS 'same_as:id'"
+    " s.disqualified, s.same_as AS 'same_as:id', s.options IS NOT NULL AS 'in_batch:bool'"
 
 typedef struct {
     unsigned char bytes[crypto_generichash_BYTES];
@@ -53,6 +53,10 @@ static draft_digest digest_of(const submission_draft *draft)
     for (size_t i = 0; i < draft->sources.count; i++) {
         digest_text(&state, draft->sources.files[i].name);
         digest_text(&state, draft->sources.files[i].bytes);
+    }
+    if (draft->options) {
+        digest_text(&state, draft->options);
+        digest_text(&state, draft->sent_problem);
     }
     crypto_generichash_final(&state, digest.bytes, sizeof digest.bytes);
     return digest;
@@ -81,12 +85,13 @@ bool submissions_add(store *db, const submission_draft *draft, int64_t *id, errm
     *id = sql_run(
         db,
         "INSERT INTO submissions (user_id, problem, device, language, mode, only_case,"
-        "  digest, idempotency_key, submitted_at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, " SQL_NOW ") RETURNING id",
+        "  digest, idempotency_key, options, sent_problem, submitted_at)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, " SQL_NOW ") RETURNING id",
         SQL_VALUES(SQL_INT(draft->user_id), SQL_TEXT(draft->problem), SQL_TEXT(draft->device),
                    SQL_TEXT(draft->language), SQL_TEXT(draft->mode), SQL_TEXT(draft->only_case),
-                   SQL_BLOB(digest.bytes, sizeof digest.bytes), SQL_TEXT(draft->idempotency_key)));
-    int64_t stored_bytes = ROW_BYTES;
+                   SQL_BLOB(digest.bytes, sizeof digest.bytes), SQL_TEXT(draft->idempotency_key),
+                   SQL_TEXT(draft->options), SQL_TEXT(draft->sent_problem)));
+    int64_t stored_bytes = ROW_BYTES + (int64_t)strlen(draft->options ?: "");
     for (size_t i = 0; i < draft->sources.count; i++)
         stored_bytes += add_file(db, *id, &draft->sources.files[i]);
     sql_run(db, "UPDATE submissions SET stored_bytes = ? WHERE id = ?",
@@ -119,12 +124,15 @@ bool submissions_find(store *db, int64_t id, submission *found, errmsg *error)
 {
     *found = (submission){0};
     AUTO_ROWS sql_rows rows =
-        sql_query(db, "SELECT s.user_id, j.first_id, " SUMMARY WITH_STATE " WHERE s.id = ?",
+        sql_query(db,
+                  "SELECT s.user_id, j.first_id, s.options, s.sent_problem, " SUMMARY WITH_STATE
+                  " WHERE s.id = ?",
                   SQL_VALUES(SQL_INT(id)));
     if (!sql_next(&rows))
         return sql_finish(db, error);
 
-    cJSON *summary = sql_record(&rows, 2);
+    cJSON *summary = sql_record(&rows, 4);
+    const char *options = sql_peek(&rows, 2);
     const char *status = json_get_text(summary, "status");
     *found = (submission){
         .id = id,
@@ -137,6 +145,8 @@ bool submissions_find(store *db, int64_t id, submission *found, errmsg *error)
         .mode = json_get_text(summary, "mode"),
         .only_case = json_get_text(summary, "case"),
         .measuring_again = sql_int(&rows, 1) != 0,
+        .options = options ? cJSON_Parse(options) : NULL,
+        .sent_problem = sql_text(&rows, 3),
         .summary = summary,
     };
     if (text_equal(status, "done"))
@@ -146,6 +156,8 @@ bool submissions_find(store *db, int64_t id, submission *found, errmsg *error)
 
 void submission_free(submission *self)
 {
+    cJSON_Delete(self->options);
+    free(self->sent_problem);
     cJSON_Delete(self->summary);
     *self = (submission){0};
 }

@@ -13,6 +13,8 @@ typedef struct {
     source_list sources;
     const char *only_case;       /* or NULL */
     const char *idempotency_key; /* or NULL */
+    const char *options;         /* JSON; NULL unless it is a batch's candidate */
+    const char *sent_problem;    /* the file of a problem that came with it, or NULL */
 } submission_draft;
 
 /* Stores the submission and queues its job. */
@@ -31,6 +33,8 @@ typedef struct {
     submission_status status;
     const char *user, *problem, *device, *language, *mode, *only_case;
     bool measuring_again;
+    cJSON *options; /* this and the next are its own, and as in the draft */
+    char *sent_problem;
     cJSON *summary; /* as a list shows it */
 } submission;
 

@@ -302,7 +302,6 @@ static int judge_all(batch *self)
 {
     self->summary =
         (batch_summary){.expected = lines_count(&self->lines), .began_ns = clock_now_ns()};
-    fork_server_allow();
     on_change(self);
     uv_run(self->loop, UV_RUN_DEFAULT);
     fork_server_end_all();

@@ -50,8 +50,7 @@ static bool read_fields(candidate *self, errmsg *error)
            FAIL(error, "give either \"files\", a list of paths, or \"source\", a text");
 }
 
-/* A model may write nothing, or too much, and that is the candidate's failure. */
-static bool read_sources(candidate *self)
+static bool read_sources(candidate *self, const pool_set *devices)
 {
     job_request *asked = &self->judge.asked;
     const char *source = json_get_text(self->fields, "source");
@@ -61,8 +60,7 @@ static bool read_sources(candidate *self)
     else if (!gather_sources(self->paths.items, (int)self->paths.count, &asked->limits,
                              asked->language, &asked->sources, error))
         return false;
-    return sources_check(&asked->sources, (size_t)asked->limits.files,
-                         (size_t)asked->limits.source_bytes, error) ||
+    return placement_check_source(devices, self->judge.target, asked, source, error) ||
            REJECT(&self->refusal, VERDICT_COMPILE_ERROR, "%s", error->text);
 }
 
@@ -119,7 +117,7 @@ candidate *candidate_read(const line_reader *line, const local_judge *defaults,
     if (parse(self, &line->text, error) && read_fields(self, error) &&
         load_problem(self, &defaults->config, error)) {
         options_apply(self->options, &self->judge.asked);
-        if (read_sources(self) && (self->pool = choose_pool(self, devices, error)))
+        if (read_sources(self, devices) && (self->pool = choose_pool(self, devices, error)))
             self->key = key_of(self, devices, &line->text);
     }
     if (!self->pool && self->refusal.verdict == VERDICT_JUDGE_ERROR)

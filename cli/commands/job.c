@@ -8,6 +8,7 @@ int cli_job(int argc, char **argv)
 {
     const char *heartbeat = NULL;
     const cli_option options[] = {{"heartbeat", &heartbeat, NULL},
+                                  {"fork-servers", &(const char *){NULL}, NULL},
                                   {"recalibrate", NULL, &(bool){false}},
                                   {"no-sandbox", NULL, &(bool){false}},
                                   {0}};

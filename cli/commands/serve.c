@@ -44,6 +44,12 @@ static bool plan(void *jobs, const problem *target, submission_draft *draft, err
     return daemon_plan(jobs, target, draft, error);
 }
 
+static char *plan_candidate(void *jobs, const problem *target, cJSON *fields,
+                            submission_draft *draft, bool *blames_source, errmsg *error)
+{
+    return daemon_plan_candidate(jobs, target, fields, draft, blames_source, error);
+}
+
 static bool current_board(void *jobs, const problem *target, const char **device_name,
                           board_key *key, errmsg *error)
 {
@@ -115,9 +121,9 @@ static webapi_config routes_of(const server *self)
         .db = self->db,
         .data_folder = self->folder,
         .catalog = &self->catalog,
-        .judge = {self->jobs, plan, current_board, are_pooled, share_result, recalibrate,
-                  apply_recalibration, reload, wake, abandon, set_in_service, verdicts, devices,
-                  progress},
+        .judge = {self->jobs, plan, plan_candidate, current_board, are_pooled, share_result,
+                  recalibrate, apply_recalibration, reload, wake, abandon, set_in_service, verdicts,
+                  devices, progress},
         .max_files = (size_t)config->limits.files,
         .max_source_bytes = (size_t)config->limits.source_bytes,
         .unpack = unpack_sources,

@@ -47,7 +47,7 @@ static cJSON *describe(const char *name, errmsg *error)
     return NULL;
 }
 
-/* The jobs of one batch or server ask only once. */
+/* The jobs of one batch ask only once. */
 static cJSON *recall_or_describe(const char *name, errmsg *error)
 {
     bool is_fresh;

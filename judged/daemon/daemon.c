@@ -1,9 +1,15 @@
 #include "judged/daemon/daemon.h"
 
+#include <string.h>
+
 #include "common/log.h"
 #include "judged/build/language.h"
+#include "judged/daemon/options.h"
+#include "judged/daemon/placement.h"
 #include "judged/daemon/recalibrate.h"
+#include "judged/daemon/unnamed.h"
 #include "judged/daemon/worker.h"
+#include "sandbox/fork_server.h"
 #include "store/rejudging/recalibrations.h"
 #include "store/withdrawals.h"
 
@@ -20,8 +26,6 @@ struct job_daemon {
 /* The planner's own refusal would name the hidden cases. */
 static bool check_case(const job_plan *plan, const char *name, errmsg *error)
 {
-    if (plan->mode->is_ranked)
-        return FAIL(error, "a ranked submission runs every case; leave out 'case'");
     CLEANUP(buffer_free) buffer known = {0};
     for (size_t i = 0; i < plan->suite->case_count && !plan->suite->cases[i].hidden; i++) {
         if (text_equal(plan->suite->cases[i].name, name))
@@ -42,12 +46,41 @@ bool daemon_plan(const job_daemon *self, const problem *target, submission_draft
     const node *pool = pools_plan(self->shared.devices, target, &asked, &plan, error);
     if (!pool)
         return false;
+    if (draft->only_case && plan.mode->is_ranked)
+        return FAIL(error, "a ranked submission runs every case; leave out 'case'");
     if (draft->only_case && !check_case(&plan, draft->only_case, error))
         return false;
     draft->device = pool->choices->label;
     draft->language = plan.language->name;
     draft->mode = plan.mode->name;
     return true;
+}
+
+char *daemon_plan_candidate(const job_daemon *self, const problem *target, cJSON *fields,
+                            submission_draft *draft, bool *blames_source, errmsg *error)
+{
+    const pool_set *devices = self->shared.devices;
+    AUTO_JSON cJSON *options = options_read(json_root(fields, error), "id problem files source");
+    if (errmsg_is_set(error))
+        return NULL;
+    job_request asked = {.limits = self->shared.config->limits};
+    options_apply_within_limits(options, &asked);
+    const char *source = json_get_text(fields, "source"), *only_case = TAKE(asked.only_case);
+    if (source)
+        unnamed_add(&draft->sources, source, strlen(source), asked.language);
+    asked.sources = draft->sources;
+    *blames_source = !placement_check_source(devices, target, &asked, source, error);
+    job_plan plan;
+    const node *pool =
+        *blames_source ? NULL : placement_plan(devices, target, &asked, &plan, error);
+    /* Only a job knows the cases of another judge's problem. */
+    if (!pool || (only_case && !target->format && !check_case(&plan, only_case, error)))
+        return NULL;
+    draft->device = pool->choices->label;
+    draft->language = plan.language->name;
+    draft->mode = plan.mode->name;
+    draft->only_case = json_get_text(fields, "case");
+    return json_print(options);
 }
 
 bool daemon_current_board(const job_daemon *self, const problem *target, const char **device_name,
@@ -256,6 +289,7 @@ void daemon_free(job_daemon *self)
     for (size_t i = 0; i < self->worker_count; i++)
         worker_clear(&self->workers[i]);
     pools_free(self->shared.devices);
+    fork_server_end_all();
     free(self->workers);
     free(self);
 }

@@ -49,6 +49,11 @@ cJSON *daemon_verdicts(const job_daemon *self);
 bool daemon_plan(const job_daemon *self, const problem *target, submission_draft *draft,
                  errmsg *error);
 
+/* The same for a batch's candidate, whose `fields` have its options and may have its "source",
+ * which joins the draft's. Returns the options to store, which the caller frees. */
+char *daemon_plan_candidate(const job_daemon *self, const problem *target, cJSON *fields,
+                            submission_draft *draft, bool *blames_source, errmsg *error);
+
 /* The board that a ranked job would now join. A NULL `*device_name` becomes the first device's. */
 bool daemon_current_board(const job_daemon *self, const problem *target, const char **device_name,
                           board_key *key, errmsg *error);

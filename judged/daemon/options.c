@@ -105,3 +105,13 @@ void options_apply(const cJSON *options, job_request *request)
     if (json_get(options, "timeout"))
         options_set_timeout(json_get_number(options, "timeout"), &request->limits, &(errmsg){0});
 }
+
+void options_apply_within_limits(const cJSON *options, job_request *request)
+{
+    job_limits most = request->limits, *limits = &request->limits;
+    options_apply(options, request);
+    limits->compile_s = fmin(limits->compile_s, most.compile_s);
+    limits->call_s = fmin(limits->call_s, most.call_s);
+    limits->emu_call_s = fmin(limits->emu_call_s, most.emu_call_s);
+    limits->job_s = most.job_s;
+}

@@ -10,5 +10,8 @@ cJSON *options_read(json_at object, const char *others);
 /* Changes what those options name. The request borrows from them. */
 void options_apply(const cJSON *options, job_request *request);
 
+/* The same for a server, where a timeout can only shorten the request's limits. */
+void options_apply_within_limits(const cJSON *options, job_request *request);
+
 /* --timeout: the limit on a build, and on each call. */
 bool options_set_timeout(double seconds, job_limits *limits, errmsg *error);

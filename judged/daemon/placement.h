@@ -1,4 +1,4 @@
-/* Where a request that has options of its own can run. */
+/* Where a batch's candidate, which has options of its own, can run. */
 #pragma once
 
 #include "judged/daemon/pools.h"
@@ -10,3 +10,8 @@ job_request placement_request(const pool_set *devices, const node *place, const 
 /* As pools_plan, and it checks every option. */
 const node *placement_plan(const pool_set *devices, const problem *target, const job_request *asked,
                            job_plan *plan, errmsg *error);
+
+/* A model may write anything. Such a failure is the candidate's compile_error, where one of
+ * placement_plan is the caller's mistake. `is_unnamed` says that it came as text. */
+bool placement_check_source(const pool_set *devices, const problem *target,
+                            const job_request *asked, bool is_unnamed, errmsg *error);

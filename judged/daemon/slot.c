@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "common/verdict.h"
+#include "sandbox/fork_server.h"
 
 /* Silence is counted in beats and not in seconds, so that a pause of the server's own loop is not
  * blamed on a node. */
@@ -221,6 +222,12 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
     if (launched) {
         text_list_add(&arguments, "--heartbeat");
         text_list_add(&arguments, "%g", beat_s(self));
+    }
+    /* A fork stays in its server's control group, which a launcher such as Slurm's makes for one
+     * job, with that job's card, and ends with it. */
+    if (request->is_in_batch && !launched && fork_server_provide_folder()) {
+        text_list_add(&arguments, "--fork-servers");
+        text_list_add(&arguments, "%s", fork_server_provide_folder());
     }
     if (request->recalibrates)
         text_list_add(&arguments, "--recalibrate");

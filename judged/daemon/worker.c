@@ -7,8 +7,11 @@
 
 #include "common/log.h"
 #include "judged/daemon/credit.h"
+#include "judged/daemon/options.h"
+#include "judged/daemon/placement.h"
 #include "judged/daemon/recalibrate.h"
 #include "judged/daemon/rescore.h"
+#include "problems/packed.h"
 #include "store/contests.h"
 #include "store/results.h"
 
@@ -48,6 +51,15 @@ static void reload_problem(const worker_context *shared, const char *name)
     }
 }
 
+/* One that came with the submission is also put in `sent`, for the caller to free. */
+static const problem *find_problem(const worker_context *shared, const submission *subject,
+                                   problem **sent)
+{
+    if (subject->sent_problem)
+        return *sent = packed_load(subject->sent_problem, &(errmsg){0});
+    return problem_catalog_find(shared->catalog, subject->problem, &(errmsg){0});
+}
+
 static reuse_conditions conditions_of(const worker_context *shared, const node *place,
                                       const problem *target, bool partial_credit)
 {
@@ -59,7 +71,8 @@ bool worker_share_result(const worker_context *shared, const node *place, const 
                          errmsg *error)
 {
     reload_problem(shared, subject->problem);
-    const problem *target = problem_catalog_find(shared->catalog, subject->problem, error);
+    CLEANUP(problem_free_at) problem *sent = NULL;
+    const problem *target = find_problem(shared, subject, &sent);
     bool partial_credit;
     return !target ||
            (contests_give_partial_credit(shared->db, subject->id, &partial_credit, error) &&
@@ -107,7 +120,11 @@ static bool run(worker *self, const problem *target, errmsg *error)
     request.only_case = self->subject.only_case;
     request.keep_going = self->partial_credit;
     request.only_calibrates = self->job.recalibration_id != 0;
-    if (calibration && !request.only_calibrates) {
+    if (self->subject.options) {
+        /* As `kjudge run` there: its options may make it unlike the board's jobs. */
+        options_apply_within_limits(self->subject.options, &request);
+        request = placement_request(self->shared->devices, self->slot->node, target, &request);
+    } else if (calibration && !request.only_calibrates) {
         const cJSON *peaks = json_get(calibration, "peaks");
         request.peaks =
             (device_peaks){json_get_number(peaks, "gflops"), json_get_number(peaks, "gb_per_s")};
@@ -140,7 +157,8 @@ static bool start(worker *self, errmsg *error)
         worker_clear(self);
         return true;
     }
-    const problem *target = problem_catalog_find(shared->catalog, self->subject.problem, error);
+    CLEANUP(problem_free_at) problem *sent = NULL;
+    const problem *target = find_problem(shared, &self->subject, &sent);
     if (self->job.attempts > QUEUE_CRASHES_OF_SUSPECT)
         log_error("the server has gone down %" PRId64 " times during the job of submission %" PRId64
                   ", which now runs after all others; if it is the cause, cancel it",
@@ -156,6 +174,11 @@ static bool start(worker *self, errmsg *error)
 }
 
 /* Ending */
+
+static bool competes(const submission *subject)
+{
+    return text_equal(subject->mode, "ranked") && !subject->options;
+}
 
 /* Moves a profiler's raw report out of the JSON, which is read far more often. */
 static void take_profile(cJSON *report, source_list *files)
@@ -204,8 +227,8 @@ static bool appraise(const worker *self, const board_key *key, cJSON *report, cJ
 {
     const problem *target =
         self->target ?: problem_catalog_find(self->shared->catalog, self->subject.problem, error);
-    if (!target || !text_equal(self->subject.mode, "ranked") || !key->problem ||
-        !key->problem_version || !key->suite || !key->timing_method ||
+    if (!target || !competes(&self->subject) || !key->problem || !key->problem_version ||
+        !key->suite || !key->timing_method ||
         isnan(credit_for(full_report, target, self->partial_credit).score))
         return true;
     AUTO_JSON cJSON *known = NULL;
@@ -222,7 +245,7 @@ static bool appraise(const worker *self, const board_key *key, cJSON *report, cJ
 
 static bool is_cut_short(const worker *self, const cJSON *full_report)
 {
-    return !self->partial_credit && text_equal(self->subject.mode, "ranked") &&
+    return !self->partial_credit && competes(&self->subject) &&
            self->slot->node->device.kind->clock != CLOCK_KIND_NONE && credit_may_earn(full_report);
 }
 

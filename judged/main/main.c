@@ -12,6 +12,7 @@
 #include "common/file.h"
 #include "judged/job/job.h"
 #include "judged/main/heartbeat.h"
+#include "sandbox/fork_server.h"
 
 /* The most source that the settings allow, in base64, and the rest of a request. */
 enum { MAX_REQUEST_BYTES = 96 << 20 };
@@ -78,12 +79,15 @@ int main(int argc, char **argv)
     const char *heartbeat = NULL;
     int recalibrates = false, no_sandbox = false;
     const struct option options[] = {{"heartbeat", required_argument, NULL, 'h'},
+                                     {"fork-servers", required_argument, NULL, 'f'},
                                      {"recalibrate", no_argument, &recalibrates, true},
                                      {"no-sandbox", no_argument, &no_sandbox, true},
                                      {0}};
     for (int found; (found = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (found == '?')
             return EXIT_USAGE;
+        if (found == 'f')
+            fork_server_use_folder(optarg);
         heartbeat = found == 'h' ? optarg : heartbeat;
     }
     errmsg error = {"cannot get random numbers from the system"};

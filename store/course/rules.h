@@ -16,6 +16,9 @@
     "(c.class_key IS NULL OR c.class_key IN (SELECT class_key FROM members" \
     " WHERE user_id = " user_id "))"
 
+/* Of the submission `s`, which is otherwise a test, a profile or a batch's candidate. */
+#define SUBMISSION_COMPETES "(s.mode = 'ranked' AND s.options IS NULL)"
+
 /* Of the submission `s`. However late it is, an extension may yet make it count. */
 #define CONTEST_HAS_SUBMISSION \
     "(s.submitted_at >= c.starts_at AND " CONTEST_HAS_STUDENT("s.user_id") \

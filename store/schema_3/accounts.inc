@@ -49,3 +49,8 @@
 /* What the submission added to the database, for the quota. */
 "ALTER TABLE submissions ADD stored_bytes INTEGER NOT NULL DEFAULT 0;"
 "CREATE INDEX submissions_by_size ON submissions (user_id, submitted_at, stored_bytes);"
+
+/* Set for a batch's candidate, which is on no board and in no contest. The second is the file of a
+ * problem that came with it. */
+"ALTER TABLE submissions ADD options TEXT;"
+"ALTER TABLE submissions ADD sent_problem TEXT;"

@@ -93,6 +93,9 @@ def prepare(course, operation, submission):
         "add_user": lambda: {"name": fresh},
         "import_roster": lambda: f"name\n{fresh}\n".encode(),
         "add_submission": lambda: submission_form(scripted("compile_error")),
+        "judge_batch": lambda: {
+            "candidates": [{"problem": "moe", "source": scripted("compile_error").decode()}]
+        },
         "add_contest": lambda: {"name": fresh, **times, "problems": [{"problem": "moe"}]},
         "set_extension": lambda: {"ends_at": moment(7200)},
         "add_rejudge": lambda: {"submission": submission},
@@ -106,7 +109,7 @@ def prepare(course, operation, submission):
 # Said here a second time, so that opening a route takes two edits. Any other is for organisers.
 OPEN = """begin_sign_in show_health show_openapi list_devices list_problems show_problem
     show_board show_history list_boards list_leaders list_contests show_contest show_standings"""
-FOR_USERS = "show_me change_me fetch_problem list_submissions add_submission"
+FOR_USERS = "show_me change_me fetch_problem list_submissions add_submission judge_batch"
 FOR_OWNERS = """show_user list_tokens add_token revoke_token show_submission cancel_submission
     follow_submission show_file show_profile"""
 FOR_STAFF = """find_similar list_classes list_members export_grades list_extensions set_extension
@@ -181,13 +184,15 @@ def test_every_route_admits_whom_it_should_and_replies_as_described(course):
                 schema = described["content"][media]["schema"] | {"components": components}
                 if media == "application/json":
                     jsonschema_rs.validate(schema, json.loads(reply.body), validate_formats=True)
+                if media == "application/x-ndjson":
+                    jsonschema_rs.validate(schema, json.loads(reply.body))
 
     recorded = {entry["action"] for entry in course.ask("/audit?limit=1000")["entries"]}
     assert recorded >= {
         operation["operationId"]
         for (method, _), operation in course.operations().items()
         if method != "GET" or operation["operationId"].startswith("export")
-    } - {"add_submission", "sign_in"}
+    } - {"add_submission", "judge_batch", "sign_in"}
 
 
 def test_every_list_comes_in_pages(course):

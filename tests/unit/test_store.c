@@ -51,7 +51,12 @@ static bool try_submit(int64_t user, const char *device, size_t size, int64_t *i
     AUTO_FREE char *bytes = memory_alloc(size, 1);
     CLEANUP(sources_free) source_list sources = {0};
     sources_add(&sources, "kernel.c", bytes, size);
-    submission_draft draft = {user, "moe", device, "c", "ranked", sources, NULL, NULL};
+    submission_draft draft = {.user_id = user,
+                              .problem = "moe",
+                              .device = device,
+                              .language = "c",
+                              .mode = "ranked",
+                              .sources = sources};
     return submissions_add(db, &draft, id, &error);
 }
 

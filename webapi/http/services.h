@@ -13,6 +13,11 @@ typedef struct {
     /* Checks a draft, and fills in the choices that it left NULL. A failure is the sender's. */
     bool (*plan)(void *context, const problem *target, submission_draft *draft, errmsg *error);
 
+    /* The same for a batch's candidate, from its options and "source" in `fields`. Returns the
+     * options to store, which the caller frees. A failure is the sender's or the source's. */
+    char *(*plan_candidate)(void *context, const problem *target, cJSON *fields,
+                            submission_draft *draft, bool *blames_source, errmsg *error);
+
     /* The board that a ranked job would now join. Fills in `*device_name` if that is NULL. */
     bool (*current_board)(void *context, const problem *target, const char **device_name,
                           board_key *key, errmsg *error);

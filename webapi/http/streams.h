@@ -1,9 +1,11 @@
 /* Server-sent events for those who follow a submission. Each event is the whole state, so a client
- * that was away or is slow needs only the latest, and nothing is kept for it. */
+ * that was away or is slow needs only the latest, and nothing is kept for it. The reply to a batch
+ * is a stream too, of lines. */
 #pragma once
 
 #include <uv.h>
 
+#include "webapi/http/batch_results.h"
 #include "webapi/http/exchange.h"
 
 typedef struct stream_hub stream_hub;
@@ -12,6 +14,9 @@ stream_hub *streams_start(uv_loop_t *loop);
 
 /* Replies with a stream, to a caller who may see the submission. */
 void streams_open(stream_hub *self, exchange *call, const submission *subject);
+
+/* Takes over the results, and replies with them. */
+void streams_open_batch(stream_hub *self, exchange *call, batch_results *results);
 
 /* The streams of that submission speak at once; those of queued ones, within a second. */
 void streams_notify(stream_hub *self, int64_t submission_id);

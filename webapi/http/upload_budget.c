@@ -45,12 +45,13 @@ bool upload_budget_take(upload_budget *book, exchange *call, size_t size, size_t
     return true;
 }
 
-void upload_budget_return(upload_budget *book, const exchange *call)
+void upload_budget_return(upload_budget *book, exchange *call)
 {
     if (!call->budgeted_bytes)
         return;
     book->by_user[call->user.id] -= call->budgeted_bytes;
     book->total -= call->budgeted_bytes;
+    call->budgeted_bytes = 0;
 }
 
 void upload_budget_free(upload_budget *book)

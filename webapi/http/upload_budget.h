@@ -16,6 +16,6 @@ typedef struct upload_budget {
 bool upload_budget_take(upload_budget *book, exchange *call, size_t size, size_t whole_size);
 
 /* Gives back all that the request took. */
-void upload_budget_return(upload_budget *book, const exchange *call);
+void upload_budget_return(upload_budget *book, exchange *call);
 
 void upload_budget_free(upload_budget *book);

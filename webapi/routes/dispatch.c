@@ -12,7 +12,12 @@
 #include "webapi/routes/audit.h"
 #include "webapi/routes/routes.h"
 
-enum { SMALL_BODY_BYTES = 16384, SHEET_BYTES = 4 << 20, FRAMING_BYTES_PER_FILE = 1024 };
+enum {
+    SMALL_BODY_BYTES = 16384,
+    SHEET_BYTES = 4 << 20,
+    CANDIDATES_BYTES = 16 << 20,
+    FRAMING_BYTES_PER_FILE = 1024
+};
 
 static const route routes[] = {
 #define X(method, path, name, access, kind)                                                        \
@@ -139,10 +144,11 @@ static void admit_body(exchange *call)
         "application/json application/x-www-form-urlencoded text/plain";
     route_kind kind = call->route->kind;
     errmsg error;
-    call->max_body_bytes = kind == IS_SHEET     ? SHEET_BYTES
-                           : kind == IS_PROBLEM ? PACKED_MAX_BYTES
-                                                : SMALL_BODY_BYTES;
-    if (kind == IS_JSON && *type && !text_among(type, json_types)) {
+    call->max_body_bytes = kind == IS_SHEET        ? SHEET_BYTES
+                           : kind == IS_CANDIDATES ? CANDIDATES_BYTES
+                           : kind == IS_PROBLEM    ? PACKED_MAX_BYTES
+                                                   : SMALL_BODY_BYTES;
+    if ((kind == IS_JSON || kind == IS_CANDIDATES) && *type && !text_among(type, json_types)) {
         reply_error(call, 415, "the body must be application/json, not %s", type);
     } else if (kind == IS_SOURCES) {
         call->max_body_bytes +=
@@ -173,7 +179,7 @@ static void answer_in_batch(exchange *call)
     call->route->handler(call);
     bool keep = call->status < 400 && !call->undo;
     bool by_staff = call->user.organiser || call->route->access == ADMITS_STAFF;
-    if (keep && by_staff && call->route->kind != IS_SOURCES)
+    if (keep && by_staff && call->route->kind != IS_SOURCES && call->route->kind != IS_CANDIDATES)
         audit_record(call, &error);
     if (!store_end(db, keep, &error))
         reply_failure(call, &error);

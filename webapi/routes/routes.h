@@ -20,6 +20,7 @@ typedef enum {
     IS_EXPORT,  /* it only reads, but goes in the audit trail */
     IS_JSON,    /* this and the rest name what the body is */
     IS_SOURCES,
+    IS_CANDIDATES,
     IS_SHEET,
     IS_PROBLEM,
     IS_DATABASE,
@@ -84,6 +85,7 @@ struct route {
     X(GET,    API_ROOT "/submissions/{id}/files/{name...}",     show_file,         USER,      PLAIN) \
     X(GET,    API_ROOT "/submissions/{id}/profile",             show_profile,      USER,      PLAIN) \
     X(GET,    API_ROOT "/submissions/{id}/results",             list_results,      ORGANISER, PLAIN) \
+    X(POST,   API_ROOT "/batch",                                judge_batch,       USER,      CANDIDATES) \
     X(GET,    API_ROOT "/queue",                                list_jobs,         ORGANISER, PLAIN) \
     X(GET,    API_ROOT "/contests",                             list_contests,     ANYONE,    PLAIN) \
     X(POST,   API_ROOT "/contests",                             add_contest,       ORGANISER, JSON) \

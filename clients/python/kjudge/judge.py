@@ -8,59 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from .local import Fields, Local
+from .paths import Problem, Source, for_host, for_server
 from .remote import Remote
 from .report import JudgeError, Report
 
-Problem = str | os.PathLike[str]
-Source = str | os.PathLike[str]
 Candidate = tuple[Problem, Source] | tuple[Problem, Source, Mapping[str, Any]]
 
 # JSON for the judge holds neither, and a model may write anything.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_bytes().decode()
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8, so it cannot be sent to a server") from None
-
-
-def _files_of(path: Path) -> dict[str, str]:
-    if not path.is_dir():
-        return {path.name: _read(path)}
-    names = (each.relative_to(path) for each in sorted(path.rglob("*")) if each.is_file())
-    return {
-        name.as_posix(): _read(path / name)
-        for name in names
-        if not any(part.startswith(".") or part == "__pycache__" for part in name.parts)
-    }
-
-
-def _is_path(problem: Problem) -> bool:
-    """A bare word is a problem's name, whatever folders the caller has."""
-    text = os.fspath(problem)
-    looks_like_one = not isinstance(problem, str) or "/" in text or "." in text
-    return looks_like_one and os.path.exists(text)
-
-
-def _for_host(problem: Problem, source: Source) -> Fields:
-    """Paths are absolute, since the caller may change its folder after kjudge has started."""
-    named = os.path.abspath(problem) if _is_path(problem) else os.fspath(problem)
-    given = {"source": source} if isinstance(source, str) else {"files": [os.path.abspath(source)]}
-    return {"problem": named, **given}
-
-
-def _for_server(problem: Problem, source: Source) -> Fields:
-    fields: Fields = {"problem": os.fspath(problem)}
-    if _is_path(problem):
-        path = Path(problem).resolve()
-        folder = f"{path.name}/" if path.is_dir() else ""
-        files = {folder + name: text for name, text in _files_of(path).items()}
-        fields["problem"] = {"path": path.name, "files": files}
-    if isinstance(source, str):
-        return fields | {"source": source}
-    return fields | {"files": _files_of(Path(source))}
+def _as_option(value: Any) -> Any:
+    """A table's row has a None for each size that only other rows set."""
+    if isinstance(value, Mapping):
+        return {name: each for name, each in value.items() if each is not None}
+    return os.path.abspath(value) if isinstance(value, Path) else value
 
 
 class Judge:
@@ -115,13 +77,13 @@ class Judge:
             source = _NOT_TEXT.sub("\ufffd", source)
         own = candidate[2] if len(candidate) == 3 else {}
         fields = {
-            name.replace("_", "-"): os.path.abspath(value) if isinstance(value, Path) else value
+            name.replace("_", "-"): _as_option(value)
             for name, value in (*options.items(), *own.items())
             if value is not None and name != "id"
         }
         if "seed" in fields:
             fields["seed"] = str(fields["seed"])
-        return fields | (_for_server if self._url else _for_host)(problem, source)
+        return fields | (for_server if self._url else for_host)(problem, source)
 
     def grade(self, problem: Problem, source: Source, **options: Any) -> Report:
         """`problem` is a name or a path. `source` is the text, or a Path of a file or a folder.

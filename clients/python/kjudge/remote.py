@@ -15,8 +15,8 @@ from .report import JudgeError
 
 Fields = dict[str, Any]
 
-MAX_CANDIDATES = 64
-MAX_BODY_BYTES = 4 << 20  # passed only by a candidate that is sent alone
+MAX_CANDIDATES = 1000
+MAX_BODY_BYTES = 8 << 20  # passed only by a candidate that is sent alone
 SILENCE_S = 120  # a server writes at least every 15 s
 PATIENCE_S = 120  # for a server that is restarting
 LONGEST_QUOTA_WAIT_S = 120
@@ -54,6 +54,7 @@ class Remote:
 
     def __init__(self, url: str, token: str) -> None:
         self._url, self._token = url.rstrip("/") + "/api/v1/batch", token.strip()
+        self._has_answered = False
         trust = ssl.create_default_context(cafile=os.environ.get("KJUDGE_CA_FILE") or None)
         self._opener = urllib.request.build_opener(
             _NoRedirects, urllib.request.HTTPSHandler(context=trust)
@@ -67,8 +68,9 @@ class Remote:
         }
         request = urllib.request.Request(self._url, body, headers)
         with self._opener.open(request, timeout=SILENCE_S) as reply:
+            self._has_answered = True
             for line in reply:
-                if line.endswith(b"\n"):
+                if line.endswith(b"\n") and line.strip():
                     yield json.loads(line)
 
     def _post(self, chunk: list[Fields]) -> dict[int, Fields]:
@@ -85,6 +87,10 @@ class Remote:
                 with error:
                     why = _detail(error)
                 if error.code not in (429, 502, 503, 504):
+                    raise JudgeError(f"{self._url}: {why}") from None
+            except urllib.error.URLError as error:
+                why = str(error.reason)
+                if not self._has_answered:
                     raise JudgeError(f"{self._url}: {why}") from None
             except (OSError, ValueError, http.client.HTTPException) as error:
                 why = str(error)
