@@ -47,6 +47,15 @@ static const char *library_for(const recipe_order *order)
                                                                           : order->language->name;
 }
 
+/* Another judge's strict rules are for its kernel languages, and would leave PyTorch nothing. */
+static const char *rules_for(const recipe_order *order)
+{
+    if (order->trusted)
+        return "none";
+    bool is_exempt = order->target->format && text_equal(order->language->name, "pytorch");
+    return is_exempt || order->target->python.has_open_rules ? "open" : "strict";
+}
+
 /* The fields are those of Order in order.py. */
 static void write_order(const recipe_order *order, program *built)
 {
@@ -60,10 +69,7 @@ static void write_order(const recipe_order *order, program *built)
     if (order->arch || card)
         json_add_text(object, "arch", card ? card->architecture : order->arch);
     json_add_number(object, "compile_s", order->rules->limits.compile_s);
-    json_add_text(object, "rules",
-                  order->trusted           ? "none"
-                  : python->has_open_rules ? "open"
-                                           : "strict");
+    json_add_text(object, "rules", rules_for(order));
     add_list(object, "allowed", &python->allowed);
     add_list(object, "forbidden", &python->forbidden);
     add_list(object, "arguments", &arguments);

@@ -50,6 +50,16 @@ def test_tensara_takes_a_size_by_its_key_whatever_the_sample_calls_it(load, tmp_
     assert [case.name for case in load("tensara", path).cases("tiny")] == ["sample"]
 
 
+def test_sizes_that_fit_are_found_for_each_format_that_names_its_cases(load, tmp_path):
+    path = foreign.tensara(tmp_path) / "def.py"
+    write(path, path.read_text().replace("100)", "1 << 40)").replace("32)", "1 << 30)"))
+    gpumode = gpumode_files(tmp_path, tests=[{"size": 1 << 40, "positive": True, "seed": 1}])
+    fit = importlib.import_module("kjudge_reference.formats.fit")
+    for problem, size in (load("tensara", path), "n"), (load("gpumode", gpumode), "size"):
+        with pytest.raises(Exception, match=rf"it fits with --set {size}=\d+$"):
+            fit.require(type(problem), problem._source, "small", problem.cases("small"))
+
+
 def test_set_reaches_derived_constants_and_names_those_that_a_problem_lacks(load, tmp_path):
     path = foreign.kernelbench(tmp_path)
     assert load("kernelbench", path, features=5).cases("small")[0].values["shape_1"] == 5

@@ -50,6 +50,16 @@ def test_xpuoj_takes_run_kernel_and_passes_on_its_checks_words(tmp_path):
     assert message.startswith("case 2: the sums differ")
 
 
+def test_xpuojs_strict_rules_bind_triton_and_leave_pytorch_its_operators(tmp_path):
+    problem = foreign.xpuoj(tmp_path)
+    source = "def run_kernel(x, y, alpha, N):\n    y.copy_(alpha * x.cumsum(1))\n"
+    report = judge(problem, write(tmp_path / "k.py", source), *QUICK)
+    assert outcome(report) == ("accepted", "")
+    assert (report["own_kernels"], report["library_operators"][0]) == (0, "aten::cumsum")
+    report = judge(problem, write(tmp_path / "k.py", "import triton\n" + source), *QUICK)
+    assert report["verdict"] == "rule_violation"
+
+
 def test_kernelbench_shares_weights_constants_and_dropout_and_scores_against_the_model(tmp_path):
     problem = foreign.kernelbench(
         tmp_path, forward="self.linear(torch.dropout(x, 0.5, True)).tanh()"

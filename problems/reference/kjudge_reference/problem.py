@@ -33,7 +33,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Case:
-    name: str  # unique in its suite: up to 64 letters, digits, '_', '-' and '.'
+    name: str  # unique in its suite, whatever --set says: up to 64 letters, digits and '_-.'
     values: Mapping[str, int | float] = field(default_factory=dict)  # sizes, for the report
     warmups: int = 3
     calls: int = 20  # 0 for a case that is only checked; otherwise at least 10

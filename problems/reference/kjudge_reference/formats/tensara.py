@@ -1,7 +1,6 @@
 """Tensara: def.py has one class. `solution` takes the inputs, the outputs, then the extras."""
 
 import ast
-import re
 import zlib
 from types import ModuleType
 from typing import Any
@@ -103,11 +102,10 @@ class Tensara(Problem):
     def cases(self, suite: str) -> list[Case]:
         if suite == "tiny" and not self._source.sizes and hasattr(self._problem, "generate_sample"):
             return [Case("sample")]
-        cases = []
-        for index, spec in enumerate(self._problem.generate_test_cases()):
-            label = "" if self._source.sizes else re.sub(r"[^\w.]+", "_", spec["name"], flags=re.A)
-            name = f"{index + 1}-{label}"[:50].rstrip("-_")
-            cases.append(Case(name, spec.get(_SIZES_KEY, {}), data=index))
+        cases = [
+            Case(str(index + 1), spec.get(_SIZES_KEY, {}), data=index)
+            for index, spec in enumerate(self._problem.generate_test_cases())
+        ]
         self._code.sizes.require_known()
         return sizes.distinct(cases, self._source.sizes)
 
