@@ -40,9 +40,11 @@ static bool make_program(const recipe_order *order, program *built, errmsg *erro
                      &built->view);
     text_list_add(&built->command, "-B");
     text_list_add(&built->command, "%s/python/serve_reference.py", file_home());
+    /* PyTorch would import _dynamo, for a second, when fit.py first tries a case. */
     interpreter_allow_forks("kjudge_reference.plan kjudge_reference.call kjudge_reference.work "
                             "kjudge_reference.card kjudge_reference.formats.plugin "
-                            "kjudge_reference.formats.fit kjudge_reference.formats.code",
+                            "kjudge_reference.formats.fit kjudge_reference.formats.code "
+                            "torch._dynamo",
                             built);
     return true;
 }
