@@ -18,7 +18,7 @@ def test_only_a_browser_gets_the_page_at_the_root(server):
 def test_a_file_is_sent_again_only_if_it_differs(server):
     first = get(server, "/pages/app.js")
     assert get(server, "/pages/app.js", {"If-None-Match": first.headers["ETag"]}).status == 304
-    assert get(server, "/pages/api.js", {"If-None-Match": first.headers["ETag"]}).status == 200
+    assert get(server, "/pages/dom.js", {"If-None-Match": first.headers["ETag"]}).status == 200
 
 
 def test_nothing_outside_the_pages_is_served(server):

@@ -1,10 +1,10 @@
 /* The frame around every view, and the table that picks the view for an address. */
-import { ApiError, withQuery } from './api.js';
+import { ApiError, withQuery } from './server/api.js';
 import { fill, h, refill } from './dom.js';
 import { explain } from './forms.js';
 import { t } from './i18n.js';
-import { choices, currentAddress, reload } from './navigation.js';
-import { currentUser, forgetToken, hasToken, isOrganiser, isStaff } from './session.js';
+import { choices, currentAddress, reload } from './server/navigation.js';
+import { currentUser, forgetToken, hasToken, isOrganiser, isStaff } from './server/session.js';
 import { switches } from './switches.js';
 import { accountView, campusView, signInView } from './views/account.js';
 import { boardView } from './views/board.js';

@@ -1,5 +1,5 @@
 /* Controls that change something, and say so when they could not. */
-import { ApiError } from './api.js';
+import { ApiError } from './server/api.js';
 import { fill, h } from './dom.js';
 import { duration } from './format.js';
 import { t } from './i18n.js';

@@ -1,11 +1,11 @@
 /* Signing in, registering, and one's own tokens. */
-import { get, getAll, getHealth, path, send } from '../api.js';
+import { get, getAll, getHealth, path, send } from '../server/api.js';
 import { h } from '../dom.js';
 import { action, ask, field, form, showToken } from '../forms.js';
 import { t } from '../i18n.js';
-import { currentAddress, go, reload } from '../navigation.js';
+import { currentAddress, go, reload } from '../server/navigation.js';
 import { recall, remember } from '../preferences.js';
-import { isAssistant, isOrganiser, signIn, signOut } from '../session.js';
+import { isAssistant, isOrganiser, signIn, signOut } from '../server/session.js';
 import { badge, copyable, facts, notice, section, table, userName, when } from '../widgets.js';
 
 /** @param {string} token */

@@ -1,12 +1,12 @@
 /* A problem's board. */
-import { get, getAll, path } from '../api.js';
+import { get, getAll, path } from '../server/api.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
 import { select } from '../forms.js';
 import { t } from '../i18n.js';
-import { polled } from '../live.js';
-import { go, pager, problemHref, varied } from '../navigation.js';
-import { isOrganiser, listedName, mayOpen } from '../session.js';
+import { polled } from '../server/live.js';
+import { go, pager, problemHref, varied } from '../server/navigation.js';
+import { isOrganiser, listedName, mayOpen } from '../server/session.js';
 import { empty, facts, notice, section, table, userName, when } from '../widgets.js';
 import { scoreHistory } from './history.js';
 import { deviceSwitch, poolName, timedPools } from './pools.js';

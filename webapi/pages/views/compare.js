@@ -1,10 +1,10 @@
 /* Two submissions: what changed in the times, and in the source. */
-import { getFile, path } from '../api.js';
+import { getFile, path } from '../server/api.js';
 import { decode } from '../code.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
 import { t } from '../i18n.js';
-import { problemLink, submissionLink } from '../navigation.js';
+import { problemLink, submissionLink } from '../server/navigation.js';
 import { badge, section, table, verdictBadge, when } from '../widgets.js';
 import { showDiff } from './diff.js';
 import { getSubmission } from './submission.js';

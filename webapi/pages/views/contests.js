@@ -1,12 +1,12 @@
 /* Contests and their standings. */
-import { get, getHealth, path, send } from '../api.js';
+import { get, getHealth, path, send } from '../server/api.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
 import { action, ask } from '../forms.js';
 import { named, t } from '../i18n.js';
-import { polled } from '../live.js';
-import { pager, problemHref, reload } from '../navigation.js';
-import { isOrganiser, listedName } from '../session.js';
+import { polled } from '../server/live.js';
+import { pager, problemHref, reload } from '../server/navigation.js';
+import { isOrganiser, listedName } from '../server/session.js';
 import { badge, empty, facts, section, table, userName, when } from '../widgets.js';
 import { freezeNotice, rankCell, scoreLink, tieNote } from './board.js';
 import { lateRule } from './terms.js';

@@ -1,6 +1,6 @@
 /* Devices of one model share a queue and a board, under the name of the first of them. */
 import { t } from '../i18n.js';
-import { choices, varied } from '../navigation.js';
+import { choices, varied } from '../server/navigation.js';
 
 /** @param {Device[]} devices */
 export const poolsOf = (devices) => devices.filter((device) => device.pool === device.name);

@@ -1,11 +1,11 @@
 /* The list of problems, and each one's statement and cases. */
-import { get, path, withQuery } from '../api.js';
+import { get, path, withQuery } from '../server/api.js';
 import { snippet } from '../code.js';
 import { download, fill, h } from '../dom.js';
 import * as format from '../format.js';
 import { field } from '../forms.js';
 import { locale, named, t } from '../i18n.js';
-import { choices, problemHref, varied } from '../navigation.js';
+import { choices, problemHref, varied } from '../server/navigation.js';
 import { copyable, empty, notice, section, table, userName } from '../widgets.js';
 import { typeset } from './formulas.js';
 import { deviceSwitch, timedPools } from './pools.js';

@@ -1,5 +1,5 @@
 /* A submission on its way through the queue and the cases. */
-import { path, send } from '../api.js';
+import { path, send } from '../server/api.js';
 import { fill, h } from '../dom.js';
 import { duration } from '../format.js';
 import { action } from '../forms.js';

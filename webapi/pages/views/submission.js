@@ -1,11 +1,11 @@
 /* One submission: its result and its source. */
-import { get, getFile, path, request, send } from '../api.js';
+import { get, getFile, path, request, send } from '../server/api.js';
 import { decode, listing } from '../code.js';
 import { download, fill, h } from '../dom.js';
 import * as format from '../format.js';
 import { action, ask, explain, reasonField, tell } from '../forms.js';
 import { t } from '../i18n.js';
-import { follow } from '../live.js';
+import { follow } from '../server/live.js';
 import {
   choices,
   go,
@@ -14,9 +14,9 @@ import {
   reload,
   submissionLink,
   varied,
-} from '../navigation.js';
+} from '../server/navigation.js';
 import { showReport } from '../report.js';
-import { isOrganiser, isStaff } from '../session.js';
+import { isOrganiser, isStaff } from '../server/session.js';
 import { notice, userName, verdictName, when } from '../widgets.js';
 import { progressPanel } from './progress.js';
 

@@ -1,12 +1,19 @@
 /* Lists of submissions: one's own or, for staff, their students'. */
-import { get, path } from '../api.js';
+import { get, path } from '../server/api.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
 import { field, form, select } from '../forms.js';
 import { t } from '../i18n.js';
-import { polled } from '../live.js';
-import { go, pager, problemHref, problemLink, submissionLink, varied } from '../navigation.js';
-import { isStaff } from '../session.js';
+import { polled } from '../server/live.js';
+import {
+  go,
+  pager,
+  problemHref,
+  problemLink,
+  submissionLink,
+  varied,
+} from '../server/navigation.js';
+import { isStaff } from '../server/session.js';
 import {
   badge,
   empty,

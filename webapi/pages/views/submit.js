@@ -1,10 +1,10 @@
 /* Sending a kernel. */
-import { get, getFile, getHealth, path, request } from '../api.js';
+import { get, getFile, getHealth, path, request } from '../server/api.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
 import { ask, field, form, select } from '../forms.js';
 import { t } from '../i18n.js';
-import { go, varied } from '../navigation.js';
+import { go, varied } from '../server/navigation.js';
 import { recall, remember } from '../preferences.js';
 import { modeName } from '../widgets.js';
 import { poolName, poolsOf } from './pools.js';

@@ -1,9 +1,9 @@
 /* What a submission sent now would count for, shown before it is sent. */
-import { get, path } from '../api.js';
+import { get, path } from '../server/api.js';
 import { h } from '../dom.js';
 import * as format from '../format.js';
 import { t } from '../i18n.js';
-import { polled } from '../live.js';
+import { polled } from '../server/live.js';
 import { notice } from '../widgets.js';
 
 /** How long a contest that has closed is still mentioned. */

@@ -1,11 +1,11 @@
 /* The organiser's views of devices, the queue, held results and the audit trail. */
-import { get, path, send } from '../../api.js';
+import { get, path, send } from '../../server/api.js';
 import { h } from '../../dom.js';
 import * as format from '../../format.js';
 import { action, ask, reasonField } from '../../forms.js';
 import { named, t } from '../../i18n.js';
-import { polled } from '../../live.js';
-import { pager, problemLink, reload, submissionLink } from '../../navigation.js';
+import { polled } from '../../server/live.js';
+import { pager, problemLink, reload, submissionLink } from '../../server/navigation.js';
 import { badge, empty, table, userName, verdictBadge, when } from '../../widgets.js';
 import { describeProgress } from '../progress.js';
 import { rulings } from '../submission.js';

@@ -1,9 +1,9 @@
 /* Giving, changing and taking back a student's own deadline. */
-import { getAll, path, send } from '../../api.js';
+import { getAll, path, send } from '../../server/api.js';
 import { h } from '../../dom.js';
 import { action, ask, field } from '../../forms.js';
 import { t } from '../../i18n.js';
-import { reload } from '../../navigation.js';
+import { reload } from '../../server/navigation.js';
 import { userName, when } from '../../widgets.js';
 
 const DAY_MS = 86400 * 1000;

@@ -1,9 +1,9 @@
 /* The frame around the pages for organisers and teaching assistants. */
-import { path } from '../../api.js';
+import { path } from '../../server/api.js';
 import { h } from '../../dom.js';
 import { t } from '../../i18n.js';
-import { choices } from '../../navigation.js';
-import { isOrganiser } from '../../session.js';
+import { choices } from '../../server/navigation.js';
+import { isOrganiser } from '../../server/session.js';
 import { userName } from '../../widgets.js';
 
 /** @param {User | null} me */

@@ -1,5 +1,5 @@
 /* A contest for its staff: grades, extensions and exports. */
-import { get, path, request, withQuery } from '../../api.js';
+import { get, path, request, withQuery } from '../../server/api.js';
 import { download, h } from '../../dom.js';
 import * as format from '../../format.js';
 import { action, field, form, select } from '../../forms.js';

@@ -1,11 +1,11 @@
 /* Where the day's work starts: what needs attention, the contests, and a search for a student. */
-import { get, getAll, path } from '../../api.js';
+import { get, getAll, path } from '../../server/api.js';
 import { h } from '../../dom.js';
 import { field, form } from '../../forms.js';
 import { t } from '../../i18n.js';
-import { polled } from '../../live.js';
-import { go } from '../../navigation.js';
-import { isOrganiser } from '../../session.js';
+import { polled } from '../../server/live.js';
+import { go } from '../../server/navigation.js';
+import { isOrganiser } from '../../server/session.js';
 import { empty, section, table, userName, when } from '../../widgets.js';
 import { stateBadge } from '../contests.js';
 import { staffFrame } from './frame.js';

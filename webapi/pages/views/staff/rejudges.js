@@ -1,11 +1,11 @@
 /* Judging again: starting, previewing, and applying or discarding. */
-import { get, path, send } from '../../api.js';
+import { get, path, send } from '../../server/api.js';
 import { h } from '../../dom.js';
 import * as format from '../../format.js';
 import { action, ask, field, form, select } from '../../forms.js';
 import { named, t } from '../../i18n.js';
-import { polled } from '../../live.js';
-import { go, pager, problemLink, reload, submissionLink } from '../../navigation.js';
+import { polled } from '../../server/live.js';
+import { go, pager, problemLink, reload, submissionLink } from '../../server/navigation.js';
 import {
   badge,
   bar,

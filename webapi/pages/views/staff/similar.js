@@ -1,11 +1,11 @@
 /* Pairs of solutions that have code in common, and one pair side by side. */
-import { get, getFile, path } from '../../api.js';
+import { get, getFile, path } from '../../server/api.js';
 import { decode, listing } from '../../code.js';
 import { h } from '../../dom.js';
 import * as format from '../../format.js';
 import { action } from '../../forms.js';
 import { t } from '../../i18n.js';
-import { reload, submissionLink, varied } from '../../navigation.js';
+import { reload, submissionLink, varied } from '../../server/navigation.js';
 import { bar, empty, table, userName, when } from '../../widgets.js';
 import { getSubmission } from '../submission.js';
 import { staffFrame, studentLink } from './frame.js';

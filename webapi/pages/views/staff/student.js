@@ -1,8 +1,8 @@
 /* One student's history: their deadlines, and what they have submitted. */
-import { get, path } from '../../api.js';
+import { get, path } from '../../server/api.js';
 import { h } from '../../dom.js';
 import { t } from '../../i18n.js';
-import { pager } from '../../navigation.js';
+import { pager } from '../../server/navigation.js';
 import { empty, facts, section, table, userName, when } from '../../widgets.js';
 import { submissionColumns } from '../submissions.js';
 import { extensionControls, getExtensions } from './extensions.js';

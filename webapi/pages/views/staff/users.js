@@ -1,10 +1,10 @@
 /* The organiser's list of users. */
-import { get, path, send } from '../../api.js';
+import { get, path, send } from '../../server/api.js';
 import { h } from '../../dom.js';
 import { action, ask, field, form, select, showToken } from '../../forms.js';
 import { t } from '../../i18n.js';
-import { go, pager, reload, varied } from '../../navigation.js';
-import { isAssistant, isOrganiser } from '../../session.js';
+import { go, pager, reload, varied } from '../../server/navigation.js';
+import { isAssistant, isOrganiser } from '../../server/session.js';
 import { badge, empty, table, userName, when } from '../../widgets.js';
 import { staffFrame, studentLink } from './frame.js';
 

@@ -1,8 +1,8 @@
 /* Keeps what is on the screen up to date. */
 import { ApiError, get, path, request } from './api.js';
-import { fill, h, refill } from './dom.js';
-import { t } from './i18n.js';
-import { notice } from './widgets.js';
+import { fill, h, refill } from '../dom.js';
+import { t } from '../i18n.js';
+import { notice } from '../widgets.js';
 
 const RETRY_MS = 2000;
 

@@ -1,7 +1,7 @@
 /* Who is signed in. */
 import { ApiError, get, request } from './api.js';
-import { t } from './i18n.js';
-import { recall, remember } from './preferences.js';
+import { t } from '../i18n.js';
+import { recall, remember } from '../preferences.js';
 
 /** @type {{token: string, user: User} | null} */
 let known = null;

@@ -1,7 +1,7 @@
 /* The public API, as the signed-in user. Addresses are relative, so a proxy may add a prefix. */
-import { t } from './i18n.js';
-import { translated } from './messages.js';
-import { recall } from './preferences.js';
+import { t } from '../i18n.js';
+import { translated } from '../messages.js';
+import { recall } from '../preferences.js';
 
 export class ApiError extends Error {
   /**

@@ -1,7 +1,7 @@
 /* Addresses. Each view has one after the '#', with all its choices in the query. */
 import { path, withQuery } from './api.js';
-import { h } from './dom.js';
-import { t } from './i18n.js';
+import { h } from '../dom.js';
+import { t } from '../i18n.js';
 
 /** @param {string} name @param {string} [tab] @param {Query} [query] */
 export const problemHref = (name, tab = '', query = {}) =>
