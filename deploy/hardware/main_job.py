@@ -25,6 +25,7 @@ BEYOND_COMPILER_S = 5  # for fused_add_rmsnorm
 QUEUED_JOBS = 10
 MOST_DEVIATION = 0.5
 MOST_IDLE_S = 0.25  # a few looks, for the moments between one job and the next
+THROUGH_THE_HOST = "through the host"  # in a note, only on a kind of card that can share
 ON_CARD = {"measuring", "checking", "timing"}
 
 
@@ -41,6 +42,13 @@ def ranked(job: Job) -> Json:
     return job.report
 
 
+def require_tensors_on_card(report: Json) -> None:
+    """A job falls back on copies by itself, and a small one would still be in time."""
+    for note in report["notes"]:
+        if THROUGH_THE_HOST in note:
+            raise Failure(note)
+
+
 def judge_alone(server: Server, problem: str) -> tuple[Job, float]:
     """The job, and the seconds that it spent building."""
     job = server.submit(problem, kernel_for(server.node, problem))
@@ -54,11 +62,13 @@ def reaches_board(server: Server, problem: str) -> Finding:
     first, _ = judge_alone(server, problem)
     if not server.ask(f"/problems/{problem}/leaderboard")["entries"]:
         raise Failure("accepted, but not on its board")
+    require_tensors_on_card(first.report)
     detail = f"score {first.report['score']} in {first.seconds:.1f} s"
     figures = {"score": first.report["score"], "first_s": first.seconds}
     if problem != RMSNORM and problem not in LONGEST_JOB_S:
         return Finding("ok", detail, figures)
     again, building_s = judge_alone(server, problem)
+    require_tensors_on_card(again.report)
     limit_s = LONGEST_JOB_S.get(problem, building_s + BEYOND_COMPILER_S)
     return Finding(
         "ok" if again.seconds < limit_s else "failed",

@@ -247,3 +247,14 @@ def test_on_the_stand_in_jobs_go_over_http_to_a_board(standin, tmp_path, monkeyp
     assert 0 < board["figures"]["building_s"] < board["figures"]["seconds"], board
     assert (deviation["figures"]["deviation"] < 0.5) == (deviation["status"] == "ok")
     assert (idleness["figures"]["idle_s"] <= 0.25) == (idleness["status"] == "ok")
+
+
+def test_a_board_that_was_reached_through_the_host_fails(standin, tmp_path, monkeypatch):
+    for name, value in standin("cuda", cuMemCreate=801).items() - os.environ.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(main_job, "PROBLEMS", [main_job.RMSNORM])
+    starter = ROOT / "kernels" / main_job.RMSNORM / "starters/starter.cu"
+    options = ["--only=boards", "--suite=tiny", f"--kernel={main_job.RMSNORM}={starter}"]
+    assert main(["--kjudge", str(KJUDGE), "--out", str(tmp_path), *options]) == 1
+    (board,) = summary_in(tmp_path)["checks"]
+    assert "its driver cannot share" in board["detail"]

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from cards import CHEATS, HONEST, RMSNORM, few_calls
+from cards import CHEATS, HONEST, PROBE, RMSNORM, few_calls, probe_kernel
 from standin import traffic
 from support import ROOT, judge, write
 
@@ -60,6 +60,22 @@ def test_a_card_that_cannot_share_gets_them_through_pinned_memory(standin, tmp_p
     assert any("through the host" in note for note in report["notes"])
     assert min(bytes_between_launches(events, "normalise")) > RMSNORM_BYTES
     assert sum(size for name, size in events if name == "pinned") > RMSNORM_BYTES
+
+
+@pytest.mark.parametrize(
+    ("vendor", "settings", "areas"),
+    [("ascend", {}, 2), ("ascend", {"pins_only_writable": 1}, 1), ("maca", {}, 1)],
+)
+def test_other_makers_pin_what_their_drivers_will(standin, tmp_path, vendor, settings, areas):
+    environment = standin(vendor, **settings)
+    options = ("--suite", "device_clock", "--case", "2us", *few_calls(tmp_path, vendor))
+    with traffic(environment, vendor) as events:
+        report = judge(PROBE, probe_kernel(tmp_path, "", vendor=vendor), *options, env=environment)
+    assert report["verdict"] == "accepted", report["message"]
+    names = [name for name, _ in events]
+    before_the_kernel = names[: names.index("copy")]
+    last_pin = max(i for i, name in enumerate(before_the_kernel) if name == "pinned")
+    assert names[last_pin - 2 : last_pin + 1].count("pinned") == areas
 
 
 def test_one_wrong_element_in_a_late_call_is_found_and_named(standin, tmp_path):

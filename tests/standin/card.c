@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -511,6 +512,15 @@ bool standin_between_marks(const void *first, const void *second, float *millise
     uint64_t start_ns = *(const uint64_t *)first, end_ns = *(const uint64_t *)second;
     *milliseconds = (float)(end_ns - start_ns) / 1e6F;
     return start_ns && end_ns;
+}
+
+bool standin_pin_pages(void *pages, size_t bytes, bool is_read_only)
+{
+    int advice = is_read_only ? MADV_POPULATE_READ : MADV_POPULATE_WRITE;
+    if (standin_owns(pages, 1) || madvise(pages, bytes, advice) < 0)
+        return false;
+    standin_log("pinned", bytes);
+    return true;
 }
 
 void standin_pin_cache(bool is_pinned)

@@ -87,6 +87,10 @@ void standin_await_mark(standin_stream *stream, uint64_t *event);
 /* False unless both have been reached. */
 bool standin_between_marks(const void *first, const void *second, float *milliseconds);
 
+/* A driver locks the host's pages for writing unless it is told otherwise, which read-only ones
+ * refuse. */
+bool standin_pin_pages(void *pages, size_t bytes, bool is_read_only);
+
 /* While the cache is pinned, no fill makes it cold. */
 void standin_pin_cache(bool pinned);
 

@@ -115,11 +115,13 @@ def make_python(folder, library):
 
 
 @contextlib.contextmanager
-def traffic(environment):
-    """A list that holds, after the block, what all processes did on the CUDA stand-in, in order:
+def traffic(environment, vendor="cuda"):
+    """A list that holds, after the block, what all processes did on the stand-in, in order:
     ("to card", bytes), ("to host", bytes), ("pinned", bytes), and (a kernel's name, 0).
     They write to a FIFO, which a read-only mount does not prevent."""
-    fifo = Path(environment["CUDA_HOME"], f"{Cuda.settings}.traffic")
+    kind = VENDORS[vendor]
+    toolkit = environment[next(iter(kind.variables(Path())))]
+    fifo = Path(toolkit, f"{kind.settings}.traffic")
     os.mkfifo(fifo)
     fifo.chmod(0o666)
     events = []

@@ -10,6 +10,7 @@
 
 enum { ASCEND_CONSTANTS(BACKEND_CONSTANT) };
 ACL_FUNCTIONS(BACKEND_FUNCTION)
+ACL_PINNING_FUNCTIONS(BACKEND_FUNCTION)
 ACL_TEXT_FUNCTIONS(BACKEND_TEXT_FUNCTION)
 MSPTI_FUNCTIONS(BACKEND_FUNCTION)
 
@@ -174,6 +175,21 @@ static size_t unpin_cache(void)
     return (size_t)bytes;
 }
 
+static bool pin(void *pages, size_t bytes, bool is_read_only)
+{
+    aclrtHostRegisterV2 = dlsym(RTLD_DEFAULT, "aclrtHostRegisterV2");
+    aclrtHostUnregister = dlsym(RTLD_DEFAULT, "aclrtHostUnregister");
+    uint32_t flags = ACL_HOST_REG_PINNED | (is_read_only ? ACL_HOST_REG_READONLY : 0);
+    bool is_pinned = aclrtHostRegisterV2 && aclrtHostRegisterV2(pages, bytes, flags) == 0;
+    forget_error();
+    return is_pinned;
+}
+
+static void unpin(void *pages)
+{
+    CALL(aclrtHostUnregister, pages);
+}
+
 /* MSPTI takes no smaller one. */
 static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
 {
@@ -248,6 +264,8 @@ const backend backend_ascend = {
     .wait = wait_for_card,
     .check_launches = check_launches,
     .unpin_cache = unpin_cache,
+    .pin = pin,
+    .unpin = unpin,
     .start_records = start_records,
     .collect_records = collect_records,
     .records_late_ms = 45, /* the card's log is sampled every 20 */

@@ -143,6 +143,19 @@ static size_t unpin_cache(void)
     return (size_t)attribute(0, mcDeviceAttributeL2CacheSize);
 }
 
+/* No public source shows a flag for pages that are read-only. */
+static bool pin(void *pages, size_t bytes, bool is_read_only)
+{
+    bool is_pinned = !is_read_only && mcHostRegister(pages, bytes, 0) == 0;
+    mcGetLastError();
+    return is_pinned;
+}
+
+static void unpin(void *pages)
+{
+    RUNTIME(mcHostUnregister, pages);
+}
+
 static void start_records(void)
 {
     cupti_start("mcpti", dlopen("libmcpti.so", RTLD_NOW), BACKEND_LACKS_RECORDS("MCPTI"));
@@ -183,6 +196,8 @@ const backend backend_maca = {
     .wait = wait_for_card,
     .check_launches = check_launches,
     .unpin_cache = unpin_cache,
+    .pin = pin,
+    .unpin = unpin,
     .start_records = start_records,
     .collect_records = collect_records,
     .records_late_ms = 2,

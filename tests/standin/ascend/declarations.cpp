@@ -14,9 +14,12 @@ template <class Plain, class... Types> constexpr bool pass_as = ((sizeof(Types) 
 static_assert(pass_as<int, aclError, aclrtDevAttr, aclrtLastErrLevel, aclrtMemMallocPolicy, aclrtMemcpyKind>);
 static_assert(pass_as<void *, aclrtEvent, aclrtStream>);
 
-// CANN 8.5 may lack the one attribute that the back end can do without.
+// CANN 8.5 may lack an attribute and a flag that the back end can do without.
 #if ACL_MAJOR_VERSION == 1 && ACL_MINOR_VERSION < 17
 #define ACL_DEV_ATTR_NPU_ARCH 601
+#endif
+#ifndef ACL_HOST_REG_READONLY
+#define ACL_HOST_REG_READONLY 0x8
 #endif
 
 #define HAS_VALUE(name, value) static_assert((name) == (value), #name);
@@ -26,6 +29,7 @@ ACL_CONSTANTS(HAS_VALUE)
 #define DECLARED(result, name, ...) auto *declared_##name = static_cast<result (*)(__VA_ARGS__)>(name);
 #define X(name, ...) DECLARED(aclError, name, __VA_ARGS__)
 ACL_FUNCTIONS(X)
+ACL_PINNING_FUNCTIONS(X)
 #undef X
 #define X(name, ...) DECLARED(const char *, name, __VA_ARGS__)
 ACL_TEXT_FUNCTIONS(X)

@@ -13,6 +13,7 @@ enum { ASCEND_CONSTANTS(X) };
 
 #define X(name, ...) int name(__VA_ARGS__);
 ACL_FUNCTIONS(X)
+ACL_PINNING_FUNCTIONS(X)
 MSPTI_FUNCTIONS(X)
 #undef X
 
@@ -108,6 +109,22 @@ int aclrtMalloc(void **block, size_t bytes, aclrtMemMallocPolicy policy)
 int aclrtFree(void *block)
 {
     return standin_release(block) ? 0 : ACL_ERROR_RT_PARAM_INVALID;
+}
+
+int aclrtHostRegisterV2(void *pages, uint64_t bytes, uint32_t flags)
+{
+    NEEDS_CONTEXT();
+    /* Some releases of CANN only reserve the flag. */
+    bool is_read_only = flags & ACL_HOST_REG_READONLY;
+    if ((is_read_only && standin_setting("pins_only_writable", NULL)) ||
+        !(flags & ACL_HOST_REG_PINNED) || !standin_pin_pages(pages, bytes, is_read_only))
+        return last_error = ACL_ERROR_RT_PARAM_INVALID;
+    return 0;
+}
+
+int aclrtHostUnregister(void *pages)
+{
+    return pages ? 0 : ACL_ERROR_RT_PARAM_INVALID;
 }
 
 int aclrtMemcpy(void *to, size_t room, const void *from, size_t bytes, aclrtMemcpyKind kind)

@@ -124,15 +124,10 @@ int cuMemSetAccess(CUdeviceptr block, size_t bytes, const CUmemAccessDesc *acces
                : INVALID_VALUE;
 }
 
-/* A driver locks pages for writing unless it is told otherwise, which read-only ones refuse. */
 int cuMemHostRegister_v2(void *pages, size_t bytes, unsigned flags)
 {
     STANDIN_MAY_FAIL();
-    int advice = flags & CU_MEMHOSTREGISTER_READ_ONLY ? MADV_POPULATE_READ : MADV_POPULATE_WRITE;
-    if (standin_owns(pages, 1) || madvise(pages, bytes, advice) < 0)
-        return INVALID_VALUE;
-    standin_log("pinned", bytes);
-    return 0;
+    return standin_pin_pages(pages, bytes, flags & CU_MEMHOSTREGISTER_READ_ONLY) ? 0 : INVALID_VALUE;
 }
 
 int cuMemHostUnregister(void *pages)

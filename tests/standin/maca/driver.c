@@ -119,6 +119,17 @@ int mcFree(void *block)
     return standin_release(block) ? 0 : INVALID_VALUE;
 }
 
+int mcHostRegister(void *pages, size_t bytes, unsigned flags)
+{
+    STANDIN_MAY_FAIL();
+    return !flags && standin_pin_pages(pages, bytes, false) ? 0 : (last_error = INVALID_VALUE);
+}
+
+int mcHostUnregister(void *pages)
+{
+    return pages ? 0 : INVALID_VALUE;
+}
+
 int mcMemcpy(void *to, const void *from, size_t bytes, mcMemcpyKind kind)
 {
     STANDIN_MAY_FAIL();
