@@ -183,7 +183,10 @@ bool contests_rules(store *db, const char *problem, int64_t user_id, problem_rul
                     errmsg *error)
 {
     rules->frozen_at = contests_freeze_of(db, problem);
-    rules->secret = sql_run(db, "SELECT 1" TASKS_OF_PROBLEM " AND secret AND starts_at > " SQL_NOW,
+    rules->secret = sql_run(db,
+                            "SELECT 1" TASKS_OF_PROBLEM " AND secret AND starts_at > " SQL_NOW
+                            " UNION ALL SELECT 1 FROM uploads WHERE name = ?1 AND NOT is_open"
+                            "  AND NOT EXISTS (SELECT 1 FROM tasks WHERE problem = ?1)",
                             SQL_VALUES(SQL_TEXT(problem)));
     /* A later contest must not take the problem from those who are working on it, nor from a
      * section that met on an earlier day. */

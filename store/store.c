@@ -33,8 +33,8 @@ static void on_row_changed(void *context, int change, const char *database, cons
 {
     (void)change, (void)database, (void)row;
     store *self = context;
-    self->rankings_version +=
-        text_among(table, "scores submissions boards users members contests tasks extensions");
+    self->rankings_version += text_among(
+        table, "scores submissions boards users members contests tasks extensions uploads");
 }
 
 static void blake2b(sqlite3_context *context, int count, sqlite3_value **values)

@@ -143,8 +143,9 @@ const action actions[] = {
      .list = "problems", .columns = "name title format version"},
     {"admin problems add", "upload a problem from this host", POST("/problems", NULL),
      TAKES({"PROBLEM", NULL, AS_PROBLEM, NULL},
-           {"--replace", "replace", AS_SWITCH, "take the place of the problem of its name"}),
-     .columns = "name title version replaced_version"},
+           {"--replace", "replace", AS_SWITCH, "take the place of the problem of its name"},
+           {"--open", "open", AS_SWITCH, "show it to everyone without waiting for a contest"}),
+     .columns = "name title version replaced_version visible"},
     {"admin problems remove", "remove an uploaded problem; its submissions stay",
      DELETE("/problems/{}"), TAKES(IN_PATH("PROBLEM"))},
 

@@ -16,6 +16,8 @@ from hardware.node import Failure, Json, Node, NoTime
 
 POLL_EVERY_S = 0.05
 START_WITHIN_S = 60
+# The default limits, but no second measurement of a leader to hold up the next job.
+SETTINGS: Json = {"confirm_leaders": False}
 SOURCE_SUFFIXES = {".c", ".cc", ".cpp", ".cu", ".asc", ".h", ".hpp", ".cuh", ".py"}
 
 
@@ -96,10 +98,9 @@ class Server:
 
 @contextlib.contextmanager
 def serving(node: Node) -> Iterator[Server]:
-    """With the default limits, but no second measurement of a leader to hold up the next job."""
     device = {"name": node.device["name"], "suite": node.suite}
     settings = node.folder / "server-settings.json"
-    settings.write_text(json.dumps({"devices": [device], "confirm_leaders": False}))
+    settings.write_text(json.dumps(SETTINGS | {"devices": [device]}))
     with tempfile.TemporaryDirectory() as data, (node.folder / "logs/server").open("ab") as log:
         command = [node.kjudge, "serve", "--listen", "127.0.0.1:0", "--config", settings]
         child = subprocess.Popen(

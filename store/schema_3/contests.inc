@@ -1,4 +1,4 @@
-/* Step 3 of the schema, as string literals: contests and classes. */
+/* Step 3 of the schema, as string literals: contests, classes and uploaded problems. */
 
 /* A class is the members who share a class_key. */
 "CREATE TABLE members ("
@@ -16,3 +16,5 @@
 "ALTER TABLE contests ADD pass_points REAL;"
 
 "ALTER TABLE rejudges ADD contest_id INTEGER REFERENCES contests ON DELETE SET NULL;"
+
+"CREATE TABLE uploads (name TEXT PRIMARY KEY, is_open INTEGER NOT NULL, packed BLOB NOT NULL);"

@@ -7,12 +7,15 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
+from cards import HONEST, few_calls
 from hardware import cheats, main_job, node, peers, steps
 from hardware.main import main
-from support import BUILD, KJUDGE, PROBLEMS, ROOT, kjudge, write
+from hardware.server import SETTINGS, Job
+from support import BUILD, KJUDGE, PROBLEMS, ROOT, copy_problem, judge, kjudge, write
 
 SUITE = ROOT / "deploy" / "hardware-suite"
 TABLE = json.loads((cheats.CHEATS / "expected.json").read_text())
@@ -230,14 +233,19 @@ def test_on_the_stand_in_jobs_go_over_http_to_a_board(standin, tmp_path, monkeyp
     monkeypatch.setattr(main_job, "PROBLEMS", [main_job.RMSNORM])
     monkeypatch.setattr(main_job, "QUEUED_JOBS", 2)
     monkeypatch.setattr(main_job, "BEYOND_COMPILER_S", 0)
+    case = {"name": "one", "values": {"B": 2, "H": 64}, "warmups": 1, "calls": 10}
+    problem = copy_problem(
+        main_job.RMSNORM, tmp_path / "short", suites={"small": {"cases": [case]}}
+    )
+    monkeypatch.setitem(SETTINGS, "problems", [str(problem)])
     source = tmp_path / "solution"
-    write(source / "kernel.cu", '#include "parts/starter.cuh"')
-    starter = ROOT / "kernels" / main_job.RMSNORM / "starters/starter.cu"
-    write(source / "parts/starter.cuh", starter.read_text())
+    kernel, header = (file.read_text() for file in HONEST)
+    write(source / "kernel.cu", kernel.replace("kernel.cuh", "parts/kernel.cuh"))
+    write(source / "parts/kernel.cuh", header)
     options = [
         "--only=boards",
         "--only=queue",
-        "--suite=tiny",
+        "--suite=small",
         f"--kernel={main_job.RMSNORM}={source}",
     ]
     assert main(["--kjudge", str(KJUDGE), "--out", str(tmp_path), *options]) == 1
@@ -250,11 +258,9 @@ def test_on_the_stand_in_jobs_go_over_http_to_a_board(standin, tmp_path, monkeyp
 
 
 def test_a_board_that_was_reached_through_the_host_fails(standin, tmp_path, monkeypatch):
-    for name, value in standin("cuda", cuMemCreate=801).items() - os.environ.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr(main_job, "PROBLEMS", [main_job.RMSNORM])
-    starter = ROOT / "kernels" / main_job.RMSNORM / "starters/starter.cu"
-    options = ["--only=boards", "--suite=tiny", f"--kernel={main_job.RMSNORM}={starter}"]
-    assert main(["--kjudge", str(KJUDGE), "--out", str(tmp_path), *options]) == 1
-    (board,) = summary_in(tmp_path)["checks"]
-    assert "its driver cannot share" in board["detail"]
+    options = ("--suite", "small", "--case", "256x1024", *few_calls(tmp_path))
+    report = judge(main_job.RMSNORM, *HONEST, *options, env=standin("cuda", cuMemCreate=801))
+    monkeypatch.setattr(main_job, "judge_alone", lambda *_: (Job("1", 0, 1, report), 0))
+    server = SimpleNamespace(ask=lambda _: {"entries": [{}]})
+    with pytest.raises(node.Failure, match="its driver cannot share"):
+        main_job.reaches_board(server, "matmul")

@@ -176,6 +176,12 @@ def test_a_person_keeps_one_account_through_a_rename_and_another_export(course):
     assert enrol(course, "Student ID,Name,Email\n19,Ada,ada@a.test\n") == [("19", "Ada")]
 
 
+def test_a_renamed_students_login_cannot_be_registered(course):
+    enrol(course, "Username,Name\nada,Ada\n")
+    course.organise("PATCH", "/users/ada", name="countess")
+    assert "taken" in course.post_user(None, "Ada").refusal(409)
+
+
 def test_no_cell_becomes_a_formula_under_any_separator(course):
     names = ["a;=1+1", 'b;"=1+1', "c; @SUM(1)", "＝1+1"]
     for name in names:

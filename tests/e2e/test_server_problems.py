@@ -41,7 +41,7 @@ def names(user):
 
 
 def test_a_student_gets_the_statement_and_starter_but_no_hidden_case_or_baseline(course):
-    receipt = course.teacher.json("admin", "problems", "add", lab(course))
+    receipt = course.teacher.json("admin", "problems", "add", lab(course), "--open")
     assert receipt["version"] == course.teacher.json("problems", "./lab")["version"]
     assert "add" in names(course.student)
     assert course.student.sees("problems", "add").startswith("# A += B")
@@ -54,7 +54,7 @@ def test_a_student_gets_the_statement_and_starter_but_no_hidden_case_or_baseline
 
 
 def test_fetched_code_never_runs_outside_a_sandbox(course):
-    course.teacher.sees("admin", "problems", "add", lab(course))
+    course.teacher.sees("admin", "problems", "add", lab(course), "--open")
     assert "never runs" in course.student.is_refused("run", "add", KERNEL, "--no-sandbox")
     assert "submit product FILE --mode test" in course.student.is_refused("run", "product", KERNEL)
     assert course.ask("/problems/product/files")["code"] == {}
@@ -78,6 +78,32 @@ def test_an_upload_is_replaced_only_on_request_and_outlasts_a_restart(course):
     course.settings_file.write_text(settings)
     course.restart()
     assert course.ask("/problems/add")["version"] == second["version"]
+
+
+def test_an_upload_is_secret_until_a_contest_has_it(course):
+    add = ("admin", "problems", "add", lab(course))
+    assert "once a contest opens it" in course.teacher.sees(*add)
+    course.teacher.sees(*add, "--replace")
+    assert "add" in names(course.teacher)
+    assert "add" not in names(course.student)
+    course.get("/problems/add/files", course.token("ada")).refusal(404)
+    course.add_contest(problems=[{"problem": "add"}])
+    assert "add" in names(course.student)
+
+
+def test_a_backup_brings_its_uploads_to_another_server(course, tmp_path):
+    first = course.teacher.json("admin", "problems", "add", lab(course))
+    course.teacher.sees("admin", "backup", tmp_path / "course.db")
+    (tmp_path / "other").mkdir()
+    with Course(tmp_path / "other") as other:
+        other.send("POST", "/problems", other.admin, **packed("later")).json(201)
+        teacher = TerminalUser.of(other, tmp_path / "other/teacher", other.admin)
+        teacher.sees("admin", "restore", tmp_path / "course.db")
+        for _ in range(2):
+            assert other.ask("/problems/add")["version"] == first["version"]
+            other.get("/problems/add").refusal(404)
+            other.get("/problems/later", other.admin).refusal(404)
+            other.restart()
 
 
 def test_an_upload_may_take_a_shipped_name_until_it_is_removed(course):
@@ -109,7 +135,7 @@ def test_a_secret_problem_is_not_fetched_and_a_lost_server_leaves_the_last_copy(
 def test_other_judges_problems_travel_whole(course):
     for path in foreign.one_of_each(course.folder / "sets"):
         original = course.teacher.json("problems", path)
-        course.teacher.sees("admin", "problems", "add", path)
+        course.teacher.sees("admin", "problems", "add", path, "--open")
         assert course.student.json("problems", original["name"]) == original
         copy = write(
             course.folder / "copy.kjudge",

@@ -334,7 +334,7 @@ static void notice_flushes(void)
 
 static void note_read(size_t bytes)
 {
-    if ((read_since_fill += bytes) >= STANDIN_CACHE_BYTES && own_flushes > 0)
+    if (atomic_fetch_add(&read_since_fill, bytes) + bytes >= STANDIN_CACHE_BYTES && own_flushes > 0)
         hold(F_RDLCK, CLEAN_FLUSHES, own_flushes);
 }
 

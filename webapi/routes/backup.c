@@ -2,6 +2,8 @@
 #include <sys/stat.h>
 
 #include "common/log.h"
+#include "problems/packed.h"
+#include "store/course/uploads.h"
 #include "store/totals.h"
 #include "store/users.h"
 #include "webapi/formats/tarball.h"
@@ -142,6 +144,9 @@ static void swap_in(exchange *call, void *data, const errmsg *refusal)
         !audit_record_as(call, json_get_text(actor, "name"), &error) ||
         !totals_read(config->db, &totals, &error))
         return reply_failure(call, &error);
+    if (!uploads_write_files(config->db, PACKED_SUFFIX, &error) || !config->judge.reload(&error))
+        return reply_error(call, 500, "it was restored, but its problems cannot be loaded: %s",
+                           error.text);
     cJSON *document = cJSON_CreateObject();
     json_add_number(document, "users", (double)totals.users);
     json_add_number(document, "submissions", (double)totals.submissions);

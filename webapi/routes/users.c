@@ -104,10 +104,13 @@ void route_add_user(exchange *call)
         return;
 
     store *db = call->config->db;
-    int64_t id;
+    int64_t id = 0, holder = 0;
     user_token token;
-    if (!users_add(db, name, call->user.organiser ? USER_FROM_ORGANISER : USER_FROM_SELF, &id,
-                   &error))
+    /* Gradebooks know a renamed user by their login, and would take this one's grade for theirs. */
+    if (!users_find_login(db, name, &holder, &error) ||
+        (!holder &&
+         !users_add(db, name, call->user.organiser ? USER_FROM_ORGANISER : USER_FROM_SELF, &id,
+                    &error)))
         return reply_failure(call, &error);
     if (!id)
         return reply_error(call, 409, "the name '%s' is taken", name);

@@ -41,8 +41,8 @@ typedef struct {
     X(ACL_MEMCPY_HOST_TO_DEVICE, 1)                                                                \
     X(ACL_MEMCPY_DEVICE_TO_HOST, 2)                                                                \
     X(ACL_MEMCPY_DEVICE_TO_DEVICE, 3)                                                              \
-    X(ACL_HOST_REG_READONLY, 0x8) \
-    X(ACL_HOST_REG_PINNED, 0x10000000) \
+    X(ACL_HOST_REG_READONLY, 0x8)                                                                  \
+    X(ACL_HOST_REG_PINNED, 0x10000000)                                                             \
     X(ACL_RT_THREAD_LEVEL, 0)                                                                      \
     X(ACL_EVENT_TIME_LINE, 8)                                                                      \
     X(ACL_DEV_ATTR_L2_CACHE_SIZE, 302)                                                             \
@@ -74,8 +74,8 @@ typedef struct {
     X(aclrtEventElapsedTime, float *, aclrtEvent, aclrtEvent)
 
 /* The back end can do without these. */
-#define ACL_PINNING_FUNCTIONS(X) \
-    X(aclrtHostRegisterV2, void *, uint64_t, uint32_t) \
+#define ACL_PINNING_FUNCTIONS(X)                                                                   \
+    X(aclrtHostRegisterV2, void *, uint64_t, uint32_t)                                             \
     X(aclrtHostUnregister, void *)
 
 #define ACL_TEXT_FUNCTIONS(X) X(aclrtGetSocName, void) X(aclGetRecentErrMsg, void)

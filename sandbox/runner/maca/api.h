@@ -28,8 +28,8 @@ typedef void *mcStream_t, *mcEvent_t;
     X(mcCtxResetPersistingL2Cache, void)                                                           \
     X(mcMalloc, void **, size_t)                                                                   \
     X(mcFree, void *)                                                                              \
-    X(mcHostRegister, void *, size_t, unsigned) \
-    X(mcHostUnregister, void *) \
+    X(mcHostRegister, void *, size_t, unsigned)                                                    \
+    X(mcHostUnregister, void *)                                                                    \
     X(mcMemcpy, void *, const void *, size_t, mcMemcpyKind)                                        \
     X(mcMemsetAsync, void *, int, size_t, mcStream_t)                                              \
     X(mcEventCreate, mcEvent_t *)                                                                  \

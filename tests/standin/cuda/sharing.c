@@ -127,7 +127,8 @@ int cuMemSetAccess(CUdeviceptr block, size_t bytes, const CUmemAccessDesc *acces
 int cuMemHostRegister_v2(void *pages, size_t bytes, unsigned flags)
 {
     STANDIN_MAY_FAIL();
-    return standin_pin_pages(pages, bytes, flags & CU_MEMHOSTREGISTER_READ_ONLY) ? 0 : INVALID_VALUE;
+    return standin_pin_pages(pages, bytes, flags & CU_MEMHOSTREGISTER_READ_ONLY) ? 0
+                                                                                 : INVALID_VALUE;
 }
 
 int cuMemHostUnregister(void *pages)

@@ -4,6 +4,7 @@
 
 #include "common/file.h"
 #include "problems/packed.h"
+#include "store/course/uploads.h"
 #include "webapi/routes/parameters.h"
 #include "webapi/routes/routes.h"
 
@@ -42,22 +43,23 @@ static bool put_and_reload(exchange *call, const char *path, const buffer *conte
 {
     errmsg error, why;
     CLEANUP(buffer_free) buffer earlier = {0};
-    if ((file_exists(path) && !file_read(path, PACKED_MAX_BYTES, &earlier, &error)) ||
-        !put(path, content, &error))
-        reply_failure(call, &error);
-    else if (call->config->judge.reload(&why))
-        return true;
-    else if (put(path, &earlier, &error))
-        reply_error(call, 409, "nothing was changed, since the server cannot reload: %s", why.text);
-    else
+    if ((!file_exists(path) || file_read(path, PACKED_MAX_BYTES, &earlier, &error)) &&
+        put(path, content, &error)) {
+        if (call->config->judge.reload(&why))
+            return true;
+        if (put(path, &earlier, &error))
+            reply_error(call, 409, "nothing was changed, since the server cannot reload: %s",
+                        why.text);
+    }
+    if (!call->status)
         reply_failure(call, &error);
     return false;
 }
 
 void route_add_problem(exchange *call)
 {
-    bool replaces;
-    if (!parameter_flag(call, "replace", &replaces))
+    bool replaces, is_open;
+    if (!parameter_flag(call, "replace", &replaces) || !parameter_flag(call, "open", &is_open))
         return;
     errmsg error;
     AUTO_JSON cJSON *packed = json_parse(buffer_text(&call->body), call->body.size, &error);
@@ -73,7 +75,13 @@ void route_add_problem(exchange *call)
     if (known && !replaces)
         return reply_error(call, 409, "there is a problem named %s; --replace replaces it",
                            known->name);
+    store *db = call->config->db;
+    problem_rules rules;
+    if (!uploads_save(db, sent->name, &call->body, is_open || (known && known->shipped), &error) ||
+        !contests_rules(db, sent->name, 0, &rules, &error))
+        return reply_failure(call, &error);
     AUTO_JSON cJSON *receipt = problem_describe(sent, false);
+    json_add_text(receipt, "visible", rules.secret ? "once a contest opens it" : "now");
     json_add_text(receipt, "replaced_version", known ? known->version : NULL);
     if (put_and_reload(call, path, &call->body))
         reply_json(call, 201, TAKE(receipt));
@@ -88,14 +96,15 @@ void route_remove_problem(exchange *call)
     CLEANUP(page_free) store_page users = {.limit = 1};
     errmsg error;
     if (!is_at(known, path))
-        reply_error(call, 409, "%s was not uploaded, so the server's settings decide on it",
-                    known->name);
-    else if (!contests_list(call->config->db, (contest_filter){.problem = known->name}, &users,
-                            &error))
-        reply_failure(call, &error);
-    else if (users.count)
-        reply_error(call, 409, "%s is in the contest %s", known->name,
-                    json_get_text(users.items->child, "name"));
-    else if (put_and_reload(call, path, &(buffer){0}))
+        return reply_error(call, 409, "%s was not uploaded, so the server's settings decide on it",
+                           known->name);
+    if (!contests_list(call->config->db, (contest_filter){.problem = known->name}, &users, &error))
+        return reply_failure(call, &error);
+    if (users.count)
+        return reply_error(call, 409, "%s is in the contest %s", known->name,
+                           json_get_text(users.items->child, "name"));
+    if (!uploads_remove(call->config->db, known->name, &error))
+        return reply_failure(call, &error);
+    if (put_and_reload(call, path, &(buffer){0}))
         reply_nothing(call, 204);
 }
