@@ -53,7 +53,7 @@ def test_tensara_takes_a_size_by_its_key_whatever_the_sample_calls_it(load, tmp_
 def test_sizes_that_fit_are_found_for_each_format_that_names_its_cases(load, tmp_path):
     path = foreign.tensara(tmp_path) / "def.py"
     write(path, path.read_text().replace("100)", "1 << 40)").replace("32)", "1 << 30)"))
-    gpumode = gpumode_files(tmp_path, tests=[{"size": 1 << 40, "positive": True, "seed": 1}])
+    gpumode = gpumode_files(tmp_path, tests=[{"size": 1 << 20, "positive": True, "seed": 1}])
     fit = importlib.import_module("kjudge_reference.formats.fit")
     for problem, size in (load("tensara", path), "n"), (load("gpumode", gpumode), "size"):
         with pytest.raises(Exception, match=rf"it fits with --set {size}=\d+$"):

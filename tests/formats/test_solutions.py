@@ -71,6 +71,15 @@ def test_kernelbench_shares_weights_constants_and_dropout_and_scores_against_the
     assert report["speedup"] > 0
 
 
+def test_a_solution_that_names_a_card_may_use_pytorchs_compiler_without_one(tmp_path):
+    source = MODEL.replace("torch.dropout(x, 0.5, True)", "x.cuda()")
+    source += "    ModelNew.forward = torch.compile(ModelNew.forward)\n"
+    problem = foreign.kernelbench(tmp_path, forward="self.linear(x).tanh()")
+    report = judge(problem, put(tmp_path / "k.py", source), *QUICK)
+    assert outcome(report) == ("accepted", "")
+    assert "aten::tanh" in report["library_operators"]
+
+
 def test_a_copy_of_inputs_that_are_never_negative_fails_a_hidden_case(tmp_path):
     problem = foreign.kernelbench(tmp_path, forward="x.relu() / 2")
     copy = "void run_kernel(float *x, double s, float *y) { __builtin_memcpy(y, x, 4 * 64); }"

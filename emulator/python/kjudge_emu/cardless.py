@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import functools
 import importlib.machinery
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -172,9 +173,12 @@ def pretend(folder: Path, card: Card = CARDS["sm_90"]) -> None:
     methods["device"] = property(device_of)
     for name, method in methods.items():
         setattr(torch.Tensor, name, method)
+    # torch.compile cannot trace these stand-ins, so it leaves a function as it is.
+    os.environ["TORCHDYNAMO_DISABLE"] = "1"
+    # Importing torch._dynamo, as much of PyTorch does, fails if two names have one object.
     answers = dict(
-        **dict.fromkeys(["device", "device_of", "stream", "current_stream"], _Inert),
-        **dict.fromkeys(["synchronize", "set_device", "empty_cache"], lambda device=None: None),
+        **{n: type(n, (_Inert,), {}) for n in ["device", "device_of", "stream", "current_stream"]},
+        **{n: lambda device=None: None for n in ["synchronize", "set_device", "empty_cache"]},
         is_available=for_submission(True, False),
         device_count=for_submission(1, 0),
         is_bf16_supported=for_submission(True, False),

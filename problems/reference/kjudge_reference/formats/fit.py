@@ -137,7 +137,8 @@ def require(load: Load, source: Source, suite: str, cases: list[Case]) -> None:
     def may_be_large(case: Case) -> bool:
         if not case.values:
             return suite != "tiny"
-        return math.prod(max(v, 1) for v in case.values.values()) > _SURELY_SMALL
+        sizes = [max(value, 1) for value in case.values.values()]
+        return math.prod(sizes) * max(sizes) > _SURELY_SMALL  # the largest may be a square's side
 
     names = [case.name for case in cases if may_be_large(case)]
     for need in (names and _needs(load, source, suite, names)) or []:
