@@ -1,6 +1,7 @@
 """A problem that passes zeros, a copy or a stored output as published does not by default."""
 
 import json
+import re
 
 import pytest
 from in_pytorch import POSITIVE, N, accepted, output, problem, source, tensor, wrong
@@ -143,4 +144,28 @@ def test_zeros_fail_between_the_infinities_of_a_mask(tmp_path):
         }"""
     message = wrong(judge(folder, source(tmp_path / "k.c", kernel), "--mode", "test"))
     assert message.startswith("case case0: y[1] is 0, expected")
-    assert "500 of 1000 elements are wrong" in message
+    # The few that are nearest to zero are within the tighter tolerance too.
+    assert re.search(r"; (4[89]\d|500) of 1000 elements are wrong", message)
+
+
+def test_a_tighter_tolerance_lets_rounding_move_the_edge_of_a_selection(tmp_path):
+    folder = problem(
+        tmp_path / "selects",
+        [tensor("x", draw=POSITIVE), output("y"), N],
+        "def run_kernel(x, y, N):\n    y.copy_(x * (x > 0.5) / 1000)\n",
+        [{"N": 1 << 16}],
+        tolerance={"atol": 0.01, "rtol": 0.01},
+    )
+    kernel = """
+        void run_kernel(const float *x, float *y, long N)
+        {
+            for (long i = 0; i < N; i++)
+                y[i] = x[i] > %s ? x[i] / 1000 : 0;
+        }"""
+
+    def with_edge(edge):
+        return judge(folder, source(tmp_path / "k.c", kernel % edge), "--mode", "test", *SEED)
+
+    # About 10 and 330 of the 32768 elements that are kept.
+    accepted(with_edge(0.50015))
+    assert "is 0, expected" in wrong(with_edge(0.505))

@@ -156,9 +156,11 @@ class JudgedCase:
         return all(passes(name, wanted) for name, wanted in expected.items())
 
     def _tightened(self, name: str, got: Tensors, expected: Tensors) -> Comparison:
-        allowed = compare.relative_tolerance(expected[name], self.tightened[name])
+        allowed = compare.tightened_tolerance(expected[name], self.tightened[name])
         published = self.problem.tolerance(self.case, name) or Tolerance(0, 0)
-        allowed = replace(allowed, matched_ratio=published.matched_ratio)
+        allowed = replace(
+            allowed, matched_ratio=min(allowed.matched_ratio, published.matched_ratio)
+        )
         return Comparison(got[name], expected[name], allowed, is_rounded=True)
 
     def passes(self, given: Arguments, got: Tensors, expected: Tensors) -> bool:

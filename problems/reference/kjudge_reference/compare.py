@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from .problem import Tolerance
 _PIECE = {"cpu": 1 << 18}
 _PIECE_ON_A_CARD = 1 << 24
 _MOST_RMS_SHARE = 0.02
+_SHARE_AT_AN_EDGE = 0.001  # of the elements that are not zero
 
 
 def _pieces(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
@@ -50,6 +51,14 @@ def relative_tolerance(expected: torch.Tensor, rtol: float) -> Tolerance:
     if expected.element_size() == 1:
         return Tolerance(min(rtol, _MOST_RMS_SHARE) * rms(expected), rtol)
     return Tolerance(rtol * rms(expected), rtol)
+
+
+def tightened_tolerance(expected: torch.Tensor, rtol: float) -> Tolerance:
+    """Exact zeros are the sign of a selection, such as top-p. Rounding decides on which side of its
+    edge an element falls, so a few may differ by their whole size."""
+    kept = sum(int(dtypes.numbers(piece).count_nonzero()) for piece in _pieces(expected))
+    spare = _SHARE_AT_AN_EDGE * kept / expected.numel() if kept < expected.numel() else 0
+    return replace(relative_tolerance(expected, rtol), matched_ratio=1 - spare)
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def tighten(judged: JudgedCase, given: Arguments, expected: Tensors, names: list
         published = judged.problem.tolerance(judged.case, name)
         least = max(dtypes.of(wanted).default_rtol, published.rtol if published else 0)
         for rtol in (rtol for rtol in _TIGHTER_RTOLS if rtol >= least):
-            half = compare.relative_tolerance(wanted, rtol / 2)
+            half = compare.tightened_tolerance(wanted, rtol / 2)
             if Comparison(moved[name], wanted, half, is_rounded=True).passes():
                 judged.tightened[name] = rtol
                 break
