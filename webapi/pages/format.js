@@ -84,6 +84,7 @@ const LANGUAGES = {
   ascendc: 'Ascend C',
   triton: 'Triton',
   tilelang: 'TileLang',
+  pytorch: 'PyTorch',
 };
 
 /** @param {string} name */

@@ -52,7 +52,7 @@ export async function studentView({ operands: [name], query, me }) {
     '',
     h('div.title', h('h2', userName(user.name))),
     facts([
-      [t('Full name'), user.full_name && userName(user.full_name)],
+      [t('Full name'), user.full_name && h('bdi', user.full_name)],
       [t('Email'), user.email],
       [t('Class'), user.classes.map((each) => each.name).join(', ')],
       [t('Team'), user.team],
