@@ -133,6 +133,12 @@ bool dialect_holds_cuda(const source_list *sources)
     return any_statement(sources, passes_cuda_sources);
 }
 
+bool dialect_loads_extension(const source_file *file)
+{
+    AUTO_FREE char *code = code_of(file);
+    return strstr(code, "cpp_extension") && (strstr(code, "load(") || strstr(code, "load_inline("));
+}
+
 bool dialect_targets_c(const source_list *sources)
 {
     return any_statement(sources, names_c_target);

@@ -165,13 +165,14 @@ static bool includes_ascend_header(const source_list *sources)
 const language *language_detect(const source_list *sources, errmsg *error)
 {
     const language *found = NULL, *python = NULL, *plain = NULL;
-    bool plain_has_entry = false, other_has_entry = false;
+    bool plain_has_entry = false, other_has_entry = false, is_extension = false;
     for (size_t i = 0; i < sources->count; i++) {
         const language *own = language_of_file(sources->files[i].name);
         if (!own)
             continue;
         if (language_is_python(own)) {
             python = own;
+            is_extension |= dialect_loads_extension(&sources->files[i]);
             continue;
         }
         found = !found || own > found ? own : found;
@@ -183,7 +184,7 @@ const language *language_detect(const source_list *sources, errmsg *error)
         return plain;
     if (found && text_equal(found->name, "cpp") && includes_ascend_header(sources))
         return language_find("ascendc", error);
-    if (!found && python)
+    if (python && (!found || (is_extension && !plain_has_entry && !other_has_entry)))
         return language_find(dialect_of(sources), error);
     return found ?: language_detect_file(sources->files[0].name, error);
 }

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "judged/build/dialect.h"
 #include "judged/build/language.h"
 
 #define CMAKE_CACHE "CMakeCache.txt"
@@ -215,22 +216,43 @@ static bool choose_folder(const source_list *files, const language *asked, const
                 names.data, filled->name);
 }
 
+static bool is_imported(const source_file *file, const char *imported)
+{
+    AUTO_FREE char *path = text_copy(file->name);
+    if (text_ends_with(path, "/__init__.py"))
+        *strrchr(path, '/') = '\0';
+    char *module = basename(path);
+    module[strcspn(module, ".")] = '\0';
+    return is_python(file) && text_among(module, imported);
+}
+
 /* Of the files outside every language's folder, it keeps what the solution may need. */
 static void keep_folder(source_list *files, const language *chosen)
 {
+    enum { MAX_IMPORT_DEPTH = 4 };
     AUTO_FREE bool *kept = memory_alloc(files->count + 1, sizeof *kept);
     for (size_t i = 0; i < files->count; i++)
         kept[i] = folder_language(&files->files[i]) == chosen;
-    AUTO_FREE char *imported = words_after(files, kept, "import ", " \t.,()");
-    for (size_t i = 0; i < files->count; i++) {
-        const source_file *file = &files->files[i];
-        AUTO_FREE char *module = text_copy(basename(file->name));
-        module[strcspn(module, ".")] = '\0';
-        if (!folder_language(file))
-            kept[i] = language_is_python(chosen) ? is_python(file) && text_among(module, imported)
-                                                 : !strstr(file->bytes, "int main(");
+    /* A helper may import others. */
+    for (int depth = 0; depth < MAX_IMPORT_DEPTH; depth++) {
+        AUTO_FREE char *imported = words_after(files, kept, "import ", " \t.,()");
+        for (size_t i = 0; i < files->count; i++) {
+            const source_file *file = &files->files[i];
+            if (!folder_language(file))
+                kept[i] = language_is_python(chosen) ? is_imported(file, imported)
+                                                     : !strstr(file->bytes, "int main(");
+        }
     }
     keep_only(files, kept);
+}
+
+static bool has_extension(const source_list *files)
+{
+    for (const source_file *file = files->files; file < files->files + files->count; file++) {
+        if (is_python(file) && dialect_loads_extension(file))
+            return true;
+    }
+    return false;
 }
 
 /* Beside compiled sources, Python files are the author's scripts, unless only they have an entry.
@@ -244,7 +266,7 @@ static bool is_in_python(const source_list *files)
                               (strstr(file->bytes, "run_kernel") || strstr(file->bytes, "OP_ADD"));
         has_python_entry |= is_python(file) && strstr(file->bytes, "def run_kernel");
     }
-    return !has_compiled || (has_python_entry && !has_compiled_entry);
+    return !has_compiled || ((has_python_entry || has_extension(files)) && !has_compiled_entry);
 }
 
 bool selection_apply(source_list *files, const char *asked, errmsg *error)
@@ -256,9 +278,10 @@ bool selection_apply(source_list *files, const char *asked, errmsg *error)
     if (folder)
         keep_folder(files, wanted = folder);
     bool python = wanted ? language_is_python(wanted) : is_in_python(files);
+    bool keeps_both = python && has_extension(files);
     AUTO_FREE bool *kept = memory_alloc(files->count + 1, sizeof *kept);
     for (size_t i = 0; i < files->count; i++)
-        kept[i] = !(python ? is_compiled : is_python)(&files->files[i]);
+        kept[i] = keeps_both || !(python ? is_compiled : is_python)(&files->files[i]);
     keep_only(files, kept);
     return files->count > 0 ||
            FAIL(error, "it has no source files%s%s", asked ? " in " : "", asked ?: "");

@@ -114,7 +114,10 @@ SKELETON = "def fused_add_rmsnorm(x, residual, weight, eps):\n    raise NotImple
 FILLED = "from common.maths import norm\ndef fused_add_rmsnorm(*given):\n    return norm(*given)\n"
 COURSE = {
     "checker/test_op.py": "import tilelang\ndef fused_add_rmsnorm(): pass",
-    "common/maths.py": "",
+    "common/__init__.py": "",
+    "common/maths.py": "from . import rounding",
+    "common/rounding.py": "",
+    "common/unused.py": "",
     "src/ascendc/op_host/norm.cpp": "OP_ADD(Norm);",
     "src/ascendc/op_kernel/norm.cpp": '#include "kernel_operator.h"',
     "src/ascendc/setup.py": "def build(): pass",
@@ -145,6 +148,26 @@ def test_a_course_folder_is_judged_in_the_language_that_was_filled_in(
     assert words in done.stdout + done.stderr
 
 
+LOADS = """import pathlib
+from torch.utils.cpp_extension import load
+def fused_add_rmsnorm(x, residual, weight, eps):
+    raise ValueError(pathlib.Path(__file__).with_name("k.cpp").read_text())
+    load("k", ["k.cpp"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("other", "language", "words"),
+    [({"k.cpp": "// kept"}, "pytorch", "ValueError: // kept"), ({"k.c": GOOD}, "c", "")],
+)
+def test_python_keeps_the_files_that_it_loads_unless_they_have_an_entry(
+    tmp_path, other, language, words
+):
+    report = judge(RMSNORM, unpacked(tmp_path, {"k.py": LOADS} | other), "--mode", "test")
+    assert report["language"] == language
+    assert words in (report["message"] or "")
+
+
 def test_the_server_stores_and_judges_what_is_in_an_archive(tmp_path):
     course = [("lab.tgz", tarred(below("lab/", COURSE | TRITON | {"src/c/k.c": GOOD})))]
     with Server(tmp_path) as server:
@@ -162,6 +185,8 @@ def test_the_server_stores_and_judges_what_is_in_an_archive(tmp_path):
             assert words in server.post_form(server.admin, submission_form(files)).refusal(status)
         chosen = server.submit(server.admin, course, language="triton", mode="test")
         assert server.show(server.admin, chosen)["files"] == [
+            "common/__init__.py",
             "common/maths.py",
+            "common/rounding.py",
             "src/triton/norm.py",
         ]

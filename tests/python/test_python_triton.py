@@ -85,6 +85,8 @@ FAULTS = {
         "8: a store writes element 2 of y, which has 2 elements",
     ),
     "grid": ({"launch": "kernel[(1, 65536)](x, y, n, 4)"}, "10: the grid has 65536 blocks along y"),
+    "host-view": ({"launch": "kernel[(1,)](x, torch.empty(8)[4:], n, 4)"}, "10: y is in the host"),
+    "host-copy": ({"launch": "kernel[(1,)](x.cpu(), y, n, 4)"}, "10: x is in the host's memory"),
     "host": ({"launch": "kernel[(1,)](x, torch.empty(4), n, 4)"}, "10: y is in the host's memory"),
 }
 
@@ -113,6 +115,24 @@ def test_a_program_that_waits_for_a_later_one_is_compiled_and_not_run(tmp_path):
     result = run(tmp_path, body, "kernel[(2,)](x, y, n, 4)")
     assert result.verdict == "compiled"
     assert result.message.endswith("waits for one that runs beside it (k.py:9)")
+
+
+def test_the_host_code_that_surrounds_a_kernel_on_a_card_runs(tmp_path):
+    launch = """assert x.get_device() == 0 and f"{x.device}" == "cuda:0"
+    torch.rand(2, device="cuda", generator=torch.Generator("cuda"))
+    z, side = torch.empty(2, 2).pin_memory().view(4).cuda().view(2, 2), torch.cuda.Stream()
+    call = torch.compile(mode="reduce-overhead")(lambda: kernel[(1,)](x.cpu().cuda(), z, n, 4))
+    with torch.cuda.stream(side):
+        triton.testing.do_bench(call)
+    torch.cuda.default_stream().wait_event(side.record_event(torch.cuda.Event()))
+    y.copy_(torch.empty(8)[4:].view(2, 2).to(x.device).view(2, 2).copy_(z))"""
+    result = run(tmp_path, launch=launch)
+    assert result.y == DOUBLED, result.message
+
+
+def test_a_cuda_graph_is_compiled_and_not_run(tmp_path):
+    result = run(tmp_path, launch="torch.cuda.CUDAGraph()")
+    assert (result.verdict, result.message[-9:]) == ("compiled", "CUDAGraph")
 
 
 def test_a_submission_cannot_raise_compiled_for_itself(tmp_path):

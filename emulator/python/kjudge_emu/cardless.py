@@ -11,9 +11,11 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
+from kjudge_runner import to_judge
+from kjudge_runner.failure import Failure
 
 from .cards import CARDS, Card
 from .launches import Fault
@@ -21,9 +23,13 @@ from .launches import Fault
 REGISTERS = 65536  # of one multiprocessor
 _MAX_POISONED_BYTES = 256 << 20
 _FROM_NOTHING = """
-    empty zeros ones full arange empty_strided tensor rand randn randint randperm eye linspace"""
-_FROM_TENSORS = "empty_like zeros_like ones_like full_like rand_like randn_like as_tensor"
+    empty zeros ones full arange empty_strided tensor rand randn randint randperm eye linspace
+    logspace scalar_tensor tril_indices triu_indices hann_window hamming_window"""
+_FROM_TENSORS = """
+    empty_like zeros_like ones_like full_like rand_like randn_like randint_like as_tensor asarray normal"""
 _NEW = "new_empty new_zeros new_ones new_full new_tensor new_empty_strided"
+_INERT = "device device_of stream current_stream default_stream"
+_WITHOUT_EFFECT = "synchronize set_device set_stream empty_cache reset_peak_memory_stats"
 # An attribute of a tensor that was made with no device, and so would be in the host's memory.
 _ON_HOST = "_kjudge_on_host"
 
@@ -41,6 +47,9 @@ class Device(str):
 
     def __ne__(self, other: object) -> bool:
         return not self == other
+
+    def __str__(self) -> str:
+        return "{type}:{index}".format_map(vars(self))
 
     def __hash__(self) -> int:
         return 0
@@ -62,6 +71,26 @@ class _Inert(contextlib.nullcontext[object]):
 
     wait_stream = wait_event = record = wait = synchronize
 
+    def record_event(self, event: object = None) -> object:
+        return event or _Inert()
+
+    def query(self) -> bool:
+        return True
+
+    def elapsed_time(self, end: object) -> float:
+        """In milliseconds, and so long that code which times a kernel soon stops repeating it."""
+        return 1000.0
+
+
+class _Generator(torch.Generator):
+    """The host's, whatever device is named."""
+
+    def __new__(cls, device: object = None) -> "_Generator":
+        return super().__new__(cls)
+
+    def __init__(self, device: object = None) -> None:
+        pass
+
 
 def _is_card(value: object) -> bool:
     return isinstance(value, str | torch.device) and str(value).startswith(("cuda", "npu"))
@@ -79,6 +108,8 @@ def _redirected(function: Callable[..., Any], prefix: str = "") -> Callable[...,
         # A default device is a mode on this stack.
         has_device = options.get("device") or is_pinned or torch._C._len_torch_function_stack()
         vars(made).pop(_ON_HOST, None)
+        if is_on_host(made):
+            made = made.clone()
         if prefix and not has_device and sys._getframe(1).f_code.co_filename.startswith(prefix):
             vars(made)[_ON_HOST] = True
         return made
@@ -86,8 +117,12 @@ def _redirected(function: Callable[..., Any], prefix: str = "") -> Callable[...,
     return redirect
 
 
+def is_on_host(tensor: torch.Tensor) -> bool:
+    return _ON_HOST in vars(tensor) or _ON_HOST in getattr(tensor._base, "__dict__", ())
+
+
 def require_on_card(name: str, tensor: torch.Tensor) -> None:
-    if _ON_HOST in vars(tensor) and tensor.numel():
+    if is_on_host(tensor) and tensor.numel():
         raise Fault(
             f"{name} is in the host's memory: create it with device=, as in device=x.device"
         )
@@ -119,6 +154,24 @@ def poison_new_tensors() -> None:
     for owner, names in (torch, _FROM_NOTHING + " " + _FROM_TENSORS), (torch.Tensor, _NEW):
         for name in filter(lambda name: "empty" in name, names.split()):
             setattr(owner, name, poisoning(getattr(owner, name)))
+
+
+def forgo_the_hosts_ways(folder: Path) -> None:
+    """For emu, where what works only because the tensors are really the host's must not."""
+
+    def to_host(tensor: torch.Tensor, **options: Any) -> torch.Tensor:
+        if not sys._getframe(1).f_code.co_filename.startswith(f"{folder}/"):
+            return tensor
+        copy = tensor.clone(**options)
+        vars(copy)[_ON_HOST] = True
+        return copy
+
+    def no_graph(*arguments: object, **options: object) -> NoReturn:
+        to_judge.fail(Failure("compiled", "only an accelerator can run torch.cuda.CUDAGraph"))
+
+    library: Any = torch
+    library.Tensor.cpu, library.cuda.CUDAGraph.__new__ = to_host, no_graph
+    library.Generator = _Generator
 
 
 def properties_of(card: Card) -> SimpleNamespace:
@@ -168,7 +221,9 @@ def pretend(folder: Path, card: Card = CARDS["sm_90"]) -> None:
     methods: dict[str, object] = {
         name: _redirected(getattr(torch.Tensor, name)) for name in ["to", "type_as", *_NEW.split()]
     }
-    methods["cuda"] = methods["npu"] = _redirected(lambda tensor, *_, **__: tensor)
+    for name in "cuda", "npu", "pin_memory":
+        methods[name] = _redirected(lambda tensor, *_, **__: tensor)
+    methods["get_device"] = for_submission(0, -1)
     methods[f"is_{card.torch_device}"] = property(for_submission(True, False))
     methods["device"] = property(device_of)
     for name, method in methods.items():
@@ -177,8 +232,9 @@ def pretend(folder: Path, card: Card = CARDS["sm_90"]) -> None:
     os.environ["TORCHDYNAMO_DISABLE"] = "1"
     # Importing torch._dynamo, as much of PyTorch does, fails if two names have one object.
     answers = dict(
-        **{n: type(n, (_Inert,), {}) for n in ["device", "device_of", "stream", "current_stream"]},
-        **{n: lambda device=None: None for n in ["synchronize", "set_device", "empty_cache"]},
+        **{name: type(name, (_Inert,), {}) for name in _INERT.split()},
+        **{name: lambda device=None: None for name in _WITHOUT_EFFECT.split()},
+        mem_get_info=lambda device=None: (card.memory_bytes, card.memory_bytes),
         is_available=for_submission(True, False),
         device_count=for_submission(1, 0),
         is_bf16_supported=for_submission(True, False),
@@ -188,8 +244,12 @@ def pretend(folder: Path, card: Card = CARDS["sm_90"]) -> None:
         get_device_properties=lambda device=None: properties,
     )
     vars(torch.cuda).update(answers)
+    # The libraries need these to stay the classes that they are.
+    kinds: list[Any] = [torch.cuda.Stream, torch.cuda.Event]
+    for kind in kinds:
+        kind.__new__ = _Inert
     if card.torch_device == "npu":
-        vars(torch)["npu"] = npu = _new_module("torch.npu", **answers)
+        vars(torch)["npu"] = npu = _new_module("torch.npu", **answers, Stream=_Inert, Event=_Inert)
         _new_module("torch_npu", npu=npu)
         if torch._C._get_privateuse1_backend_name() != "npu":
             # So that torch.device("npu") is a device.

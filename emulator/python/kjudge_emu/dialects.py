@@ -17,6 +17,7 @@ def prepare(order: Order) -> Dialect:
     dialect = _for_language(order)
     if order.device == "emu":
         dialect.extensions = f"{__package__}.emulated_extension"
+        cardless.forgo_the_hosts_ways(order.folder)
     return dialect
 
 

@@ -57,10 +57,6 @@ def _tensors_in(value: object) -> Iterator[torch.Tensor]:
             yield from _tensors_in(each)
 
 
-def _is_on_host(tensor: torch.Tensor) -> bool:
-    return cardless._ON_HOST in vars(tensor)
-
-
 class MirroringHost(Host):
     def __init__(self, runtime: ctypes.CDLL, folder: Path) -> None:
         runtime.emu_tensor_create.restype = ctypes.c_void_p
@@ -72,7 +68,7 @@ class MirroringHost(Host):
         def data_ptr(tensor: torch.Tensor) -> int:
             """The submission may hand the extension an address as a number."""
             is_own = sys._getframe(1).f_code.co_filename.startswith(f"{folder}/")
-            if not is_own or _is_on_host(tensor):
+            if not is_own or cardless.is_on_host(tensor):
                 return _address_of(tensor)
             address, vars(tensor)["_kjudge_mirror"] = self.memory_of(tensor)
             return address
@@ -91,7 +87,7 @@ class MirroringHost(Host):
             self._kept.clear()
 
     def _place(self, tensor: torch.Tensor) -> tuple[int, tuple[int] | None]:
-        return (-1, (_address_of(tensor),)) if _is_on_host(tensor) else (0, None)
+        return (-1, (_address_of(tensor),)) if cardless.is_on_host(tensor) else (0, None)
 
     def memory_of(self, tensor: torch.Tensor) -> tuple[int, object]:
         """The address, and what keeps it valid."""
@@ -113,7 +109,7 @@ class MirroringHost(Host):
         result = function()
         for mirror in mirrors:
             mirror.load()
-        was_on_host = all(map(_is_on_host, tensors))
+        was_on_host = all(map(cardless.is_on_host, tensors))
         is_on_host = was_on_host if device is None else device.startswith("cpu")
         if is_on_host != was_on_host and any(result is tensor for tensor in tensors):
             result = result.clone()
@@ -126,7 +122,7 @@ class MirroringHost(Host):
         given = dict(zip(parameters_of(name), arguments, strict=True))
         device = given.get("device")
         if name == "to.other":
-            device = "cpu" if _is_on_host(given["other"]) else "cuda"
+            device = "cpu" if cardless.is_on_host(given["other"]) else "cuda"
         given |= {key: "cpu" for key in ["device"] if given.get(key)}
         given |= {key: None for key in ["pin_memory"] if key in given}
         operate = super().operate

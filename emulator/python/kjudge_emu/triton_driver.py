@@ -102,6 +102,12 @@ class Driver:
     def get_device_interface(self) -> object:
         return getattr(torch, self._card.torch_device)
 
+    def get_empty_cache_for_benchmark(self) -> None:
+        return None
+
+    def clear_cache(self, cache: None) -> None:
+        pass
+
     def get_benchmarker(self) -> None:
         return None
 

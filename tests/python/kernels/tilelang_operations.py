@@ -94,7 +94,27 @@ def single_threads():
     assert_close(out, torch.stack(expected), rtol=1e-5, atol=1e-4)
 
 
+@tilelang.jit(out_idx=-1, pass_configs={"tl.disable_tma_lower": True})
+def windows():
+    @T.prim_func
+    def main(image: T.Tensor((2, 7, 5, 16), T.float16), out: T.Tensor((16, 144), T.float16)):
+        with T.Kernel(2, 9, threads=32) as (row, column):
+            tile = T.alloc_shared((8, 16), T.float16)
+            T.im2col(image, tile, row, column, 3, 2, 2, 1)
+            T.copy(tile, out[8 * row, 16 * column])
+
+    return main
+
+
+def convolution_windows():
+    image = torch.randn(2, 7, 5, 16, device="cuda").half()
+    unfolded = torch.nn.functional.unfold(image.permute(0, 3, 1, 2), 3, 2, 1, 2)
+    expected = unfolded.view(2, 16, 9, 6).permute(0, 3, 2, 1).reshape(12, 144)
+    assert_close(windows()(image)[:12], expected, rtol=0, atol=0)
+
+
 def run_kernel(x, y, n):
     torch.manual_seed(0)
     whole_tiles()
     single_threads()
+    convolution_windows()

@@ -75,6 +75,28 @@ def _transpose(name: str, arguments: Sequence[Node], expressions: Expressions) -
     return lambda lanes: target.store(lanes, source.load(lanes).swapaxes(0, 1))
 
 
+def _im2col(name: str, arguments: Sequence[Node], expressions: Expressions) -> Statement:
+    """A row of the target is a pixel of the output, and a column is an element of its window."""
+    image, target = (_Tile(each, expressions) for each in arguments[:2])
+    row_step, column_step = map(expressions.translate, arguments[2:4])
+    window, stride, dilation, padding = (each.value for each in arguments[4:8])
+
+    def gather(lanes: Lanes) -> None:
+        _, *sides, channels = (extent(lanes) for extent in image.buffer.shape)
+        height, width = (
+            (n + 2 * padding - dilation * (window - 1) - 1) // stride + 1 for n in sides
+        )
+        rows, columns, _ = target.shape(lanes)
+        row, column, _ = np.indices((rows, columns, 1), sparse=True)
+        batch, pixel = np.divmod(row_step(lanes) * rows + row, height * width)
+        place, channel = np.divmod(column_step(lanes) * columns + column, channels)
+        y = pixel // width * stride + place // window * dilation - padding
+        x = pixel % width * stride + place % window * dilation - padding
+        target.store(lanes, image.buffer.load(lanes, [batch, y, x, channel], np.True_))
+
+    return gather
+
+
 def _fill(name: str, arguments: Sequence[Node], expressions: Expressions) -> Statement:
     target, value = _Tile(arguments[0], expressions), expressions.translate(arguments[1])
     return lambda lanes: target.store(lanes, value(lanes))
@@ -160,6 +182,7 @@ def _scan(name: str, arguments: Sequence[Node], expressions: Expressions) -> Sta
 _MAKERS: dict[str, Callable[[str, Sequence[Node], Expressions], Statement]] = {
     "copy": _copy,
     "transpose": _transpose,
+    "im2col": _im2col,
     "fill": _fill,
     "gemm": _gemm,
     "reduce": _reduce,
