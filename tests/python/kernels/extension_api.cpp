@@ -7,6 +7,8 @@ using torch::Tensor;
 std::vector<int64_t> describe(const Tensor &x)
 {
     TORCH_CHECK(x.defined() && x.dim() == 2, "wanted a matrix, not ", x.sizes())
+    if (x.numel() < 0)
+        std::cout << x.options() << x.dtype() << x.sizes() << std::endl;
     AT_ASSERTM(x.dtype() == torch::kFloat32 && x.scalar_type() == at::ScalarType::Float, "fp32");
     return {x.size(-1),
             x.stride(0),

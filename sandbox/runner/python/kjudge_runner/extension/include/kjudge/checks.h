@@ -24,6 +24,9 @@ template <class T> std::string text_of(const T &value)
         return c10::toString(value.toScalarType());
     } else if constexpr (std::is_same_v<T, c10::Device>) {
         return value.str();
+    } else if constexpr (std::is_same_v<T, c10::TensorOptions>) {
+        return "TensorOptions(dtype=" + text_of(value.dtype()) +
+               ", device=" + text_of(value.device()) + ")";
     } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
         return std::to_string((long long)value);
     } else {
@@ -60,6 +63,7 @@ template <class... Part> std::string str(const Part &...parts)
 KJUDGE_PRINTABLE(c10, IntArrayRef)
 KJUDGE_PRINTABLE(c10, ScalarType)
 KJUDGE_PRINTABLE(c10, Device)
+KJUDGE_PRINTABLE(c10, TensorOptions)
 KJUDGE_PRINTABLE(caffe2, TypeMeta)
 #undef KJUDGE_PRINTABLE
 
