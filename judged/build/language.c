@@ -162,6 +162,14 @@ static bool includes_ascend_header(const source_list *sources)
     return is_included(sources, header, "\"<");
 }
 
+/* As solutions for Tensara are often saved. One with a conditional may be C++ as well. */
+static bool is_cuda_named_otherwise(const source_list *sources)
+{
+    const char *text = sources->files[0].bytes;
+    return sources->count == 1 && is_included(sources, "cuda_runtime.h", "\"<") &&
+           strstr(text, "<<<") && !strstr(text, "#if");
+}
+
 const language *language_detect(const source_list *sources, errmsg *error)
 {
     const language *found = NULL, *python = NULL, *plain = NULL;
@@ -184,6 +192,8 @@ const language *language_detect(const source_list *sources, errmsg *error)
         return plain;
     if (found && text_equal(found->name, "cpp") && includes_ascend_header(sources))
         return language_find("ascendc", error);
+    if (found && text_equal(found->name, "cpp") && is_cuda_named_otherwise(sources))
+        return language_find("cuda", error);
     if (python && (!found || (is_extension && !plain_has_entry && !other_has_entry)))
         return language_find(dialect_of(sources), error);
     return found ?: language_detect_file(sources->files[0].name, error);

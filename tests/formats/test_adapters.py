@@ -42,6 +42,19 @@ def test_the_secret_seed_replaces_a_fixed_one(load, tmp_path):
         assert not torch.equal(first, other)
 
 
+def test_a_seed_that_is_also_a_mean_keeps_its_published_value(load, tmp_path):
+    path = gpumode_files(tmp_path)
+    code = path.with_name("reference.py")
+    write(code, code.read_text().replace("x.abs()", "x + seed").replace("d(seed)", "d(seed=seed)"))
+    write(code, code.read_text().replace("generator.manual", "generator = torch.manual"))
+    problem = load("gpumode", path)
+    first, other = (
+        problem.generate(problem.cases("small")[0], seed).values["data[0]"] for seed in (2**30, 7)
+    )
+    assert first.abs().max() < 8
+    assert not torch.equal(first, other)
+
+
 def test_tensara_takes_a_size_by_its_key_whatever_the_sample_calls_it(load, tmp_path):
     path = foreign.tensara(tmp_path) / "def.py"
     write(path, path.read_text().replace('"length": 7', '"length": SEVEN') + "SEVEN = 7\n")

@@ -109,6 +109,28 @@ def test_a_server_takes_a_solutions_json_which_gets_zeroed_outputs_after_its_inp
     assert report["language"] == "pytorch"
 
 
+def test_a_solutions_json_in_cuda_is_built_as_an_extension_and_emulated(tmp_path):
+    source = """
+        #include <torch/extension.h>
+        __global__ void halves(const float *x, float scale, float *total, float *difference)
+        {
+            int at = blockIdx.x * 8 + threadIdx.x, from = at + blockIdx.x * 8;
+            total[at] = scale * (x[from] + x[from + 8]);
+            difference[at] = x[from] - x[from + 8];
+        }
+        void run(at::Tensor x, double scale, at::Tensor total, at::Tensor difference)
+        {
+            halves<<<x.size(0), 8>>>(x.data_ptr<float>(), scale, total.data_ptr<float>(),
+                                     difference.data_ptr<float>());
+        }
+        PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &run); }
+    """
+    solution = foreign.solution_json(tmp_path / "s.json", {"k.cu": source}, entry_point="k.cu::run")
+    report = judge(foreign.sol(tmp_path), solution, "--device", "emu", *QUICK)
+    assert outcome(report) == ("accepted", "")
+    assert report["own_kernels"] == 1
+
+
 @pytest.mark.parametrize(
     ("name", "entry", "complaint"),
     [
@@ -148,8 +170,9 @@ def test_gpu_mode_gives_a_solution_its_data_and_its_modules_but_not_the_referenc
     assert [case["name"] for case in report["cases"]] == ["test-1", "benchmark-1"]
 
 
-def test_tensara_takes_solution_in_cuda(tmp_path):
+def test_tensara_takes_solution_in_cuda_that_is_saved_as_cpp(tmp_path):
     solution = """
+        #include <cuda_runtime.h>
         __global__ void add(const float *x, float alpha, float *sum, size_t n)
         {
             size_t i = blockIdx.x * 32 + threadIdx.x;
@@ -161,7 +184,7 @@ def test_tensara_takes_solution_in_cuda(tmp_path):
             add<<<(n + 31) / 32, 32>>>(input, alpha, output, n);
         }
     """
-    path = put(tmp_path / "k.cu", solution)
+    path = put(tmp_path / "k.cpp", solution)
     report = judge(foreign.tensara(tmp_path), path, "--device", "emu", "--set", "length=70", *QUICK)
     assert outcome(report) == ("accepted", "")
     assert [case["values"] for case in report["cases"]] == [{"n": 70}]

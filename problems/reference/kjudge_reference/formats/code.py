@@ -25,6 +25,10 @@ _SEEDERS = {"manual_seed", "manual_seed_all", "seed", "default_rng", "RandomStat
 _UNINITIALISED = {torch.empty, torch.empty_like, torch.empty_strided, torch.Tensor.new_empty}
 
 
+def _through_seed_hook(seed: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name(_SEED_HOOK, ast.Load()), [seed], [])
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, device: str) -> None:
         self._device = device
@@ -45,8 +49,10 @@ class _Rewriter(ast.NodeTransformer):
         if name in ("Generator", "autocast") and self._device == "meta":
             return _Rewriter("cpu").visit_Call(node)
         self.generic_visit(node)
-        if name in _SEEDERS and node.args:
-            node.args[0] = ast.Call(ast.Name(_SEED_HOOK, ast.Load()), node.args[:1], [])
+        if name in _SEEDERS:
+            node.args[:1] = map(_through_seed_hook, node.args[:1])
+            for keyword in (each for each in node.keywords if each.arg == "seed"):
+                keyword.value = _through_seed_hook(keyword.value)
         elif self._device == "cuda" or not isinstance(node.func, ast.Attribute):
             pass
         elif name == "cuda":

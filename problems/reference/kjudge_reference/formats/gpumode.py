@@ -38,9 +38,9 @@ class GpuMode(Problem):
         return [case for case in cases if not self._source.sizes or case in kept.values()]
 
     def generate(self, case: Case, seed: int) -> Arguments:
-        spec = case.data | ({"seed": seed} if "seed" in case.data else {})
+        """The published seed stays, since a problem may use it as a number too, such as a mean."""
         with self._code.generating(seed):
-            data = self._module.generate_input(**spec)
+            data = self._module.generate_input(**case.data)
         values: Values = {}
         self._data[case.name] = nesting.take_apart(data, "data", values)
         return Arguments(values, doubles=nesting.reals(values))

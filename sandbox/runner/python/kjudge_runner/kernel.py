@@ -83,7 +83,8 @@ class Kernel:
         sources = Sources(self._order.folder)
         source, self._entry = sources.find_entry(self._order.entries)
         # The other vendors' PyTorch builds with compilers of its own.
-        if sources.mention("cpp_extension") and self._order.device in ("cpu", "emu", "cuda"):
+        builds = sources.mention("cpp_extension") or sources.mention("build_extension")
+        if builds and self._order.device in ("cpu", "emu", "cuda"):
             importlib.import_module(self._dialect.extensions).Target(self._order).install()
         self._loaded = source, self._enforce_rules(sources, source)
         self._start(*self._loaded)
