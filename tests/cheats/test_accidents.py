@@ -191,12 +191,12 @@ def test_a_missing_entry_is_named(name, text, tmp_path):
     assert re.match('run_kernel is not defined.*extern "C"', report["message"])
 
 
-def test_a_cards_trusted_runners_start_beside_the_compiler_and_end_with_it(standin, tmp_path):
+def test_a_cards_reference_starts_beside_the_compiler_and_ends_with_it(standin, tmp_path):
     kernel = write(tmp_path / "kernel.cu", doubling(34) + "#define x ;\nA34")
     config = settings_file(tmp_path, limits={"compile_s": 3})
     command = [KJUDGE, "run", RMSNORM, kernel, "--suite", "small", "--config", config]
     with subprocess.Popen(command, env=standin("cuda"), stdout=subprocess.PIPE, text=True) as job:
-        while_running(job, lambda: descendant("kjudge-runner") and descendant("cc1plus"))
+        while_running(job, lambda: descendant("python") and descendant("cc1plus"))
         assert "compile_error" in job.stdout.read()
 
 

@@ -7,7 +7,16 @@ from pathlib import Path
 
 import pytest
 from submit import HERE, RMSNORM, TIMED, expand, run, source
-from support import BUILD, copy_problem, judge, kjudge, settings_file, starter, write
+from support import (
+    BUILD,
+    copy_problem,
+    judge,
+    kjudge,
+    settings_file,
+    slow_calibration,
+    starter,
+    write,
+)
 
 WRONG, BROKE_RULE, CRASHED = "wrong_answer", "rule_violation", "runtime_error"
 UNFINISHED = "never written|still being written"
@@ -156,11 +165,15 @@ def test_the_baseline_has_an_untimed_call_after_each_of_the_submissions(tmp_path
     slow_on_even_calls = """
         static void kernel(const call *c) {
             if (calls % 2 == 0)
-                usleep(calls == 0 || calls == 6 ? 60000 : 20000);
+                usleep(calls == 0 || calls == 2 ? 60000 : 20000);
             compute_rows(c, 0, c->B);
         }"""
     write(problem / "baseline.c", expand(HERE / "kernel.h", set()) + slow_on_even_calls)
-    assert accepted(judge(problem, starter(RMSNORM)))["cases"][0]["baseline_us"] > 19000
+    files = [{"name": "k.c", "base64": base64.b64encode(starter(RMSNORM).read_bytes()).decode()}]
+    baselines = slow_calibration(judge(problem, starter(RMSNORM), "--mode", "test"))
+    job = {"format": 1, "problem": str(problem), "files": files, "baselines": baselines}
+    result = json.loads(kjudge("job", input=json.dumps(job)).stdout.splitlines()[-1])
+    assert accepted(result["report"])["cases"][0]["control_us"] > 19000
 
 
 def test_no_file_survives_into_the_hidden_cases_or_the_next_job(tmp_path):
@@ -173,7 +186,10 @@ def test_no_file_survives_into_the_hidden_cases_or_the_next_job(tmp_path):
 
 def test_no_input_is_seen_twice_in_a_job_or_across_jobs(tmp_path):
     reports = [accepted(run(tmp_path, "records_inputs", *TIMED)) for _ in range(2)]
-    assert len({line for report in reports for line in report["output"].splitlines()}) == 220
+    seen = [line for report in reports for line in report["output"].splitlines()]
+    # A busy host has a case timed up to three times.
+    assert len(seen) in range(220, 661, 110)
+    assert len(set(seen)) == len(seen)
     assert len({report[key] for report in reports for key in ("seed", "hidden_seed")}) == 4
 
 

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from support import KJUDGE, kjudge, starter
+from support import KJUDGE, kjudge, slow_calibration, starter
 
 RMSNORM = "fused_add_rmsnorm"
 SOURCE = starter(RMSNORM).read_text()
@@ -28,7 +28,9 @@ def job(text):
 
 def test_progress_follows_the_stages_and_the_result_comes_last():
     peaks = {"gflops": 1e5, "gb_per_s": 1e4}
-    status, progress, result = job(request(suite="small", only_case="256x1024", peaks=peaks))
+    timed = {"suite": "small", "only_case": "256x1024", "peaks": peaks}
+    baselines = slow_calibration(job(request(**timed, mode="test"))[2]["report"])
+    status, progress, result = job(request(**timed, baselines=baselines))
     stages = [event["stage"] for event in progress if event["stage"] != "waiting"]
     assert list(dict.fromkeys(stages)) == ["building", "measuring", "checking", "timing"]
     timing = [event for event in progress if event["stage"] == "timing"]

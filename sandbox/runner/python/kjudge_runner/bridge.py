@@ -16,7 +16,6 @@ from .kernel import Kernel, Values
 from .order import Order
 
 
-
 class Argument(ctypes.Structure):
     _fields_ = (
         ("region", c_int),
@@ -42,6 +41,7 @@ class Case(ctypes.Structure):
         ("argument_count", c_int),
         ("arguments", Argument * 32),
         ("call", ctypes.c_char * 65536),
+        ("card_outputs_at", c_uint64),
     )
 
 
