@@ -7,21 +7,21 @@
 
 typedef struct {
     int64_t id, submission_id, user_id, first_id, rejudge_id;
-    bool started;
+    bool started, is_in_batch;
 } job_row;
 
 static job_row read_job(store *db, const char *condition, int64_t id)
 {
     AUTO_FREE char *text =
         text_format("SELECT j.id, s.id, s.user_id, j.first_id, j.rejudge_id,"
-                    "  j.started_at IS NOT NULL OR j.first_id"
+                    "  j.started_at IS NOT NULL OR j.first_id, s.options IS NOT NULL"
                     " FROM jobs j JOIN submissions s ON s.id = j.submission_id WHERE %s",
                     condition);
     AUTO_ROWS sql_rows rows = sql_query(db, text, SQL_VALUES(SQL_INT(id)));
     if (!sql_next(&rows))
         return (job_row){0};
-    return (job_row){sql_int(&rows, 0), sql_int(&rows, 1), sql_int(&rows, 2),
-                     sql_int(&rows, 3), sql_int(&rows, 4), sql_int(&rows, 5)};
+    return (job_row){sql_int(&rows, 0), sql_int(&rows, 1), sql_int(&rows, 2), sql_int(&rows, 3),
+                     sql_int(&rows, 4), sql_int(&rows, 5), sql_int(&rows, 6)};
 }
 
 static int64_t insert_result(store *db, const job_row *job, const job_result *result,
@@ -105,7 +105,8 @@ static result_fate settle(store *db, const job_row *job, const job_result *resul
                 SQL_VALUES(SQL_INT(id), SQL_INT(job->id)));
         return RESULT_UNCONFIRMED;
     }
-    let_stand(db, job, id, !failed);
+    /* A batch's candidate can ask for sizes that no host has room for. */
+    let_stand(db, job, id, !failed || job->is_in_batch);
     return RESULT_STANDS;
 }
 

@@ -166,7 +166,14 @@ static void write_command(const device_settings *where, const char *const *argum
 {
     for (size_t i = 0; i < where->launcher.count; i++)
         text_list_add(command, "%s", where->launcher.items[i]);
-    text_list_add(command, "%s", where->program ? where->program : file_own_path());
+    const char *own = file_own_path();
+    /* What `kjudge job` would become, without first loading the server's libraries. */
+    if (where->launcher.count == 0 && text_equal(*arguments, "job")) {
+        text_list_add(command, "%.*s/kjudge-job", (int)(strrchr(own, '/') - own), own);
+        arguments++;
+    } else {
+        text_list_add(command, "%s", where->program ?: own);
+    }
     for (; *arguments; arguments++)
         text_list_add(command, "%s", *arguments);
 }

@@ -150,7 +150,7 @@ static slot_state take_result(job_slot *self)
                      self->submission_id);
     /* A broken node fails fast, and being idle would take every retry too. */
     else if (text_equal(json_get_text(report, "verdict"), verdict_name(VERDICT_JUDGE_ERROR)) &&
-             has_alternative(self))
+             !self->may_be_impossible && has_alternative(self))
         node_suspend(place, "it could not judge submission %" PRId64, self->submission_id);
     else
         node_reset_backoff(place);
@@ -213,6 +213,7 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
     self->state = SLOT_BUSY;
     self->submission_id = submission_id;
     self->started = self->cancelled = self->overdue = false;
+    self->may_be_impossible = request->is_in_batch && (request->sizes || request->only_case);
     self->job_s = request->limits.job_s;
     AUTO_JSON cJSON *document = request_to_json(request);
     AUTO_FREE char *line = json_print(document);

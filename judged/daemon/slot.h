@@ -34,13 +34,16 @@ typedef struct {
     size_t forgiven_count;
 } slot_group;
 
-/* Made by the pool set. Read the first five; the rest is private. */
+/* Made by the pool set. Read the first six; the rest is private. */
 struct job_slot {
     node *node;
     slot_state state;
     cJSON *progress; /* the latest {"stage", "case", "done", "total"}, or NULL */
     cJSON *result;   /* with a "report" and a "full_report" */
     errmsg failure;  /* fit for the contestant to read */
+    /* Its caller chose sizes or a case that only a job can check, so a judge_error is no sign of a
+     * broken node. */
+    bool may_be_impossible;
 
     slot_group *group;
     int64_t submission_id;

@@ -216,7 +216,7 @@ static void log_result(const worker *self, const job_result *result, const char 
 static bool deserves_retry(const worker *self)
 {
     return !errmsg_is_set(&self->refusal) && self->slot->state != SLOT_LOST &&
-           self->slot->state != SLOT_OVERDUE &&
+           self->slot->state != SLOT_OVERDUE && !self->slot->may_be_impossible &&
            self->job.failures + 1 < self->shared->config->server.tries;
 }
 

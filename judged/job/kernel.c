@@ -201,7 +201,7 @@ bool kernel_run_cases(const job_context *job, const program *kernel, case_list *
 {
     run_state self = {.job = job, .kernel = kernel, .cases = cases, .trusted = trusted};
     CLEANUP(runner_free_at) runner_handle *for_hidden = spawn_for_hidden(&self);
-    if (job->plan->device->cores)
+    if (job->plan->device->cores && !job->rules.is_crowded)
         cores_pin_judge();
     if (run_group(&self, false, NULL)) {
         /* Each group has a sandbox and memory of its own, so nothing is carried into or out of the

@@ -28,7 +28,7 @@ typedef struct {
     bool as_published;   /* add no hidden inputs, and tighten no tolerance */
     bool require_kernel; /* a call that runs none of the submission's own breaks a rule */
     bool no_sandbox;
-    bool is_in_batch;     /* so its Python may be a fork: see sandbox/fork_server.h */
+    bool is_in_batch;     /* so it has fork servers, and other jobs beside it */
     bool builds_afresh;   /* to try the compiler, and not only the kernel */
     bool of_baseline;     /* judge the problem's own baseline in place of the sources */
     bool measures_error;  /* find how near each case comes to its tolerance */

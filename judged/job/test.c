@@ -17,6 +17,7 @@ bool test_run(job_context *job)
     CLEANUP(lock_release) device_lock lock = LOCK_NONE;
     CLEANUP(cases_free) case_list cases = {0};
     CLEANUP(program_free) program kernel = {0};
+    job->rules.is_crowded = job->request->is_in_batch;
     return test_build_and_check(job, false, &lock, &cases, &kernel);
 }
 

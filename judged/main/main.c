@@ -76,7 +76,7 @@ static bool check_version(const job_request *request, const problem *target, con
 
 int main(int argc, char **argv)
 {
-    const char *heartbeat = NULL;
+    const char *heartbeat = NULL, *fork_servers = NULL;
     int recalibrates = false, no_sandbox = false;
     const struct option options[] = {{"heartbeat", required_argument, NULL, 'h'},
                                      {"fork-servers", required_argument, NULL, 'f'},
@@ -86,8 +86,7 @@ int main(int argc, char **argv)
     for (int found; (found = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (found == '?')
             return EXIT_USAGE;
-        if (found == 'f')
-            fork_server_use_folder(optarg);
+        fork_servers = found == 'f' ? optarg : fork_servers;
         heartbeat = found == 'h' ? optarg : heartbeat;
     }
     errmsg error = {"cannot get random numbers from the system"};
@@ -107,6 +106,8 @@ int main(int argc, char **argv)
     bool readable = document && request_from_json(document, &request, &error);
     request.recalibrates |= recalibrates;
     request.no_sandbox = no_sandbox;
+    request.is_in_batch = fork_servers;
+    fork_server_use_folder(fork_servers);
     CLEANUP(problem_free_at)
     problem *target = readable ? problem_open(request.problem, &error) : NULL;
 

@@ -69,7 +69,8 @@ static char *explain_fault(const runner_handle *self)
 /* Not under a profiler, whose samples it would take. */
 static bool may_spin(const runner_handle *self)
 {
-    return self->host->cores && !cores_plan()->shared && !self->is_profiled;
+    return self->host->cores && !cores_plan()->shared && !self->is_profiled &&
+           !self->rules->is_crowded;
 }
 
 /* The limits are for submissions: a baseline may take what the job has left. */
@@ -360,7 +361,11 @@ bool runner_call(runner_handle *self, output_snapshot *snapshot, call_reading *r
                  outcome *result)
 {
     post_request(self, RUNNER_CALL);
-    int64_t started_ns = clock_start_and_resume(self->box);
+    int64_t started_ns = self->requested_ns;
+    if (self->rules->is_crowded)
+        resume(self);
+    else
+        started_ns = clock_start_and_resume(self->box);
     sandbox_state state = await_answer(self);
     int64_t rang_ns = clock_now_ns();
     snapshot_copy(snapshot);

@@ -10,6 +10,7 @@ from pathlib import Path
 import comparing
 import copies
 import fairness
+import grading
 import interpreting
 import references
 import serving
@@ -93,6 +94,9 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         interpreting.triton,
         interpreting.tilelang,
         references.references,
+        grading.batch,
+        grading.inline,
+        grading.endurance,
         cheats,
         honest,
         emulator,

@@ -91,6 +91,14 @@ def test_a_bad_line_gets_its_own_result_and_is_not_in_fast_p():
     assert "fast_0 0.500  (of 2)" in summary
 
 
+def test_a_source_that_makes_no_sense_is_the_candidates_failure():
+    sources = ['{"answer": 1}', "{oops", "Use {x}."]
+    lines = [{"problem": RMSNORM, "source": text} for text in sources]
+    results, _ = batch(lines, "--device", "emu", "--mode", "test")
+    assert set(verdicts(results).values()) == {"compile_error"}
+    assert "reads as c, which emu does not run" in results[3]["report"]["message"]
+
+
 def start(*arguments, **options):
     return subprocess.Popen([KJUDGE, "batch", *map(str, arguments)], text=True, **options)
 

@@ -44,6 +44,7 @@ same = {
     "others": [n for n in os.listdir("/proc") if n.isdigit() and int(n) != os.getpid()],
     "environment": dict(os.environ),
     "folders": [os.getcwd(), tempfile.gettempdir(), sorted(os.listdir("/"))],
+    "collects": __import__("gc").isenabled(),
     "host": os.uname().nodename,
     "leads_its_group": os.getpgrp() == os.getpid(),
     "refused": [
@@ -121,6 +122,15 @@ def test_no_candidate_changes_a_later_verdict(results):
     assert verdicts(results) == {name: verdict for name, (_, verdict) in CANDIDATES.items()}
     assert "SIGSEGV" in results["crashes"]["report"]["message"]
     assert "status 7" in results["exits"]["report"]["message"]
+
+
+def test_separate_runs_give_the_same_verdicts_and_can_require_a_kernel(problem, results):
+    for name in "spoils", "crashes":
+        alone = judge(problem, "-", "--mode", "test", input=CANDIDATES[name][0] + RIGHT)
+        assert alone["verdict"] == verdicts(results)[name]
+    alone = judge(problem, "-", "--mode", "test", "--require-kernel", input=RIGHT)
+    assert (alone["verdict"], alone["own_kernels"]) == ("rule_violation", 0)
+    assert "aten::mul" in alone["message"]
 
 
 def test_a_fork_is_confined_as_a_new_interpreter_is(problem, results):

@@ -6,7 +6,7 @@ import json
 
 import pytest
 from batches import HANGS, QUICK, RMSNORM, WRONG, right, verdicts
-from course import Course, moment, scripted
+from course import Course, moment, scripted, scripted_device
 from server import Server
 from support import ROOT, write
 
@@ -122,6 +122,16 @@ def test_those_past_a_quota_are_told_when_to_come_back(tmp_path):
         results = post(course, course.token("ada"), [candidate(50) for _ in range(3)])
     assert verdicts(results) == {1: "accepted", 2: "accepted", 3: "judge_error"}
     assert results[3]["retry_after_s"] == 10
+
+
+def test_impossible_sizes_cost_their_sender_and_take_no_node_out_of_service(tmp_path):
+    devices = [scripted_device(tmp_path, label) for label in "ab"]
+    with Course(tmp_path, devices=devices, quotas={"per_hour": 1}) as course:
+        sent = candidate("judge_error", set={"B": 3})
+        assert "submission" in post(course, course.token("ada"), [sent])[1]
+        assert course.runs(sent["source"].encode()) == 1
+        assert all(each["in_service"] for each in course.ask("/devices")["devices"])
+        assert post(course, course.token("ada"), [sent])[1]["retry_after_s"]
 
 
 def test_a_revoked_token_gets_no_more_results(course):
