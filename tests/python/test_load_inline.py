@@ -84,10 +84,10 @@ def test_load_builds_a_submissions_own_files(tmp_path):
             import os
             from torch.utils.cpp_extension import load
             here = os.path.dirname(__file__)
-            ext = load("ext", [f"{here}/bind.cpp", f"{here}/twice.cu"], extra_cuda_cflags=["-DN=8"])
+            ext = load("ext", [f"{here}/bind.cpp", f"{here}/twice.cu"], extra_cuda_cflags=["-DW=8"])
             double = ext.run""",
         "twice.h": f"#include <torch/extension.h>\n{DECLARED}",
-        "twice.cu": '#include "twice.h"' + KERNEL.replace("32", "N"),
+        "twice.cu": '#include "twice.h"' + KERNEL.replace("32", "W"),
         "bind.cpp": '#include "twice.h"\nPYBIND11_MODULE(ext, m) { m.def("run", &run); }',
     }
     result = trial(tmp_path, files, rules="open", cuda_home=NO_TOOLKIT)
@@ -196,19 +196,21 @@ BESIDE_THE_REAL = """
 
     # A header that only PyTorch has.
     real = load_inline("real", "#include <c10/util/Logging.h>\\n" + cpp)
-    assert "PyCapsule" in repr(vars(real.first).values()) and "PyCapsule" not in repr(ext.first)
+    assert real.__spec__.origin.endswith("real.so") and ext.__spec__ is None
     calls = '''describe(x); describe(x[0]); describe(None); create(x, 3); create(x, 3.0)
         create(x, 2**31); create(x, torch.tensor(2)); create(x); create(x, n=3); compute(x, None)
         compute(x, x[0]); total(x); total(x.half(), 2, 1); total(x.bfloat16(), negates=True)
         total(x.int()); total(x, "1"); total(x, x[0, 1]); total(x, other=1); first(x.double())
         product(x, x[0]); count((1, 2), [x]); count(x.shape, ()); count(1, []); by_pointer(x)
         by_pointer(2)'''
+    differences = []
     for call in calls.replace("\\n", ";").split(";"):
         got, expected = (outcome(lambda: eval(call, vars(m) | {"x": x, "torch": torch}))
                          for m in (ext, real))
-        assert got == expected, (call, got, expected)
-        if call.endswith(("None)", "3)", "describe(x)")) and "n=" not in call and "e(N" not in call:
-            assert isinstance(got, list), (call, got)
+        succeeds = call.strip() in ("describe(x)", "create(x, 3)", "compute(x, None)")
+        if got != expected or (succeeds and not isinstance(got, list)):
+            differences.append((call, got, expected))
+    assert not differences, differences
     return x * 2"""
 
 

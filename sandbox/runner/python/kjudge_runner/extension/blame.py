@@ -30,6 +30,8 @@ _EXACT = re.compile(
 )
 # Of the headers that PyTorch's include.
 _FOREIGN_NAMES = re.compile(r"_*(Py|PY|py|TH|cu[a-z]{3}|CU[A-Z]{3}|pthread|sched|nv|NV).*|__.*")
+# PyTorch's headers bring these to C++ only where the light ones do, with cuda_runtime.h.
+_CUDA_KEYWORDS = {"__global__", "__device__", "__host__", "__shared__"}
 # Declared by a header that the source must include itself.
 _NEED_AN_INCLUDE = {
     "getCurrentCUDAStream", "getDefaultCUDAStream", "getCurrentDeviceProperties", "CUDAStream",
@@ -92,6 +94,8 @@ def is_sure(log: str, unit: Unit) -> bool:
     undeclared, no_member = _UNDECLARED.search(headline), _NO_MEMBER.search(headline)
     if named := undeclared or no_member:
         name = named[1] or named[2]
+        if name in _CUDA_KEYWORDS and not unit.is_cuda:
+            return True
         if name in _NEED_AN_INCLUDE:
             return _lacks_include(name, unit)
         if undeclared and f'm.def("{name}", ' in statement and "using namespace" not in unit.text:

@@ -89,8 +89,11 @@ class Target:
 
     def _serve(self, entry: Any, request: object) -> Any:
         value, error, has_used_memory = entry(request)
+        if isinstance(error, BaseException):
+            raise error
         if error is not None:
-            raise error if isinstance(error, BaseException) else RuntimeError(error)
+            is_of_dispatch = "\" not implemented for '" in error
+            raise (NotImplementedError if is_of_dispatch else RuntimeError)(error)
         # On the CPU a kernel is a function that works on a tensor's memory.
         if has_used_memory and self._order.device == "cpu":
             launches.note()
