@@ -173,7 +173,7 @@ def test_the_baseline_has_an_untimed_call_after_each_of_the_submissions(tmp_path
     baselines = slow_calibration(judge(problem, starter(RMSNORM), "--mode", "test"))
     job = {"format": 1, "problem": str(problem), "files": files, "baselines": baselines}
     result = json.loads(kjudge("job", input=json.dumps(job)).stdout.splitlines()[-1])
-    assert accepted(result["report"])["cases"][0]["control_us"] > 19000
+    assert accepted(result["full_report"])["cases"][0]["control_us"] > 19000
 
 
 def test_no_file_survives_into_the_hidden_cases_or_the_next_job(tmp_path):
