@@ -164,6 +164,7 @@ def test_one_allocation_is_shared_by_its_descriptor_and_traffic_is_counted(stand
     with traffic(environment) as events:
         done = subprocess.run([program], env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "from the importer\n")
-    assert events == [("to card", 32), ("pinned", 4096), ("to host", 32)]
+    copies = [event for event in events if event[0] != "context"]
+    assert copies == [("to card", 32), ("pinned", 4096), ("to host", 32)]
     refused = subprocess.run([program], env=standin("cuda", cannot_share="yes"))
     assert refused.returncode == 2

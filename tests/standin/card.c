@@ -525,5 +525,7 @@ bool standin_pin_pages(void *pages, size_t bytes, bool is_read_only)
 
 void standin_pin_cache(bool is_pinned)
 {
+    /* A pin does not undo a flush that came before it. */
+    notice_flushes();
     pinned = is_pinned;
 }

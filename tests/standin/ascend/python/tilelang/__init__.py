@@ -14,7 +14,13 @@ def set_log_level(level):
     pass
 
 
+class JITKernel:
+    def __init__(self, function):
+        self.torch_function = functools.partial(language.launch, function)
+
+    def __call__(self, *arguments):
+        return self.torch_function(*arguments)
+
+
 def jit(*, pass_configs):
-    return lambda build: functools.cache(
-        lambda *sizes: functools.partial(language.launch, build(*sizes))
-    )
+    return lambda build: functools.cache(lambda *sizes: JITKernel(build(*sizes)))
