@@ -180,8 +180,12 @@ def endurance(folder: Path) -> Iterator[Figure]:
 
     count = max(100, round(2000 * SCALE))
     wanted = [list(faults)[n // 30 % 3] if n % 10 == 9 else "accepted" for n in range(count)]
-    honest = [line(n, "accepted") for n in range(count // 10)]
-    honest_s = seconds_each(folder, honest, "--config", settings)
+    tenth = count // 10
+    honest, start = [line(n, "accepted") for n in range(tenth)], time.perf_counter()
+    times = [time.perf_counter() - start for _ in verdicts(folder, honest, "--config", settings)]
+    # The first half pays for the batch's start, which must not be multiplied.
+    each_s = (times[-1] - times[tenth // 2 - 1]) / (tenth - tenth // 2)
+    honest_s = times[-1] + each_s * (count - tenth)
     fill_s = seconds(sys.executable, "-IS", "-c", f"b'x' * ({memory_mb} << 20)")
 
     set_child_subreaper = 36
@@ -191,9 +195,8 @@ def endurance(folder: Path) -> Iterator[Figure]:
     ours = time.perf_counter() - start
     ctypes.CDLL(None).prctl(set_child_subreaper, 0)
 
-    tenth = count // 10
     early, late = (statistics.median(sizes[n * tenth : (n + 1) * tenth]) for n in (1, 9))
     text = f"{early:.1f} MB in the second tenth of {count}, and {late:.1f} MB in the last"
     yield Figure("memory", text, late <= early + 2)
     limits_s = wanted.count("time_limit") * call_s + wanted.count("memory_limit") * fill_s
-    yield ratio("time", ours, honest_s * count + limits_s, "honest ones plus the limits", 1)
+    yield ratio("time", ours, honest_s + limits_s, "honest ones plus the limits", 1)

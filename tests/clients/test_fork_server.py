@@ -135,7 +135,8 @@ def test_separate_runs_give_the_same_verdicts_and_can_require_a_kernel(problem, 
 
 def test_a_fork_is_confined_as_a_new_interpreter_is(problem, results):
     same, own = seen_by(results["looks"]["report"])
-    alone, its_own = seen_by(judge(problem, "-", "--mode", "test", input=LOOKS_AROUND + RIGHT))
+    options = "--mode", "test", "--config", problem.parent / "settings.json"
+    alone, its_own = seen_by(judge(problem, "-", *options, input=LOOKS_AROUND + RIGHT))
     assert (own["is_fork"], its_own["is_fork"]) == (True, False)
     assert same == alone
     assert all(same["refused"])
