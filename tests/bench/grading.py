@@ -135,7 +135,8 @@ def inline(folder: Path) -> Iterator[Figure]:
     problem = write(folder / "relu.py", RELU)
 
     def new_source() -> Path:
-        return write(folder / "kernel.py", INLINE.replace("UNIQUE", uuid.uuid4().hex))
+        write(folder / "kernel.py", INLINE.replace("UNIQUE", uuid.uuid4().hex))
+        return folder / "kernel.py"
 
     (ours,) = in_turns(3, lambda: seconds(KJUDGE, "run", problem, new_source(), "--mode", "test"))
     variables = {"TORCH_EXTENSIONS_DIR": str(folder), "TORCH_CUDA_ARCH_LIST": "9.0"}
