@@ -26,7 +26,8 @@ _FROM_NOTHING = """
     empty zeros ones full arange empty_strided tensor rand randn randint randperm eye linspace
     logspace scalar_tensor tril_indices triu_indices hann_window hamming_window"""
 _FROM_TENSORS = """
-    empty_like zeros_like ones_like full_like rand_like randn_like randint_like as_tensor asarray normal"""
+    empty_like zeros_like ones_like full_like rand_like randn_like randint_like as_tensor asarray
+    normal"""
 _NEW = "new_empty new_zeros new_ones new_full new_tensor new_empty_strided"
 _INERT = "device device_of stream current_stream default_stream"
 _WITHOUT_EFFECT = "synchronize set_device set_stream empty_cache reset_peak_memory_stats"
