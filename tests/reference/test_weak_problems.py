@@ -169,3 +169,17 @@ def test_a_tighter_tolerance_lets_rounding_move_the_edge_of_a_selection(tmp_path
     # About 10 and 330 of the 32768 elements that are kept.
     accepted(with_edge(0.50015))
     assert "is 0, expected" in wrong(with_edge(0.505))
+
+
+def test_an_output_that_is_only_rounding_error_keeps_its_tolerance(tmp_path):
+    """Each element is what rounding to 16 bits takes from x, times 1e-4: too little to ask for."""
+    folder = problem(
+        tmp_path / "noise",
+        [tensor("x", draw={"uniform": [1, 2]}), output("y"), N],
+        "def run_kernel(x, y, N):\n    y.copy_((x - x.half()) / 1e4)\n",
+        [{"N": 16}],
+        tolerance={"atol": 1e-4, "rtol": 1e-4},
+    )
+    zeros = "void run_kernel(float *x, float *y, long N) { while (N--) y[N] = 0; }"
+    report = accepted(judge(folder, source(tmp_path / "k.c", zeros), "--mode", "test", *SEED))
+    assert any("the problem is weak" in note for note in report["notes"])

@@ -90,11 +90,11 @@ def rescale_each(values: torch.Tensor) -> torch.Tensor:
     return torch.empty_like(values).uniform_(0.5, 1).mul_(values)
 
 
-def rounded_otherwise(given: Arguments) -> Arguments:
+def rounded_otherwise(given: Arguments, most_bits: int = 20) -> Arguments:
     """Moves each input by about as much as a sound kernel's rounding would."""
     bits = [
         dtypes.of(t).fraction_bits for t in tensors_read(given).values() if t.element_size() > 1
     ]
-    step = 2.0 ** -min([*filter(None, bits), 20])
+    step = 2.0 ** -min([*filter(None, bits), most_bits])
     moved = changed(given, lambda v: torch.empty_like(v).uniform_(-step, step).mul_(v).add_(v))
     return moved or given

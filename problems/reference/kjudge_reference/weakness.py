@@ -12,6 +12,7 @@ from .problem import Arguments, ProblemError
 
 # Zeros fail each of these, whatever the output.
 _TIGHTER_RTOLS = (0.005, 0.02, 0.1, 0.3)
+_NOISE_TRIALS, _NOISE_BITS = 3, 12
 _MOST_INPUTS_TRIED = 4
 _LEAST_TAIL = 16
 _TYPICAL_RESCALE = 0.75  # of inputs.rescale_whole
@@ -90,13 +91,29 @@ def find(
     ]
 
 
+def _find_noise(
+    judged: JudgedCase, given: Arguments, expected: Tensors, names: list[str]
+) -> set[str]:
+    """Outputs that are zero but for rounding, as the mean of a normalised tensor is. The errors may
+    repeat for inputs that are very near, so these are moved further."""
+    noisy = set()
+    for _ in range(_NOISE_TRIALS):
+        moved = judged.expect(inputs.rounded_otherwise(given, _NOISE_BITS))
+        for name in (name for name in names if dtypes.of(expected[name]).is_float):
+            change = dtypes.numbers(moved[name]) - dtypes.numbers(expected[name])
+            if compare.rms(change) >= _TIGHTER_RTOLS[-1] * compare.rms(expected[name]):
+                noisy.add(name)
+    return noisy
+
+
 def tighten(judged: JudgedCase, given: Arguments, expected: Tensors, names: list[str]) -> None:
     """Gives each of those outputs the tightest tolerance that leaves rounding twice the room it
     needs. An output that is only rounding noise gets none."""
     moved = judged.expect(inputs.rounded_otherwise(given))
+    noisy = _find_noise(judged, given, expected, names)
     for name in names:
         wanted = expected[name]
-        if not dtypes.of(wanted).is_float or compare.rms(wanted) == 0:
+        if not dtypes.of(wanted).is_float or name in noisy:
             continue
         published = judged.problem.tolerance(judged.case, name)
         least = max(dtypes.of(wanted).default_rtol, published.rtol if published else 0)
