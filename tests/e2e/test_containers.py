@@ -176,3 +176,19 @@ def test_a_node_needs_its_group(standin, public, vendor, node, user, mode, may_o
     done = on_host(public, with_node(node, mode), user, *command, env=environment)
     assert done.returncode == (0 if may_open else 3), done.stderr
     assert may_open or f"may not open /dev/{node}: " in done.stderr
+
+
+@pytest.mark.parametrize("name", ["starter.c", "starter.cu"])
+def test_gcc_12_is_taken_where_it_stands_beside_an_older_default(public, name):
+    """As on Ubuntu 22.04."""
+    programs = Path(tempfile.mkdtemp(dir=public))
+    programs.chmod(0o755)
+    for program in ("gcc", "g++"):
+        write(programs / f"{program}-11", "#!/bin/sh\nexit 1\n").chmod(0o755)
+        (programs / program).symlink_to(f"{program}-11")
+        (programs / f"{program}-12").symlink_to(Path("/usr/bin", program).resolve())
+    source = shutil.copy(starter(RMSNORM).with_name(name), public)
+    set_up = f"mount -t overlay none -o lowerdir={programs}:/usr/bin /usr/bin"
+    without_nvcc = os.environ | {"CUDA_HOME": "/nonexistent"}
+    report = judge_on_host(public, set_up, (), RMSNORM, source, *TINY, env=without_nvcc)
+    assert report["verdict"] == "accepted", report["message"]

@@ -161,6 +161,11 @@ def test_the_released_versions_database_is_whole(tmp_path, how):
         assert has_all_of(course.board(RMSNORM), said["board"])
         assert course.submit(said["tokens"]["张/三"], scripted(1)) == "5"
     _, after = rows_of(course.data / "kjudge.db", columns)
+    # A board takes the timing method of its latest result.
+    after["boards"] = [
+        tuple("outside-1" if cell == "outside-2" else cell for cell in row)
+        for row in after["boards"]
+    ]
     assert {table: after[table][: len(rows)] for table, rows in before.items()} == before
 
 
