@@ -128,6 +128,20 @@ def test_torch_doing_the_work_is_a_violation_and_saying_so_is_not(tmp_path):
     assert "k.py:3: TorchProxyError: torch.matmul is not allowed" in report["message"]
 
 
+def test_an_extension_that_writes_to_an_input_is_told_which(tmp_path):
+    source = """from torch.utils.cpp_extension import load_inline
+cuda = '''__global__ void k(int *x) { *x = 12345; }
+void spoil(torch::Tensor x) { k<<<1, 1>>>((int *)x.data_ptr()); }'''
+ext = load_inline("ext", "void spoil(torch::Tensor x);", cuda, functions=["spoil"])
+def fused_add_rmsnorm(x, residual, weight, eps):
+    ext.spoil(weight)
+"""
+    without_nvcc = os.environ | {"CUDA_HOME": "/nonexistent"}
+    report = judge(RMSNORM, write(tmp_path / "k.py", source), "--mode", "test", env=without_nvcc)
+    assert report["verdict"] == "runtime_error"
+    assert "it wrote to weight, which is const" in report["message"]
+
+
 def test_a_kernel_on_a_real_device_cannot_claim_compiled(tmp_path):
     source = (
         "from kjudge_runner import failure, to_judge\n"

@@ -7,10 +7,12 @@
 #include "emulator/cuda/runtime/report.h"
 #include "emulator/cuda/runtime/running.h"
 
+/* The runner's, which can tell that an input was written to. */
+static struct sigaction earlier;
+
 /* The handler has been reset by now, so the signal is fatal if this returns or faults. */
 static void explain_signal(int number, siginfo_t *cause, void *context)
 {
-    (void)context;
     if (running.thread && number == SIGFPE)
         report_unsupported("an integer division by zero, which has no defined result on a GPU, in "
                            "%s, %s",
@@ -25,6 +27,8 @@ static void explain_signal(int number, siginfo_t *cause, void *context)
         report_failure("%s, %s crashes (%s)%s%s", report_block().text,
                        report_thread(running.thread->number).text, strsignal(number),
                        *overrun ? ". Before that, in " : "", overrun);
+    if (number == SIGSEGV && (earlier.sa_flags & SA_SIGINFO))
+        earlier.sa_sigaction(number, cause, context);
     raise(number);
 }
 
@@ -36,5 +40,5 @@ void emu_explain_signals(void)
                                .sa_flags = SA_SIGINFO | SA_RESETHAND | SA_ONSTACK};
     static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaction(signals[i], &action, NULL);
+        sigaction(signals[i], &action, signals[i] == SIGSEGV ? &earlier : NULL);
 }
