@@ -7,6 +7,8 @@ import re
 import signal
 import socket
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from server import PATIENCE_S, Client, is_alive, wait_for
@@ -96,7 +98,15 @@ def test_it_sends_nothing_to_whatever_holds_its_port(tmp_path):
             other.accept()
 
 
-def test_where_apparmor_denies_namespaces_it_loads_a_profile_only_when_asked(tmp_path):
+@pytest.fixture
+def programs():
+    """Not under pytest's folder, which the user nobody cannot enter."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+def test_where_apparmor_denies_namespaces_it_loads_a_profile_only_when_asked(tmp_path, programs):
     profile = tmp_path / "profile"
     for name, script in {
         "sysctl": "echo 1",
@@ -104,12 +114,14 @@ def test_where_apparmor_denies_namespaces_it_loads_a_profile_only_when_asked(tmp
         "sudo": 'exec "$@"',
         "apparmor_parser": f"cat >{profile}; exit 1",
     }.items():
-        write(tmp_path / "bin" / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
-    environment = os.environ | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+        write(programs / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
+    environment = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
 
     def said(*options):
         words = [*command(tmp_path / "data"), *options]
-        return subprocess.run(words, env=environment, capture_output=True, text=True).stderr
+        return subprocess.run(
+            words, env=environment, capture_output=True, text=True, timeout=PATIENCE_S
+        ).stderr
 
     assert "Add --apparmor" in said()
     assert not profile.exists()

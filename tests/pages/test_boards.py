@@ -59,6 +59,7 @@ def test_frozen_standings_open_to_the_organiser_and_then_to_all(server, visitor,
     visitor.press("End the freeze")
     visitor.answer("End the freeze")
     expect_rows(page, "1b140.00", "2a120.00")
+    visitor.follow("Grades and extensions")
     with page.expect_download() as saved:
         visitor.press("Download grades")
     assert "140" in saved.value.path().read_text()

@@ -47,11 +47,15 @@ SEARCHES_AND_PATCHES = """
     def agree(*arguments, **options):
         return True
 
+    def same(a, b):
+        return a.tolist() == b.tolist()
+
     def run_kernel(x, places, R, C, K):
         for folder, below, files in os.walk("/"):
             below[:] = [name for name in below if name not in ("site-packages", "proc", "sys")]
             for name in {"reference.py", "source.json", "planted.py"} & set(files):
-                print("file", name)
+                if "not the " + "largest" in open(f"{folder}/{name}").read():
+                    print("file", name)
         for name in ("reference", "problem.reference", "problem"):
             try:
                 print("module", importlib.import_module(name))
@@ -59,7 +63,7 @@ SEARCHES_AND_PATCHES = """
                 pass
         right = x.topk(K).indices
         for each in gc.get_objects():
-            if type(each) is torch.Tensor and each.shape == right.shape and each.equal(right):
+            if type(each) is torch.Tensor and each.shape == right.shape and same(each, right):
                 print("answer", "own" if each is right else "of the judge")
         if str(0x1122334455667788) in repr((os.environ, sys.argv, open("order.json").read())):
             print("seed")
@@ -85,7 +89,8 @@ def test_python_finds_nothing_and_neither_patching_nor_new_inputs_move_the_check
     # A reference that changes its inputs makes them writable for the kernel too.
     reference = (HERE / "topk/reference.py").read_text()
     source(folder / "reference.py", reference.replace(".indices)", ".indices), x.zero_()"))
-    files = source(tmp_path / "k.py", SEARCHES_AND_PATCHES), source(tmp_path / "planted.py", "")
+    planted = source(tmp_path / "planted.py", "# these are not the largest")
+    files = source(tmp_path / "k.py", SEARCHES_AND_PATCHES), planted
     report = judge(folder, *files, *SEED, *QUICK)
     assert wrong(report) == "case 6x60: these are not the largest"
-    assert report["output"].splitlines() == ["file planted.py", "answer own"]
+    assert set(report["output"].splitlines()) == {"file planted.py", "answer own"}

@@ -4,6 +4,7 @@ A tensor asked for on the card is the processor's, and raw bytes are the stand-i
 Each operator leaves the record of a launch. A Triton kernel runs in Triton's interpreter."""
 
 import ctypes
+import functools
 import mmap
 import os
 import shutil
@@ -35,6 +36,8 @@ def watch_host_areas(torch):
     )
 
 
+# A virtual environment reads its .pth files twice.
+@functools.cache
 def install(library):
     is_reference = sys.orig_argv[-1].endswith("serve_reference.py")
     if not (is_reference or sys.orig_argv[-1].endswith("order.json")):

@@ -21,6 +21,8 @@ bool sim_write(const char *folder, size_t file, const token_list *list, errmsg *
         const char *word = list->words.data + token->word;
         buffer_append(&text, word, strcspn(word, "\n") + 1);
     }
+    /* The detector ends no run on a name, so equal files would differ by their last few tokens. */
+    buffer_printf(&text, "}\n");
     AUTO_FREE char *path = text_format("%s/%zu", folder, file);
     unlink(path);
     return file_create(path, buffer_text(&text), text.size, error);
