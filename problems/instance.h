@@ -38,15 +38,15 @@ typedef struct {
     expression_scope values;
     instance_argument arguments[PROBLEM_MAX_ARGUMENTS];
     int argument_count;
-    const char *call; /* NULL, or what a Python runner must know besides */
     bool has_writable_inputs;
+    bool is_drawn_ahead;
+    bool is_drawn_whole; /* in every call, however large an input is */
+    const char *call;    /* NULL, or what a Python runner must know besides */
     int64_t rows;
     double flops;
     double bytes;        /* the least that a kernel must move */
     size_t tensor_bytes; /* of all inputs and outputs */
     uint64_t draws;
-    bool is_drawn_ahead;
-    bool is_drawn_whole; /* in every call, however large an input is */
     instance_mismatch mismatch;
 } instance;
 

@@ -52,9 +52,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool hidden;
     problem_value values[EXPRESSION_MAX_NAMES];
     int value_count;
+    bool hidden;
     tolerance tolerance; /* its atol is negative where each output's type is to give it */
     int warmups;
     int calls; /* 0 for a case that is not timed */

@@ -119,7 +119,7 @@ static void supervise(pid_t payload, int deaths)
 int main(int argc, char **argv)
 {
     static init_setup setup;
-    message_extras extras;
+    message_extras extras = {0};
     require(argc > 1 && fcntl(judge, F_SETFD, FD_CLOEXEC) == 0 &&
                 message_receive(judge, &setup, sizeof setup, &extras),
             "receive the set-up");

@@ -13,11 +13,11 @@ typedef struct {
     const problem_case *spec;
     expression_scope values;
     double flops, bytes;
-    bool is_work_estimated; /* so its bound may be too high */
-    verdict verdict;
     instance_mismatch mismatch;
     double worst_error; /* over tolerance, if the request measures it */
-    bool timed;         /* the rest is set only then */
+    verdict verdict;
+    bool is_work_estimated; /* so its bound may be too high */
+    bool timed;             /* the rest is set only then */
     case_reading times;
     double bound_us, score;
     bottleneck limited_by;

@@ -34,9 +34,10 @@ static void report_claim(const problem *target, const case_facts *facts, size_t 
         /* Another judge's tolerance is not the user's to tune. */
         item.status =
             claims[claim].is_basic || !target->format ? CHECKLIST_FAILED : CHECKLIST_WARNING;
-        item.detail = detail =
+        detail =
             text_format("as published, case %s accepts %s%s%s", worst->case_name, worst->words,
                         *worst->remedy ? "; a ranked job rejects that with " : "", worst->remedy);
+        item.detail = detail;
         item.remedy = "draw inputs of both signs, at scales that make the output vary by far more "
                       "than atol, or tighten the tolerance";
     }

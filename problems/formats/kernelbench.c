@@ -60,4 +60,5 @@ static bool read_problem(problem *self, errmsg *error)
     return true;
 }
 
-const problem_format format_kernelbench = {"kernelbench", "ModelNew", true, recognises, read_problem};
+const problem_format format_kernelbench = {"kernelbench", "ModelNew", true, recognises,
+                                           read_problem};

@@ -117,7 +117,7 @@ static void drop_case(const runner_front *front)
         return;
     }
     for (runner_area *area = &regions[REGION_INPUTS]; area <= &regions[REGION_OUTPUTS]; area++) {
-        if (area->is_pinned)
+        if (card && area->is_pinned)
             card->unpin(area->shared);
         if (card && !front->allocate)
             card->release(area->on_card);

@@ -3,6 +3,7 @@
 import os
 import statistics
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from comparing import FUSED, RMSNORM, stretched
@@ -66,7 +67,7 @@ def release(folder: Path) -> Iterator[Figure]:
         command = ("run", problem, FUSED.parents[2] / problem / "examples" / example)
         own, theirs = in_turns(
             5,
-            lambda command=command: seconds(*afresh, KJUDGE, *command),
-            lambda command=command: seconds(*afresh, peer, *command),
+            partial(seconds, *afresh, KJUDGE, *command),
+            partial(seconds, *afresh, peer, *command),
         )
         yield Figure(f"a ranked run of {problem}", f"{own / theirs:.2f} × its time", own <= theirs)

@@ -44,7 +44,9 @@ for call in range({WARMUPS + CALLS}):
 
 def write_problem(folder: Path) -> None:
     form = {"type": "fp32", "shape": ["M", "N"]}
-    arguments = [{"name": name, "draw": {"normal": [0, 1]}, **form} for name in ("gate", "up")]
+    arguments: list[dict[str, object]] = [
+        {"name": name, "draw": {"normal": [0, 1]}, **form} for name in ("gate", "up")
+    ]
     arguments += [{"name": "out", "output": True, **form}]
     arguments += [{"name": name, "type": "int64"} for name in "MN"]
     case = {"name": "only", "values": {"M": 1, "N": COLUMNS}, "warmups": WARMUPS, "calls": CALLS}

@@ -1,6 +1,13 @@
 #include "tests/fuzz/fuzz.h"
 
+#include "judged/build/language.h"
 #include "judged/job/plan.h"
+
+static bool build_nothing(const recipe_order *order, program *built, outcome *result)
+{
+    (void)order, (void)built, (void)result;
+    return true;
+}
 
 static void plan(const job_request *request)
 {
@@ -13,8 +20,10 @@ static void plan(const job_request *request)
         assert(errmsg_is_set(&error));
         return;
     }
-    CLEANUP(text_list_free) text_list command = {0};
-    language_add_units(planned.language, &request->sources, &command);
+    language without_compiler = *planned.language;
+    without_compiler.build = build_nothing;
+    recipe_order order = {.language = &without_compiler, .sources = &request->sources};
+    language_build(&order, &(program){0}, &(outcome){0});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

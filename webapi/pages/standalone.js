@@ -1,5 +1,5 @@
-/* The entry of the file that `kjudge run --html` writes. cli/output/html.c follows the imports from here,
- * and they must all be of this folder. */
+/* The entry of the file that `kjudge run --html` writes. cli/output/html.c follows the imports
+ * from here, and they must all be of this folder. */
 import { h, refill } from './dom.js';
 import { t } from './i18n.js';
 import { showReport } from './report.js';

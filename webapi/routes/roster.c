@@ -17,9 +17,9 @@ typedef struct {
     const char *class_name;       /* or NULL */
     text_list sections;           /* each different cell of that column */
     text_list strangers, changes; /* the rows that need `adopt`, and `overwrite` */
-} import;
+} roster_import;
 
-static void import_free(import *self)
+static void import_free(roster_import *self)
 {
     text_list_free(&self->strangers);
     text_list_free(&self->changes);
@@ -36,7 +36,7 @@ static bool differs(const char *stored, const char *listed)
 }
 
 /* Notes why the account may not be the person in this row. */
-static void note_doubts(import *self, const roster_entry *entry, const cJSON *account)
+static void note_doubts(roster_import *self, const roster_entry *entry, const cJSON *account)
 {
     if (text_equal(json_get_text(account, "origin"), USER_FROM_SELF) && !self->adopt)
         return text_list_add(&self->strangers, "row %zu: '%s'", entry->row, entry->name);
@@ -52,8 +52,8 @@ static void note_doubts(import *self, const roster_entry *entry, const cJSON *ac
     }
 }
 
-static bool hand_out_token(import *self, int64_t id, const char *name, const roster_entry *entry,
-                           cJSON *list, errmsg *error)
+static bool hand_out_token(roster_import *self, int64_t id, const char *name,
+                           const roster_entry *entry, cJSON *list, errmsg *error)
 {
     user_token token;
     if (!tokens_issue(self->db, id, NULL, self->rotate, &token, error))
@@ -69,7 +69,7 @@ static bool hand_out_token(import *self, int64_t id, const char *name, const ros
     return true;
 }
 
-static bool update_user(import *self, int64_t id, const roster_entry *entry, errmsg *error)
+static bool update_user(roster_import *self, int64_t id, const roster_entry *entry, errmsg *error)
 {
     AUTO_JSON cJSON *account = NULL;
     if (!users_describe(self->db, id, &account, error))
@@ -80,7 +80,7 @@ static bool update_user(import *self, int64_t id, const roster_entry *entry, err
            hand_out_token(self, id, json_get_text(account, "name"), entry, self->reissued, error);
 }
 
-static bool list_sections(import *self, const roster *list, errmsg *error)
+static bool list_sections(roster_import *self, const roster *list, errmsg *error)
 {
     if (!classes_check_name(self->class_name, error))
         return FAIL(error, "class: %s", error->text);
@@ -115,13 +115,13 @@ static bool is_among_several(const char *section, const char *cell)
     return false;
 }
 
-static bool enrol_in_section(import *self, int64_t id, const char *section, errmsg *error)
+static bool enrol_in_section(roster_import *self, int64_t id, const char *section, errmsg *error)
 {
     AUTO_FREE char *name = text_format("%s/%s", self->class_name, section);
     return classes_enrol(self->db, name, id, NULL, error);
 }
 
-static bool enrol(import *self, int64_t id, const char *cell, errmsg *error)
+static bool enrol(roster_import *self, int64_t id, const char *cell, errmsg *error)
 {
     if (!classes_enrol(self->db, self->class_name, id, NULL, error))
         return false;
@@ -136,7 +136,7 @@ static bool enrol(import *self, int64_t id, const char *cell, errmsg *error)
     return placed || enrol_in_section(self, id, cell, error);
 }
 
-static bool import_entry(import *self, const roster_entry *entry, errmsg *error)
+static bool import_entry(roster_import *self, const roster_entry *entry, errmsg *error)
 {
     store *db = self->db;
     int64_t id;
@@ -152,7 +152,7 @@ static bool import_entry(import *self, const roster_entry *entry, errmsg *error)
            (!self->class_name || enrol(self, id, entry->section, error));
 }
 
-static void refuse_doubts(exchange *call, const import *self)
+static void refuse_doubts(exchange *call, const roster_import *self)
 {
     errmsg rows;
     roster_list_mistakes(self->strangers.count ? &self->strangers : &self->changes, &rows);
@@ -184,7 +184,7 @@ void route_import_roster(exchange *call)
 {
     const char *encoding = exchange_query(call, "encoding"), *format;
     CLEANUP(import_free)
-    import self = {.db = call->config->db, .class_name = exchange_query(call, "class")};
+    roster_import self = {.db = call->config->db, .class_name = exchange_query(call, "class")};
     if (!parameter_flag(call, "dry_run", &self.dry_run) ||
         !parameter_flag(call, "overwrite", &self.overwrite) ||
         !parameter_flag(call, "adopt", &self.adopt) ||

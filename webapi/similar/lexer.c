@@ -136,7 +136,7 @@ void lexer_add_file(token_list *self, const char *name, const void *bytes, size_
 static char kind_of(const token_list *self, code_token token)
 {
     char first = self->words.data[token.word];
-    return is_in_name(first) ? 'x' : first;
+    return (char)(is_in_name(first) ? 'x' : first);
 }
 
 static size_t hash_window(const token_list *self, const code_token *first)

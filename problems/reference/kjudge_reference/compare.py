@@ -20,7 +20,7 @@ _SHARE_AT_AN_EDGE = 0.001  # of the elements that are not zero
 def _pieces(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
     length = _PIECE.get(tensor.device.type, _PIECE_ON_A_CARD)
     flat = dtypes.bits(tensor).reshape(-1)
-    return (piece.view(tensor.dtype) for piece in flat.split(length) if piece.numel())
+    return (piece.view(tensor.dtype) for piece in torch.split(flat, length) if piece.numel())
 
 
 def is_finite(tensor: torch.Tensor) -> bool:

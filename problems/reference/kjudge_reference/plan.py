@@ -96,7 +96,7 @@ def _count_work(planned: PlannedCase, given: Arguments, expected: Tensors) -> No
     if stated.flops is not None:
         planned.flops = stated.flops
         return
-    with work.FlopCounter() as counter:
+    with work.FlopCounter() as counter:  # type: ignore[no-untyped-call]
         judged.expect(given)
     planned.flops = counter.flops
 

@@ -100,14 +100,15 @@ class Reference:
             return {"passed": True}
         slot = self._current.layout.slots.get(found.output)
         words = found.message[: faults.MAX_MESSAGE_CHARACTERS]
-        rejection = {"message": words, "output": found.output, "mismatch": found.mismatch}
+        rejection: Message = {"message": words, "output": found.output, "mismatch": found.mismatch}
         if slot:
             rejection |= {"shape": slot.shape, "type": dtypes.of(areas.tensor(slot)).name}
         return {"rejection": rejection}
 
 
 def _receive(channel: socket.socket) -> tuple[Message, list[int]]:
-    line, fds = b"", []
+    line = b""
+    fds: list[int] = []
     while not line.endswith(b"\n"):
         part, more, _, _ = socket.recv_fds(channel, 1 << 20, 2)
         if not part:

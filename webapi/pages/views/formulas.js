@@ -4,7 +4,7 @@ import { h } from '../dom.js';
 /** @type {Promise<typeof import('../katex/katex.js')> | undefined} */
 let loading;
 
-/** @param {ParentNode} content whose formulas show as TeX until then, or if KaTeX is out of reach */
+/** @param {ParentNode} content whose formulas show as TeX until then, or if KaTeX is missing */
 export async function typeset(content) {
   const formulas = [...content.querySelectorAll('span.math')];
   if (!formulas.length) return;

@@ -1,5 +1,5 @@
-/* The judge's fixed messages in Simplified Chinese, by their English. {n} and {m} stand for numbers,
- * and any other {name} for text, which needs fixed words on both sides of it. */
+/* The judge's fixed messages in Simplified Chinese, by their English. {n} and {m} stand for
+ * numbers, and any other {name} for text, which needs fixed words on both sides of it. */
 
 /** Each stands in the judge's source as it does here, and a test checks that. */
 export const written = {

@@ -4,17 +4,16 @@
 #include "emulator/cuda/runtime/ptx/type.h"
 
 /* The modifiers that change what an instruction does. Others are hints. */
-#define PTX_MODIFIERS(X)                                                                           \
-    X(rn)                                                                                          \
-    X(rz)                                                                                          \
-    X(rm)                                                                                          \
-    X(rp) X(rna) X(rni) X(rzi) X(rmi) X(rpi) X(ftz) X(sat) X(satfinite) X(relu) X(NaN) X(lo) X(hi) \
-        X(wide) X(l) X(r) X(clamp) X(shiftamt) X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(ls) X(hs)     \
-            X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(and) X(or) X(xor) X(add)     \
-                X(min) X(max) X(inc) X(dec) X(exch) X(cas) X(popc) X(up) X(down) X(bfly) X(idx)    \
-                    X(all) X(any) X(uni) X(ballot) X(global) X(shared) X(local) X(to) X(volatile)  \
-                        X(relaxed) X(acquire) X(release) X(cg) X(cv) X(v2) X(v4) X(x2) X(x4)       \
-                            X(trans) X(parity) X(noinc) X(expect_tx) X(cache_hint)
+/* clang-format off */
+#define PTX_MODIFIERS(X) \
+    X(rn) X(rz) X(rm) X(rp) X(rna) X(rni) X(rzi) X(rmi) X(rpi) X(ftz) X(sat) X(satfinite) \
+    X(relu) X(NaN) X(lo) X(hi) X(wide) X(l) X(r) X(clamp) X(shiftamt) X(eq) X(ne) X(lt) X(le) \
+    X(gt) X(ge) X(ls) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(and) X(or) \
+    X(xor) X(add) X(min) X(max) X(inc) X(dec) X(exch) X(cas) X(popc) X(up) X(down) X(bfly) \
+    X(idx) X(all) X(any) X(uni) X(ballot) X(global) X(shared) X(local) X(to) X(volatile) \
+    X(relaxed) X(acquire) X(release) X(cg) X(cv) X(v2) X(v4) X(x2) X(x4) X(trans) X(parity) \
+    X(noinc) X(expect_tx) X(cache_hint)
+/* clang-format on */
 #define PTX_MODIFIER_CONSTANT(name) PTX_##name,
 
 typedef enum { PTX_MODIFIERS(PTX_MODIFIER_CONSTANT) PTX_MODIFIER_COUNT } ptx_modifier;

@@ -83,7 +83,7 @@ static void convert(const ptx_instruction *self, ptx_frame *frame)
     uint64_t result = from->kind == TYPE_FLOAT ? from_float(self, first, from->count - 1)
                                                : from_integer(self, first);
     /* Of two sources, the first goes to the upper half. */
-    if (to->count == 2)
+    if (to->count == 2 && to->bits < 64)
         result = result << to->bits |
                  from_float(self, from->count == 2 ? first : ptx_read(self, frame, 2), 0);
     ptx_write(self, frame, result);

@@ -167,7 +167,8 @@ static uint64_t encode_literal(const parser *self, double value)
 static uint64_t read_number(parser *self, bool is_negative)
 {
     const char *start = self->at;
-    char *end, form = start[0] == '0' ? (char)tolower(start[1]) : '\0';
+    char *end;
+    int form = start[0] == '0' ? tolower(start[1]) : 0;
     uint64_t bits = strtoull(start, &end, 0);
     if (form == 'f' || form == 'd') {
         bits = strtoull(start + 2, &end, 16);

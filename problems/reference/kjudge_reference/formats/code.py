@@ -66,7 +66,7 @@ class Generation(TorchFunctionMode):
     """Zeroes what torch.empty() gives, which could hold an earlier call's expected outputs."""
 
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self._versions: dict[int, int] = {}
 
     def __torch_function__(

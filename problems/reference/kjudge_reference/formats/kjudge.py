@@ -72,7 +72,9 @@ class OwnProblem(Problem):
         if not isinstance(made, Mapping):
             raise ProblemError("reference.py: generate must return a dict of tensors, by name")
         values: Values = {}
-        outputs, in_place, doubles = [], [], []
+        outputs: list[str] = []
+        in_place: list[str] = []
+        doubles: list[str] = []
         for argument in case.data["arguments"]:
             name = argument["name"]
             if argument["role"] == "scalar":

@@ -140,7 +140,7 @@ def bind(entry: Entry, found: Any, values: Values, case: Values, device: str) ->
             solution.scratch = [torch.zeros_like(output) for output in outputs.values()]
             arguments += solution.scratch
         elif takes_outputs:
-            arguments += outputs.values()
+            arguments += list(outputs.values())
             solution.outputs = {}
     if refusal := _refusal(found, len(arguments)):
         shown = "data" if call.converts else ", ".join(list(values)[: len(arguments)])

@@ -62,7 +62,8 @@ class Host:
         return list(items)
 
     def current_stream(self) -> int:
-        return torch._C._cuda_getCurrentRawStream(0) if torch.cuda.is_initialized() else 0
+        has_card = torch.cuda.is_initialized()  # type: ignore[no-untyped-call]
+        return torch._C._cuda_getCurrentRawStream(0) if has_card else 0
 
     def blas_handle(self) -> int:
         return torch._C._cuda_getCurrentBlasHandle()
