@@ -12,7 +12,7 @@ import copies
 import fairness
 import grading
 import interpreting
-import references
+import pytorch_problem
 import serving
 import speed
 from figure import Figure
@@ -93,7 +93,7 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         comparing.compare,
         interpreting.triton,
         interpreting.tilelang,
-        references.references,
+        pytorch_problem.pytorch,
         grading.batch,
         grading.inline,
         grading.endurance,

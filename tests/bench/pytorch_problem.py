@@ -87,7 +87,7 @@ def peak_mb(*command: str | Path) -> float:
     return most
 
 
-def references(folder: Path) -> Iterator[Figure]:
+def pytorch(folder: Path) -> Iterator[Figure]:
     """A ranked job takes at most 1.5 times a plain script, and 3 times its tensors' memory."""
     write_problem(folder)
 
