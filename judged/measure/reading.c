@@ -8,8 +8,9 @@
 #include "common/text.h"
 #include "scoring/bottleneck.h"
 
-/* A kernel can read faster than the floor by chance, and a time must be positive. */
-static const double least_us = 0.01;
+/* The outside clock tells no shorter times apart. A tiny kernel can read faster than the floor by
+ * chance, which must neither beat its bound nor have it held. */
+static const double least_us = 1;
 
 /* By how much of itself any long interval may wander. */
 static const double wander = 0.25;

@@ -188,6 +188,22 @@ TEST(a_calibration_keeps_what_it_has_and_takes_a_case_whose_size_has_changed)
     assert_near(json_get_number(undone, "score"), json_get_number(first, "score"), 0);
 }
 
+static void a_tiny_kernel_that_reads_under_the_floor_is_not_held(void **state)
+{
+    (void)state;
+    call_reading kernel[10], floor[10];
+    for (size_t i = 0; i < COUNT_OF(kernel); i++) {
+        kernel[i].outside_us = 19.9;
+        floor[i].outside_us = 20;
+    }
+    case_calls made = {.calls = {[TIMED_KERNEL] = kernel, [TIMED_FLOOR] = floor},
+                       .counts = {[TIMED_KERNEL] = 10, [TIMED_FLOOR] = 10}};
+    case_reading times = {0};
+    reading_by_outside_clock(&made, &times);
+    free(times.samples_us);
+    assert_false(score_is_suspect((case_times){times.kernel_us, 10, .bound_us = 2.5}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +214,7 @@ int main(void)
         cmocka_unit_test(a_broken_rule_or_a_judge_error_earns_nothing_even_outside_any_case),
         cmocka_unit_test(a_contestants_report_has_no_hidden_seed_or_name_whoever_is_blamed),
         cmocka_unit_test(rescoring_a_report_gives_what_a_job_with_that_calibration_would_have),
+        cmocka_unit_test(a_tiny_kernel_that_reads_under_the_floor_is_not_held),
         cmocka_unit_test(a_calibration_keeps_what_it_has_and_takes_a_case_whose_size_has_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
