@@ -156,7 +156,7 @@ def lasting_mb() -> float:
 
 def endurance(folder: Path) -> Iterator[Figure]:
     """2,000 candidates, a third in PyTorch and the rest in C. A tenth hang, crash or hog memory."""
-    call_s, memory_mb = 1, 512
+    call_s, memory_mb = 2, 512
     settings = settings_file(folder, limits={"call_s": call_s, "memory_mb": memory_mb})
     relu, c = write(folder / "relu.py", RELU), (STARTERS / "starter.c").read_text()
     faults = {
@@ -176,8 +176,9 @@ def endurance(folder: Path) -> Iterator[Figure]:
         fields = {"problem": RMSNORM, "suite": "tiny", "source": unseen(text)}
         if number % 3 == 0:
             fields = {"problem": str(relu), "source": unseen(python)}
-        # Time enough to reach the limit on memory first.
-        return fields | {"id": verdict} | ({"timeout": 60} if verdict == "memory_limit" else {})
+        # A hog must reach the limit on memory first. Python's first call has the compiler's limit.
+        timeout = {"memory_limit": 60, "time_limit": call_s}.get(verdict)
+        return fields | {"id": verdict} | ({"timeout": timeout} if timeout else {})
 
     count = max(100, round(2000 * SCALE))
     wanted = [list(faults)[n // 30 % 3] if n % 10 == 9 else "accepted" for n in range(count)]
