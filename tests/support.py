@@ -75,6 +75,16 @@ def zeros_kernel(problem):
 
 
 @contextlib.contextmanager
+def with_programs(**scripts):
+    """An environment in which these scripts come first on PATH."""
+    # Not under pytest's folder, which the user nobody cannot enter.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        for name, script in scripts.items():
+            write(Path(folder) / name, script).chmod(0o755)
+        yield os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
 def altered_bubblewrap(mounts):
     """An environment in which every sandbox gets these mounts too."""
     script = f"""#!/bin/bash
@@ -84,8 +94,4 @@ def altered_bubblewrap(mounts):
         done
         exec {shutil.which("bwrap")} "${{options[@]}}"
     """
-    # Not under pytest's folder, which the user nobody cannot enter.
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        write(Path(folder) / "bwrap", script).chmod(0o755)
-        yield os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"}
+    return with_programs(bwrap=script)

@@ -76,30 +76,25 @@ void local_close(local_judge *self)
     settings_free(&self->config);
 }
 
-static int plan_stdin(const local_judge *self, job_request *request, job_plan *plan)
+static bool read_sources(char *const *paths, int count, job_request *request, errmsg *error)
 {
-    errmsg error;
+    if (count != 1 || !text_equal(paths[0], "-"))
+        return gather_sources(paths, count, &request->limits, request->language, &request->sources,
+                              error);
     CLEANUP(buffer_free) buffer text = {0};
-    *request = self->asked;
-    *plan = (job_plan){0};
-    if (!file_read_fd(STDIN_FILENO, "stdin", (size_t)request->limits.source_bytes, &text, &error))
-        return cli_fail(EXIT_USAGE, "%s", error.text);
+    if (!file_read_fd(STDIN_FILENO, "stdin", (size_t)request->limits.source_bytes, &text, error))
+        return false;
     unnamed_add(&request->sources, buffer_text(&text), text.size, request->language);
-    if (plan_with_settings(request, self->target, &self->config, plan, &error))
-        return 0;
-    return cli_fail(plan->lacks_device ? EXIT_JUDGE_FAILED : EXIT_USAGE, "%s", error.text);
+    return true;
 }
 
 int local_plan(const local_judge *self, char *const *paths, int count, job_request *request,
                job_plan *plan)
 {
-    if (count == 1 && text_equal(paths[0], "-"))
-        return plan_stdin(self, request, plan);
     errmsg error;
     *request = self->asked;
     *plan = (job_plan){0};
-    if (gather_sources(paths, count, &request->limits, request->language, &request->sources,
-                       &error) &&
+    if (read_sources(paths, count, request, &error) &&
         plan_with_settings(request, self->target, &self->config, plan, &error))
         return 0;
     return cli_fail(plan->lacks_device ? EXIT_JUDGE_FAILED : EXIT_USAGE, "%s", error.text);

@@ -22,8 +22,8 @@ typedef struct {
     int64_t deadline_ns;
     bool unconfined;
     bool builds_afresh;
-    bool
-        is_crowded; /* it is untimed and other jobs want the cores, so nothing spins or is pinned */
+    /* It is untimed and other jobs want the cores, so nothing spins or is pinned. */
+    bool is_crowded;
 } confinement;
 
 /* The same with the default limits, since those in the settings are meant for submissions. */

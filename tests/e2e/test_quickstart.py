@@ -7,12 +7,10 @@ import re
 import signal
 import socket
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 from server import PATIENCE_S, Client, is_alive, wait_for
-from support import BUILD, PROBLEMS, ROOT, write
+from support import BUILD, PROBLEMS, ROOT, with_programs
 
 
 def command(data, port=0):
@@ -98,30 +96,22 @@ def test_it_sends_nothing_to_whatever_holds_its_port(tmp_path):
             other.accept()
 
 
-@pytest.fixture
-def programs():
-    """Not under pytest's folder, which the user nobody cannot enter."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder)
-
-
-def test_where_apparmor_denies_namespaces_it_loads_a_profile_only_when_asked(tmp_path, programs):
+def test_where_apparmor_denies_namespaces_it_loads_a_profile_only_when_asked(tmp_path):
     profile = tmp_path / "profile"
-    for name, script in {
+    commands = {
         "sysctl": "echo 1",
         "bwrap": "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
         "sudo": 'exec "$@"',
         "apparmor_parser": f"cat >{profile}; exit 1",
-    }.items():
-        write(programs / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
-    environment = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+    }
+    scripts = {name: f"#!/bin/sh\n{line}\n" for name, line in commands.items()}
 
     def said(*options):
         words = [*command(tmp_path / "data"), *options]
-        return subprocess.run(
-            words, env=environment, capture_output=True, text=True, timeout=PATIENCE_S
-        ).stderr
+        with with_programs(**scripts) as environment:
+            return subprocess.run(
+                words, env=environment, capture_output=True, text=True, timeout=PATIENCE_S
+            ).stderr
 
     assert "Add --apparmor" in said()
     assert not profile.exists()
