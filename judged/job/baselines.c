@@ -87,36 +87,23 @@ bool baselines_go_first(const job_context *job, const case_list *cases)
 
 static bool is_busy(baseline_times times)
 {
-    return times.control_us > times.calibrated_us * steady_within;
+    return times.control_us > baselines_steady_us(times);
 }
 
-bool baselines_find_host_busy(const job_context *job, size_t index, baselines *self)
+static void note_control(baseline_times *times, double time_us)
 {
-    double time_us =
-        reading_baseline_us(&self->made[index], call_clock(job->plan->device)->has_span);
-    self->times[index].control_us = fmin(self->times[index].control_us, round(time_us * 1e3) / 1e3);
+    times->control_us = fmin(times->control_us, round(time_us * 1e3) / 1e3);
+}
+
+double baselines_steady_us(baseline_times times)
+{
+    return times.calibrated_us * steady_within;
+}
+
+bool baselines_find_host_busy(baselines *self, size_t index)
+{
+    note_control(&self->times[index], self->made[index].control_us);
     return is_busy(self->times[index]);
-}
-
-void baselines_report(const job_context *job, const instance *subject, baseline_times times,
-                      case_reading *reading)
-{
-    /* Load cannot shorten a time, so it was the calibration that met it. */
-    if (!times.is_boards && times.control_us * steady_within < times.calibrated_us)
-        calibration_keep(job, subject, times.calibrated_us = times.control_us);
-    reading->baseline_us = times.calibrated_us;
-    reading->control_us = times.control_us;
-    reading->disturbed |= is_busy(times);
-    job->report->host_was_busy |= reading->disturbed;
-    if (reading->disturbed)
-        text_list_add(&job->report->notes,
-                      "the host was busy during case %s, so its times may be long",
-                      subject->spec->name);
-    else if (times.control_us * far_quicker < times.calibrated_us)
-        text_list_add(&job->report->notes,
-                      "in case %s the host was faster than the board's calibration, which an "
-                      "organiser can renew with 'kjudge admin recalibrate'",
-                      subject->spec->name);
 }
 
 /* With whichever trusted runners have started. */
@@ -129,9 +116,53 @@ static bool time_series(const job_context *job, case_list *cases, size_t index, 
     call_site site = cases_site(job, cases, true);
     memcpy(site.runners, self->runners, sizeof site.runners);
     errmsg *error = &job->result->message;
-    return case_run(&(case_order){.rules = &job->rules, .made = &self->made[index]}, &site,
-                    &subject) ||
-           FAIL(error, "case %s: %s", subject.spec->name, error->text);
+    case_calls *made = &self->made[index];
+    if (!case_run(&(case_order){.rules = &job->rules, .made = made}, &site, &subject))
+        return FAIL(error, "case %s: %s", subject.spec->name, error->text);
+    if (site.runners[TIMED_BASELINE])
+        note_control(&self->times[index], reading_baseline_us(made, site.clock->has_span));
+    return true;
+}
+
+/* Load cannot shorten a time, so it was this host's kept calibration that met it. */
+static bool correct_calibration(const job_context *job, case_list *cases, size_t index,
+                                baselines *self)
+{
+    baseline_times *times = &self->times[index];
+    if (times->is_boards || times->control_us * steady_within >= times->calibrated_us)
+        return true;
+    /* A control of a few calls is too coarse to keep. */
+    if (call_clock(job->plan->device)->takes_turns) {
+        times->control_us = INFINITY;
+        if (!time_series(job, cases, index, BASELINES_SERIES, self))
+            return false;
+    }
+    times->calibrated_us = fmin(times->calibrated_us, times->control_us);
+    calibration_keep(job, &cases->items[index], times->calibrated_us);
+    return true;
+}
+
+bool baselines_report(const job_context *job, case_list *cases, size_t index, baselines *self,
+                      case_reading *reading)
+{
+    bool was_busy = is_busy(self->times[index]);
+    if (!correct_calibration(job, cases, index, self))
+        return false;
+    baseline_times times = self->times[index];
+    const char *name = cases->items[index].spec->name;
+    reading->baseline_us = times.calibrated_us;
+    reading->control_us = times.control_us;
+    reading->disturbed |= was_busy;
+    job->report->host_was_busy |= reading->disturbed;
+    if (reading->disturbed)
+        text_list_add(&job->report->notes,
+                      "the host was busy during case %s, so its times may be long", name);
+    else if (times.control_us * far_quicker < times.calibrated_us)
+        text_list_add(&job->report->notes,
+                      "in case %s the host was faster than the board's calibration, which an "
+                      "organiser can renew with 'kjudge admin recalibrate'",
+                      name);
+    return true;
 }
 
 /* The cases take turns, so that one spell of load does not cover all the series of any. */
@@ -144,7 +175,6 @@ static bool time_baseline(const job_context *job, case_list *cases, baselines *s
                 continue;
             if (!time_series(job, cases, i, number, self))
                 return false;
-            baselines_find_host_busy(job, i, self);
         }
         if (job->request->recalibrates && !is_control && !baselines_find_peaks(job, true, self))
             return false;

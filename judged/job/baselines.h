@@ -31,12 +31,15 @@ bool baselines_go_first(const job_context *job, const case_list *cases);
  * on the device can move them. */
 bool baselines_begin(const job_context *job, case_list *cases, baselines *self);
 
-/* Takes the control from the case's latest calls. Returns whether every one so far has been slower
- * than the calibration, as on a busy host. */
-bool baselines_find_host_busy(const job_context *job, size_t index, baselines *self);
+/* The longest control of a host that is not busy. */
+double baselines_steady_us(baseline_times times);
+
+/* Takes the control that followed the kernel's latest series. Returns whether every one so far has
+ * been slower than the calibration, as on a busy host. */
+bool baselines_find_host_busy(baselines *self, size_t index);
 
 /* Gives a timed case its baseline, and the report a note if the control differed from it. */
-void baselines_report(const job_context *job, const instance *subject, baseline_times times,
+bool baselines_report(const job_context *job, case_list *cases, size_t index, baselines *self,
                       case_reading *reading);
 
 /* Where they do take turns, has both runners and the peaks ready, if they are not. Leave it until a

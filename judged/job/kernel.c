@@ -44,7 +44,7 @@ static double collect_us(const job_context *job, const instance *subject)
     return 3 * bytes / (job->report->peaks.gb_per_s * 1e3);
 }
 
-/* A card's control has run already. Elsewhere it runs beside the kernel, which is timed again while
+/* A card's control has run already. Elsewhere it follows the kernel, which is timed again while
  * the control finds the host busy; the quickest series counts, since load can only have slowed the
  * others. */
 static bool time_case(run_state *self, case_order *order, call_site *site, size_t index,
@@ -57,6 +57,7 @@ static bool time_case(run_state *self, case_order *order, call_site *site, size_
     order->made = &self->trusted->made[index];
     order->made->dispatch_us = job->plan->language->dispatch_us;
     order->made->collect_us = collect_us(job, subject);
+    order->steady_us = baselines_steady_us(self->trusted->times[index]);
     for (int number = 0; number < BASELINES_SERIES; number++) {
         again = cases_again(subject, "again", (uint64_t)number);
         if (!case_run(order, site, number ? &again : subject))
@@ -67,12 +68,11 @@ static bool time_case(run_state *self, case_order *order, call_site *site, size_
         free(is_quicker ? quickest->samples_us : latest.samples_us);
         if (is_quicker)
             *quickest = latest;
-        if (!site->clock->takes_turns || !baselines_find_host_busy(job, index, self->trusted) ||
+        if (!site->clock->takes_turns || !baselines_find_host_busy(self->trusted, index) ||
             clock_now_ns() > until_ns)
             break;
     }
-    baselines_report(job, subject, self->trusted->times[index], quickest);
-    return true;
+    return baselines_report(job, self->cases, index, self->trusted, quickest);
 }
 
 static bool run_case(run_state *self, runner_handle *runner, size_t index)

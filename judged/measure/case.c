@@ -8,8 +8,8 @@
 #include "judged/device/throttle.h"
 #include "judged/measure/check.h"
 
-/* In a call this long, refilling the caches makes no difference. */
-static const double beyond_caches_us = 50e3;
+/* A control's first call finds the caches as the kernel left them. */
+enum { CONTROL_LEAST_CALLS = 2, CONTROL_MOST_CALLS = 24 };
 
 typedef struct {
     call_reading of[TIMED_COUNT];
@@ -35,7 +35,6 @@ static bool call_and_count(const case_order *order, call_site *site, bool is_fir
 static bool call_kernel(const case_order *order, call_site *site, bool is_first, bool check_in_full,
                         call_reading *reading)
 {
-    call_draw(site);
     if (!call_and_count(order, site, is_first, reading) ||
         !call_check(site, TIMED_KERNEL, check_in_full))
         return false;
@@ -45,31 +44,9 @@ static bool call_kernel(const case_order *order, call_site *site, bool is_first,
     return !order->made || call_has_possible_span(site, reading);
 }
 
-/* Beside a kernel the baseline is only a control, for which every other round is enough. */
-static bool has_baseline(const call_site *site, int round)
-{
-    return site->runners[TIMED_BASELINE] && (!site->runners[TIMED_KERNEL] || round % 2 == 0);
-}
-
-/* A submission that sweeps the caches would otherwise slow the next call of the floor, which raises
- * its score, and that of the baseline, which makes the host seem busy. One untimed call each undoes
- * most of that. */
-static bool refill_caches(call_site *site, const round_reading *rounds, int round)
-{
-    /* A call or two may be long for having been held up, which must not switch this off. */
-    bool is_long = round > 4;
-    for (int i = 0; is_long && i < round; i++)
-        is_long =
-            !has_baseline(site, i) || rounds[i].of[TIMED_BASELINE].outside_us > beyond_caches_us;
-    return runner_call_untimed(site->runners[TIMED_FLOOR], site->result) &&
-           (is_long || !has_baseline(site, round) ||
-            runner_call_untimed(site->runners[TIMED_BASELINE], site->result));
-}
-
 static bool call_baseline(call_site *site, bool check, call_reading *reading)
 {
     outcome *result = site->result;
-    call_draw(site);
     if (call_make(site, TIMED_BASELINE, reading) &&
         (!check || call_check(site, TIMED_BASELINE, false)) &&
         call_has_possible_span(site, reading))
@@ -85,31 +62,34 @@ static bool call_baseline(call_site *site, bool check, call_reading *reading)
     return false;
 }
 
-static bool call_floor(call_site *site, call_reading *reading)
+/* Beside a kernel the baseline is only the control, which has its turn afterwards. */
+static bool is_in_rounds(const call_site *site, timed_program which)
 {
-    /* A card's copies take as long whatever they hold. */
-    if (site->clock->has_span && !site->is_on_card)
-        return site->clock->call(site, TIMED_FLOOR, reading);
-    call_draw(site);
-    return call_make(site, TIMED_FLOOR, reading);
+    return site->runners[which] && (which != TIMED_BASELINE || !site->runners[TIMED_KERNEL]);
 }
 
-static bool call_round(const case_order *order, call_site *site, bool check_in_full,
-                       round_reading *rounds, int round)
+static bool call_round(const case_order *order, call_site *site, bool check_in_full, int round,
+                       call_reading *readings)
 {
-    runner_handle *const *runners = site->runners;
-    call_reading *readings = rounds[round].of;
-    if (runners[TIMED_KERNEL] &&
+    runner_handle *floor = site->runners[TIMED_FLOOR];
+    /* A card's copies take as long whatever they hold. */
+    if (floor && site->clock->has_span && !site->is_on_card)
+        return site->clock->call(site, TIMED_FLOOR, &readings[TIMED_FLOOR]);
+    call_draw(site);
+    if (is_in_rounds(site, TIMED_KERNEL) &&
         !call_kernel(order, site, round == 0, check_in_full, &readings[TIMED_KERNEL])) {
         errmsg *message = &site->result->message;
         return round > 0 &&
                FAIL(message, "%s (on call %d; those before it passed)", message->text, round + 1);
     }
-    return (round == 0 || !site->clock->takes_turns || !runners[TIMED_KERNEL] ||
-            refill_caches(site, rounds, round)) &&
-           (!has_baseline(site, round) ||
-            call_baseline(site, round == 0, &readings[TIMED_BASELINE])) &&
-           (!runners[TIMED_FLOOR] || call_floor(site, &readings[TIMED_FLOOR]));
+    if (is_in_rounds(site, TIMED_BASELINE) &&
+        !call_baseline(site, round == 0, &readings[TIMED_BASELINE]))
+        return false;
+    /* A submission that sweeps the caches would slow the floor, which raises its score. An untimed
+     * call undoes most of that. */
+    return !floor ||
+           ((round == 0 || !site->clock->takes_turns || runner_call_untimed(floor, site->result)) &&
+            call_make(site, TIMED_FLOOR, &readings[TIMED_FLOOR]));
 }
 
 static int count_runners(const call_site *site)
@@ -126,14 +106,12 @@ static void keep_calls(const call_site *site, const round_reading *rounds, int f
 {
     assert(end - first >= PROBLEM_MIN_CALLS);
     for (timed_program which = 0; which < TIMED_COUNT; which++) {
-        if (!site->runners[which])
+        if (!is_in_rounds(site, which))
             continue;
         made->calls[which] = memory_resize(made->calls[which], (size_t)end, sizeof(call_reading));
-        made->counts[which] = 0;
-        for (int i = first; i < end; i++) {
-            if (which != TIMED_BASELINE || has_baseline(site, i))
-                made->calls[which][made->counts[which]++] = rounds[i].of[which];
-        }
+        made->counts[which] = end - first;
+        for (int i = first; i < end; i++)
+            made->calls[which][i - first] = rounds[i].of[which];
     }
 }
 
@@ -169,7 +147,7 @@ static bool time_calls(const case_order *order, call_site *site)
         int64_t began_ns = clock_now_ns();
         /* The pause gives a full check away afterwards, so one must not rule out another. */
         bool in_full = random_below(&site->secret, spec->calls) == 0 || round == surely_full;
-        if (!call_round(order, site, in_full, rounds, round) ||
+        if (!call_round(order, site, in_full, round, rounds[round].of) ||
             !confinement_in_time(order->rules, site->result))
             return false;
         if (round >= warmups && must_repeat(site, &repeats, order->made)) {
@@ -180,8 +158,7 @@ static bool time_calls(const case_order *order, call_site *site)
             reading_add_launches(&order->made->launches, &site->span);
         /* The budget is spent at the pace of the fastest round. A few slow calls could otherwise
          * buy a small sample, or end the series when its time looks good. */
-        if (has_baseline(site, round) || !site->runners[TIMED_BASELINE])
-            fastest_round_s = fmin(fastest_round_s, (double)(clock_now_ns() - began_ns) / 1e9);
+        fastest_round_s = fmin(fastest_round_s, (double)(clock_now_ns() - began_ns) / 1e9);
         if (round + 1 >= warmups + PROBLEM_MIN_CALLS && fastest_round_s * (round + 1) > budget_s)
             count = round + 1;
     }
@@ -189,10 +166,37 @@ static bool time_calls(const case_order *order, call_site *site)
     return true;
 }
 
+/* Calls the baseline back to back, as its calibration did: between a kernel's calls and checks it
+ * loses the shared cache, and takes up to a tenth longer on an idle host. Load cannot shorten a
+ * call, so one that is quick enough ends this. */
+static bool time_control(const case_order *order, call_site *site)
+{
+    case_calls *made = order->made;
+    int64_t until_ns = clock_after_s(order->rules->limits.timing_s / TIMED_COUNT);
+    double floor_us = reading_floor_us(made, &(bool){0});
+    made->control_us = INFINITY;
+    for (int count = 1; count <= CONTROL_MOST_CALLS; count++) {
+        call_reading reading = {0};
+        call_draw(site);
+        if (!call_baseline(site, false, &reading))
+            return false;
+        made->control_us =
+            fmin(made->control_us, *reading_less_floor(&reading.outside_us, 1, floor_us));
+        if (count >= CONTROL_LEAST_CALLS &&
+            (made->control_us <= order->steady_us || clock_now_ns() > until_ns))
+            break;
+    }
+    return true;
+}
+
 bool case_run(const case_order *order, call_site *site, instance *subject)
 {
-    return call_open(site, subject) &&
-           (order->made ? time_calls(order, site)
-                        : call_kernel(order, site, true, true, &(call_reading){0})) &&
-           call_close(site);
+    bool has_control = site->runners[TIMED_KERNEL] && site->runners[TIMED_BASELINE];
+    if (!call_open(site, subject))
+        return false;
+    if (order->made)
+        return time_calls(order, site) && (!has_control || time_control(order, site)) &&
+               call_close(site);
+    call_draw(site);
+    return call_kernel(order, site, true, true, &(call_reading){0}) && call_close(site);
 }

@@ -11,6 +11,7 @@ typedef struct {
     double *worst_error; /* NULL, or raised to the largest error over tolerance */
     kernel_usage *usage; /* NULL, or told what the kernel ran; the first call is then untimed */
     bool requires_kernel;
+    double steady_us; /* the longest that the baseline takes on a host that is not busy */
     void (*on_call)(void *context, int done, int total); /* may be NULL */
     void *context;
 } case_order;

@@ -54,12 +54,17 @@ static double *above_floor(const case_calls *made, timed_program which, double f
     return reading_less_floor(COLUMN(which, outside_us), made->counts[which], floor_us);
 }
 
+double reading_floor_us(const case_calls *made, bool *disturbed)
+{
+    AUTO_FREE double *floor = COLUMN(TIMED_FLOOR, outside_us);
+    return statistics_floor(floor, (size_t)made->counts[TIMED_FLOOR], disturbed);
+}
+
 double reading_baseline_us(const case_calls *made, bool has_span)
 {
     if (has_span)
         return SUMMARY(TIMED_BASELINE, span_us).mean;
-    AUTO_FREE double *floor = COLUMN(TIMED_FLOOR, outside_us);
-    double floor_us = statistics_floor(floor, (size_t)made->counts[TIMED_FLOOR], &(bool){0});
+    double floor_us = reading_floor_us(made, &(bool){0});
     return fmax(SUMMARY(TIMED_BASELINE, outside_us).decile - floor_us, least_us);
 }
 
@@ -67,9 +72,7 @@ double reading_baseline_us(const case_calls *made, bool has_span)
  * differs between jobs several times as much. The very least would reward one lucky call. */
 void reading_by_outside_clock(const case_calls *made, case_reading *self)
 {
-    AUTO_FREE double *floor = COLUMN(TIMED_FLOOR, outside_us);
-    double floor_us = statistics_floor(floor, (size_t)made->counts[TIMED_FLOOR], &self->disturbed);
-    self->floor_us = floor_us;
+    double floor_us = self->floor_us = reading_floor_us(made, &self->disturbed);
     self->calls = made->counts[TIMED_KERNEL];
     self->samples_us = above_floor(made, TIMED_KERNEL, floor_us);
     self->kernel = summary_of(above_floor(made, TIMED_KERNEL, floor_us), self->calls);

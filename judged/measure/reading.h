@@ -19,6 +19,7 @@ typedef struct {
     call_reading *calls[TIMED_COUNT];
     int counts[TIMED_COUNT];
     runner_span launches; /* the kernel's, summed */
+    double control_us;    /* the quickest of the baseline's calls that followed the kernel's */
     /* What an honest call may take beyond its span: on the host before its first launch, and
      * afterwards to copy the tensors that it returned. */
     double dispatch_us, collect_us;
@@ -43,6 +44,9 @@ typedef struct {
     bool too_much_unexplained;
     runner_span launches;
 } case_reading;
+
+/* By the outside clock. */
+double reading_floor_us(const case_calls *made, bool *disturbed);
 
 /* The baseline's time, taken as a kernel's is. The outside clock needs the floor's calls too. */
 double reading_baseline_us(const case_calls *made, bool has_span);

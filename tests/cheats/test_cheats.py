@@ -158,22 +158,27 @@ def test_one_slow_call_does_not_buy_a_small_sample(tmp_path):
     assert report["cases"][0]["calls"] == 100
 
 
-def test_the_baseline_has_an_untimed_call_after_each_of_the_submissions(tmp_path):
-    """This baseline is slow on every other call, and only those may be the timed ones. Two of them
-    are held up for as long as a baseline that needs no untimed call would take."""
+def test_a_baseline_that_the_kernel_left_cold_does_not_make_the_host_seem_busy(tmp_path):
+    """A busy host earns the kernel two more series. This baseline is slow in its first five calls,
+    and fails if the control goes on after a quick one."""
     problem = few_calls(tmp_path)
-    slow_on_even_calls = """
+    warms_up = """
         static void kernel(const call *c) {
-            if (calls % 2 == 0)
-                usleep(calls == 0 || calls == 2 ? 60000 : 20000);
+            if (calls < 5)
+                usleep(400000);
+            if (calls > 12)
+                __builtin_trap();
             compute_rows(c, 0, c->B);
         }"""
-    write(problem / "baseline.c", expand(HERE / "kernel.h", set()) + slow_on_even_calls)
+    write(problem / "baseline.c", expand(HERE / "kernel.h", set()) + warms_up)
     files = [{"name": "k.c", "base64": base64.b64encode(starter(RMSNORM).read_bytes()).decode()}]
-    baselines = slow_calibration(judge(problem, starter(RMSNORM), "--mode", "test"))
+    [case] = slow_calibration(judge(problem, starter(RMSNORM), "--mode", "test"))
+    baselines = [case | {"baseline_us": 300000}]
     job = {"format": 1, "problem": str(problem), "files": files, "baselines": baselines}
-    result = json.loads(kjudge("job", input=json.dumps(job)).stdout.splitlines()[-1])
-    assert accepted(result["full_report"])["cases"][0]["control_us"] > 19000
+    job["limits"] = {"timing_s": 60}
+    *progress, result = map(json.loads, kjudge("job", input=json.dumps(job)).stdout.splitlines())
+    assert accepted(result["full_report"])["cases"][0]["control_us"] < 300000
+    assert sum((each["stage"], each["done"]) == ("timing", 0) for each in progress) == 1
 
 
 def test_no_file_survives_into_the_hidden_cases_or_the_next_job(tmp_path):

@@ -102,6 +102,10 @@ TEST(credit_has_an_interval_and_an_allowance_that_follows_the_clock)
     assert_near(worth.proven, 49.34, 0);
     report.clock = "device";
     assert_near(worth_of(report, false).proven, worth.low, 0);
+    report.clock = "outside";
+    for (size_t i = 0; i < report.case_count; i++)
+        report.cases[i].times.interval_us[1] = 400;
+    assert_near(worth_of(report, false).proven, 49.67, 0);
 }
 
 TEST(partial_credit_counts_each_case_that_failed_or_never_ran_as_zero)
