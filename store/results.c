@@ -30,9 +30,9 @@ static int64_t insert_result(store *db, const job_row *job, const job_result *re
     int64_t id = sql_run(
         db,
         "INSERT INTO results (verdict, score, low, high, proven, held, board_id, report,"
-        "  full_report, conditions, problem_version, cut_short, submission_id, device, cause,"
-        "  rejudge_id, started_at, finished_at)"
-        " SELECT ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, submission_id,"
+        "  full_report, conditions, problem_version, timing_method, cut_short, submission_id,"
+        "  device, cause, rejudge_id, started_at, finished_at)"
+        " SELECT ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, submission_id,"
         "  coalesce(running_on, device),"
         "  " QUEUE_CAUSE ", rejudge_id, coalesce(started_at, " SQL_NOW "), " SQL_NOW
         " FROM jobs j WHERE id = ? RETURNING id",
@@ -40,6 +40,7 @@ static int64_t insert_result(store *db, const job_row *job, const job_result *re
                    SQL_INT(result->held), SQL_INT(board_id), SQL_TEXT(result->report),
                    SQL_TEXT(result->full_report), SQL_TEXT(result->conditions),
                    SQL_TEXT(result->board ? result->board->problem_version : NULL),
+                   SQL_TEXT(result->board ? result->board->timing_method : NULL),
                    SQL_INT(result->cut_short), SQL_INT(job->id)));
     const source_file *profile = result->profile;
     if (profile)

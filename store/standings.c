@@ -245,14 +245,15 @@ static void count_outdated(store *db, const contest *event, size_t task, standin
 {
     // clang-format off
     AUTO_ROWS sql_rows rows = sql_query(db,
-        "WITH timely AS MATERIALIZED (SELECT k.user_id, k.board_id, r.problem_version, r.id,"
-        "  " IS_COUNTED("k", "?2") " AS counted FROM contests c CROSS JOIN boards b"
+        "WITH timely AS MATERIALIZED (SELECT k.user_id, k.board_id, r.id,"
+        "  r.problem_version, r.timing_method, " IS_COUNTED("k", "?2") " AS counted FROM contests c CROSS JOIN boards b"
         "  CROSS JOIN scores k ON k.board_id = b.id CROSS JOIN submissions s"
         "  ON s.id = k.submission_id CROSS JOIN results r ON r.id = s.result_id"
         "  WHERE c.id = ?1 AND b.problem = ?4 AND (b.id = ?2 OR ?5 IN (s.device, s.ran_on))"
         "  AND (k.accepted OR c.partial_credit) AND " IN_TIME("k") ")"
-        " SELECT user_id, count(*) FROM timely WHERE NOT counted OR (board_id, problem_version) != ("
-        "  SELECT board_id, problem_version FROM timely WHERE counted"
+        " SELECT user_id, count(*) FROM timely WHERE NOT counted"
+        " OR (board_id, problem_version, timing_method) != ("
+        "  SELECT board_id, problem_version, timing_method FROM timely WHERE counted"
         "  ORDER BY board_id = ?2 DESC, id DESC LIMIT 1) GROUP BY user_id",
         SQL_VALUES(SQL_INT(event->id), SQL_INT(table->board_ids[task]), SQL_TEXT(NULL),
                    SQL_TEXT(event->tasks[task].problem), SQL_TEXT(event->tasks[task].device)));

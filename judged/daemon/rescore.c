@@ -169,8 +169,9 @@ void rescore_report(cJSON *report, const cJSON *calibration, const problem *targ
     }
     bool accepted = !isnan(json_get_number(report, "score"));
     bool held = is_held_whatever_the_bound(report);
+    bool is_median = text_equal(json_get_text(report, "timing_method"), "outside-1");
     EACH_TIMED_CASE (entry, report) {
-        if (text_equal(json_get_text(report, "timing_method"), "outside-1"))
+        if (is_median)
             retake_time(entry);
         case_times times = times_against(calibration, entry, target);
         double score = grade_times(rule, times);
@@ -182,6 +183,8 @@ void rescore_report(cJSON *report, const cJSON *calibration, const problem *targ
         sum += score;
         log_speedups += log(times.baseline_us / times.kernel_us);
     }
+    if (is_median)
+        put(report, "timing_method", cJSON_CreateString("outside-2"));
     put(report, "peaks", cJSON_Duplicate(json_get(calibration, "peaks"), true));
     put(report, "held", cJSON_CreateBool(held));
     put_number(report, "score", accepted ? score_round(sum / count) : NAN);

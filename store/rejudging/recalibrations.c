@@ -132,7 +132,8 @@ bool recalibrations_apply(store *db, int64_t id, rescorer with, errmsg *error)
         AUTO_FREE char *report = json_print(each.report), *full = json_print(each.full_report);
         sql_run(db,
                 "UPDATE results SET score = ?, low = ?, high = ?, proven = ?, held = ?, report = ?,"
-                " full_report = ? WHERE id = ?",
+                " full_report = ?7, timing_method = json_extract(?7, '$.timing_method')"
+                " WHERE id = ?",
                 SQL_VALUES(RESULT_WORTH_VALUES(each.worth), SQL_INT(each.held), SQL_TEXT(report),
                            SQL_TEXT(full), SQL_INT(each.id)));
     }

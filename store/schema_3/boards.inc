@@ -4,7 +4,9 @@
  * result. A board outlasts its problem's version, so each result names its own. */
 "ALTER TABLE boards ADD baselines TEXT;"
 "ALTER TABLE results ADD problem_version TEXT;"
-"UPDATE results SET problem_version = (SELECT problem_version FROM boards WHERE id = board_id)"
+"ALTER TABLE results ADD timing_method TEXT;"
+"UPDATE results SET (problem_version, timing_method) ="
+"  (SELECT problem_version, timing_method FROM boards WHERE id = board_id)"
 "  WHERE board_id IS NOT NULL;"
 
 /* `proven` is the score less an allowance for noise. Earlier results get none, and so keep their

@@ -43,8 +43,10 @@ def test_the_faster_kernel_ranks_higher_whatever_baseline_its_job_met(course):
 def test_a_result_replaces_a_users_best_only_if_it_is_clearly_faster(course):
     course.add_contest()
     best_us = time_for(80)
-    for share in (1, 0.99, 1.03, 0.985):
+    for share in (1, 0.995, 1.03, 0.991):
         course.enter("ada", against(400, best_us * share))
+    # A wide interval asks for 2%.
+    course.enter("ada", {"score": 80.6, "spread": 5})
     assert course.ranking() == course.standings() == [("ada", 80)]
     assert len(course.get(f"/problems/{RMSNORM}/history").json()["points"]) == 1
     course.enter("ada", against(400, best_us * 0.95))
@@ -182,6 +184,7 @@ def test_new_hardware_or_a_new_timing_method_leaves_a_contest_counting(course):
     course.enter("ada", {"score": 70, "timing_method": "outside-1"}, 71)
     course.enter("bo", 60, 61)
     assert course.ranking() == [("ada", 70), ("bo", 60)]
+    assert [each["unsettled"] for each in course.ask("/contests/lab/grades")["grades"]] == [1, 0]
     course.settings["devices"] = [scripted_device(course.folder, model="Newer CPU")]
     course.restart()
     course.enter("cy", 50)

@@ -73,6 +73,18 @@ def test_a_real_submission_counts_on_whatever_host_this_is(tmp_path):
         assert totals(course, "open") == before | {"di": report["score"]}
 
 
+def test_a_grade_from_the_earlier_timing_is_unsettled_beside_a_new_one_until_recalibrated(course):
+    def unsettled():
+        grades = course.ask("/contests/open/grades")["grades"]
+        return {each["name"]: each["unsettled"] for each in grades}
+
+    before = unsettled()
+    course.enter("di", 10, device="cpu")
+    assert before["bo"] == 0 < unsettled()["bo"]
+    assert recalibrate(course, {"score": 50}).returncode == 0
+    assert unsettled() == before
+
+
 def test_recalibrating_puts_old_results_on_one_baseline_and_todays_time(course):
     entry = course.report(
         course.admin, course.ask("/submissions?device=cpu")["submissions"][-1]["id"]
