@@ -9,8 +9,9 @@
 #include "judged/measure/case.h"
 #include "judged/measure/peaks.h"
 
-/* By how much the control may differ from the calibration on a host that is as it was. */
-static const double steady_within = 1.04, far_quicker = 1.1;
+/* By how much the control may differ from the calibration on a host that is as it was. A long
+ * series outlasts slight load, and takes seconds to repeat. */
+static const double steady_within = 1.04, far_off = 1.1, long_series_us = 0.5e6;
 
 bool baselines_find_peaks(const job_context *job, bool afresh, baselines *self)
 {
@@ -71,7 +72,7 @@ static baseline_times look_up(const job_context *job, const instance *subject)
     bool is_boards = !isnan(time_us);
     if (!is_boards && !job->request->recalibrates)
         time_us = calibration_kept(job, subject);
-    return (baseline_times){time_us, is_boards, INFINITY};
+    return (baseline_times){time_us, is_boards, INFINITY, subject->spec->calls};
 }
 
 bool baselines_go_first(const job_context *job, const case_list *cases)
@@ -97,7 +98,8 @@ static void note_control(baseline_times *times, double time_us)
 
 double baselines_steady_us(baseline_times times)
 {
-    return times.calibrated_us * steady_within;
+    bool is_long = times.calibrated_us * times.calls > long_series_us;
+    return times.calibrated_us * (is_long ? far_off : steady_within);
 }
 
 bool baselines_find_host_busy(baselines *self, size_t index)
@@ -157,7 +159,7 @@ bool baselines_report(const job_context *job, case_list *cases, size_t index, ba
     if (reading->disturbed)
         text_list_add(&job->report->notes,
                       "the host was busy during case %s, so its times may be long", name);
-    else if (times.control_us * far_quicker < times.calibrated_us)
+    else if (times.control_us * far_off < times.calibrated_us)
         text_list_add(&job->report->notes,
                       "in case %s the host was faster than the board's calibration, which an "
                       "organiser can renew with 'kjudge admin recalibrate'",

@@ -26,7 +26,7 @@ import torch
 def run_kernel(gate, up, out, M, N):
     torch.sigmoid(gate, out=out).mul_(gate).mul_(up)
 """
-# A job times the baseline in every other round.
+# A job calls the baseline at least twice, as a control.
 PLAIN = f"""
 import sys, torch, kernel, reference
 
@@ -37,7 +37,7 @@ for call in range({WARMUPS + CALLS}):
     kernel.run_kernel(gate, up, got, M, N)
     reference.run_kernel(gate, up, expected, M, N)
     assert torch.allclose(got, expected, rtol=1e-4, atol=1e-4)
-    if call % 2 == 0:
+    if call < 2:
         reference.run_kernel(gate, up, expected, M, N)
 """
 
