@@ -210,9 +210,9 @@ sandbox_state sandbox_freeze(sandbox *self)
     return sandbox_poll(self, INT64_MAX);
 }
 
-void sandbox_limit_growth(sandbox *self, size_t bytes)
+void sandbox_limit_memory(sandbox *self, size_t bytes, bool on_top)
 {
-    self->limits.memory_bytes = bytes + 2 * check_usage(self, false).memory_bytes;
+    self->limits.memory_bytes = bytes + (on_top ? 2 * check_usage(self, false).memory_bytes : 0);
 }
 
 int64_t sandbox_last_awake_ns(const sandbox *self)

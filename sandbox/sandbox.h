@@ -39,9 +39,9 @@ sandbox_state sandbox_wait(sandbox *self, int64_t deadline_ns);
 sandbox_state sandbox_freeze(sandbox *self);
 void sandbox_resume(sandbox *self);
 
-/* Replaces the limit on memory by `bytes` and twice what is in use now: twice, since a child shows
- * its parent's pages as its own until it has started its program. */
-void sandbox_limit_growth(sandbox *self, size_t bytes);
+/* Replaces the limit on memory by `bytes`, perhaps `on_top` of twice what is in use now: twice,
+ * since a child shows its parent's pages as its own until it has started its program. */
+void sandbox_limit_memory(sandbox *self, size_t bytes, bool on_top);
 
 /* The last time that a thread was seen not to have stopped. */
 int64_t sandbox_last_awake_ns(const sandbox *self);

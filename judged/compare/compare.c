@@ -159,10 +159,10 @@ static bool build(comparison_job *self, int side)
 
 static bool check(comparison_job *self, int side)
 {
-    return blame_unless(
-        self, side,
-        cases_complete(&self->sides[side], &self->cases[side]) &&
-            kernel_run_cases(&self->sides[side], &self->kernels[side], &self->cases[side], NULL));
+    return blame_unless(self, side,
+                        cases_complete(&self->sides[side], &self->cases[side]) &&
+                            kernel_run_cases(&self->sides[side], &self->kernels[side],
+                                             &self->cases[side], NULL, NULL));
 }
 
 /* Both builds come first, since a mistake there is heard of soonest. */

@@ -160,17 +160,28 @@ static bool run_group(run_state *self, bool hidden, runner_handle **early)
     return true;
 }
 
-/* Python takes seconds to start, which it can do beside the public cases unless those are timed or
- * on a card. One that cannot be spawned early says why in its turn. */
+/* Python takes seconds to start, so off a card it does that ahead of its turn. One that cannot be
+ * spawned early says why then. */
+static runner_handle *spawn_early(const job_context *job, const program *kernel, bool is_second)
+{
+    if (job->plan->device->card || !language_is_python(job->plan->language))
+        return NULL;
+    runner_order order = context_runner(job, kernel, 0, false);
+    order.source_has_passed = is_second;
+    return runner_spawn(&order, &job->rules, &(errmsg){0});
+}
+
+runner_handle *kernel_spawn(const job_context *job, const program *kernel, const case_list *cases)
+{
+    return cases->reference->describe ? spawn_early(job, kernel, false) : NULL;
+}
+
+/* Beside the public cases, unless those are timed. */
 static runner_handle *spawn_for_hidden(const run_state *self)
 {
-    const job_context *job = self->job;
-    const case_list *cases = self->cases;
-    if (self->trusted || job->plan->device->card || !language_is_python(job->plan->language) ||
-        cases->public_count == 0 || cases->public_count == cases->count)
-        return NULL;
-    runner_order order = context_runner(job, self->kernel, cases->tensor_bytes[true], false);
-    return runner_spawn(&order, &job->rules, &(errmsg){0});
+    size_t public_count = self->cases->public_count;
+    bool has_both = public_count > 0 && public_count < self->cases->count;
+    return has_both && !self->trusted ? spawn_early(self->job, self->kernel, true) : NULL;
 }
 
 bool kernel_check_device(const job_context *job, case_list *cases)
@@ -197,19 +208,19 @@ bool kernel_check_device(const job_context *job, case_list *cases)
 }
 
 bool kernel_run_cases(const job_context *job, const program *kernel, case_list *cases,
-                      baselines *trusted)
+                      baselines *trusted, runner_handle **early)
 {
     run_state self = {.job = job, .kernel = kernel, .cases = cases, .trusted = trusted};
     CLEANUP(runner_free_at) runner_handle *for_hidden = spawn_for_hidden(&self);
     if (job->plan->device->cores && !job->rules.is_crowded)
         cores_pin_judge();
-    if (run_group(&self, false, NULL)) {
+    if (run_group(&self, false, early)) {
         /* Each group has a sandbox and memory of its own, so nothing is carried into or out of the
          * hidden cases. */
         cases_release_memory(cases);
         tensors_expect(&cases->memory, cases->items + cases->public_count,
                        cases->count - cases->public_count);
-        run_group(&self, true, &for_hidden);
+        run_group(&self, true, cases->public_count > 0 ? &for_hidden : early);
     }
     cases_release_memory(cases);
     cores_unpin_judge();

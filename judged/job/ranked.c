@@ -37,14 +37,17 @@ static bool run(job_context *job)
     bool only_calibrates = job->request->only_calibrates;
     if (clock->takes_turns && !baselines_go_first(job, &cases))
         cases_prefetch(&cases, true);
-    if (!(only_calibrates || context_build(job, &kernel)) || !context_take_card(job, &lock) ||
-        !cases_complete(job, &cases))
+    if (!only_calibrates && !context_build(job, &kernel))
+        return false;
+    CLEANUP(runner_free_at)
+    runner_handle *early = only_calibrates ? NULL : kernel_spawn(job, &kernel, &cases);
+    if (!context_take_card(job, &lock) || !cases_complete(job, &cases))
         return false;
     if (!baselines_begin(job, &cases, &trusted))
         return kernel_check_device(job, &cases);
     if (only_calibrates)
         return report_calibration(job, &cases, &trusted);
-    bool passed = kernel_run_cases(job, &kernel, &cases, &trusted);
+    bool passed = kernel_run_cases(job, &kernel, &cases, &trusted, &early);
     /* That may only mean that the peaks were measured on a busy host. */
     if (passed && trusted.peaks_are_own && grade_doubts_peaks(job->report, job->scoring) &&
         !baselines_find_peaks(job, true, &trusted))

@@ -8,8 +8,11 @@ bool test_build_and_check(job_context *job, bool exclusive, device_lock *lock, c
     if (!context_take_cores(job, lock, exclusive) || !cases_plan(job, cases))
         return false;
     cases_prefetch(cases, false);
-    return context_build(job, kernel) && context_take_card(job, lock) &&
-           cases_complete(job, cases) && kernel_run_cases(job, kernel, cases, NULL);
+    if (!context_build(job, kernel))
+        return false;
+    CLEANUP(runner_free_at) runner_handle *early = kernel_spawn(job, kernel, cases);
+    return context_take_card(job, lock) && cases_complete(job, cases) &&
+           kernel_run_cases(job, kernel, cases, NULL, &early);
 }
 
 bool test_run(job_context *job)

@@ -34,7 +34,6 @@ struct runner_handle {
     bool compiles_late, compiling;
     bool is_profiled, is_emulated, counts_launches;
     runner_failure last_claim;
-    size_t memory_bytes;
     sandbox *box;
     int channel;
     shared_memory bell_page;
@@ -231,6 +230,13 @@ static bool open_channel(runner_handle *self, const runner_order *order, int *th
            FAIL(error, "cannot write to the runner: %m");
 }
 
+static sandbox_limits limits_for(const runner_order *order, const confinement *given)
+{
+    confinement rules = order->trusted_as ? confinement_for_trusted(given) : *given;
+    return confinement_limits(&rules,
+                              2.0 * (double)order->tensor_bytes + rules.limits.memory_bytes);
+}
+
 static bool start_runner(runner_handle *self, const runner_order *order, errmsg *error)
 {
     AUTO_CLOSE int their_end = -1;
@@ -260,19 +266,18 @@ static bool start_runner(runner_handle *self, const runner_order *order, errmsg 
     if (self->host->card)
         cards_expose(self->host->kind, self->host->card, use, &runner.view);
     sandbox_view_merge(&runner.view, &order->built->view);
-    confinement rules = order->trusted_as ? confinement_for_trusted(self->rules) : *self->rules;
-    double memory_bytes = 2.0 * (double)order->tensor_bytes + rules.limits.memory_bytes;
+    if (order->source_has_passed)
+        text_list_add(&runner.command, "--source-has-passed");
     sandbox_spec spec = {.command = &runner.command,
                          .files = files.files,
                          .file_count = files.count,
                          .channel = their_end,
                          .view = &runner.view,
                          .cores = self->host->cores ?: &cores_plan()->all,
-                         .limits = confinement_limits(&rules, memory_bytes),
-                         .unconfined = rules.unconfined};
+                         .limits = limits_for(order, self->rules),
+                         .unconfined = self->rules->unconfined};
     /* A driver and PyTorch take gigabytes before any submitted code is loaded, and several times as
      * much where the kernel counts each mapped library whole, as gVisor does. */
-    self->memory_bytes = spec.limits.memory_bytes;
     if (self->host->card)
         spec.limits.memory_bytes = SIZE_MAX;
     return (self->box = sandbox_start(&spec, error));
@@ -308,8 +313,7 @@ bool runner_start(runner_handle **started, const runner_order *order, const conf
     self->requested_ns = clock_now_ns();
     if (!resume_until_answered(self, "as it started", result))
         return false;
-    if (self->host->card)
-        sandbox_limit_growth(self->box, self->memory_bytes);
+    sandbox_limit_memory(self->box, limits_for(order, rules).memory_bytes, self->host->card);
     self->trusted_as = order->trusted_as;
     return order->built->is_empty || ask(self, RUNNER_LOAD_KERNEL, "while being loaded", result);
 }

@@ -16,7 +16,9 @@ typedef struct {
     /* NULL for a submission. Otherwise what to call it in messages, such as "the baseline": its
      * failures are then the judge's. */
     const char *trusted_as;
-    size_t tensor_bytes; /* of the largest case that it will be given */
+    size_t tensor_bytes; /* of the largest case that it will be given; runner_start's counts */
+    /* For Python: it loads the kernel only after another runner has, whose compilers checked it. */
+    bool source_has_passed;
 } runner_order;
 
 /* Starts the runner and leaves it to get ready. It runs no submitted code yet. */
