@@ -170,6 +170,59 @@ def test_gpu_mode_gives_a_solution_its_data_and_its_modules_but_not_the_referenc
     assert [case["name"] for case in report["cases"]] == ["test-1", "benchmark-1"]
 
 
+LOG_CLASS = """
+        import torch
+
+        class Log(torch.nn.Module):
+            def __init__(self, size):
+                super().__init__()
+                self.register_buffer("rows", torch.randn(2, size))
+                self.length = 1
+
+            def forward(self, row):
+                self.rows[self.length] = row
+                self.length += 1
+                return self.rows[: self.length].sum(0)
+"""
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "accepted"), (1.1, "wrong_answer")])
+def test_gpu_mode_gives_each_call_new_objects_of_the_solutions_own_classes(
+    tmp_path, factor, verdict
+):
+    folder = foreign.gpumode(tmp_path)
+    reference = """
+        import dataclasses
+        from utils import close
+
+        @dataclasses.dataclass
+        class Config:
+            gain: int
+            row: torch.Tensor
+
+            def answer(self, log):
+                return log(self.row * self.gain)
+
+        def generate_input(size, positive, seed):
+            return Config(3, torch.randn(size)), Log(size)
+
+        def ref_kernel(data):
+            return data[0].answer(data[1])
+
+        def check_implementation(data, output):
+            return "" if close(output, ref_kernel(data)) else "the sums differ"
+    """
+    put(folder / "reference.py", LOG_CLASS + reference)
+    solution = f"""
+        def custom_kernel(data):
+            config, log = data
+            assert not hasattr(config, "answer")
+            return log(config.row * config.gain) * {factor}
+    """
+    report = judge(folder, put(tmp_path / "k.py", LOG_CLASS + solution), "--case", "benchmark-1")
+    assert report["verdict"] == verdict, report["message"]
+
+
 def test_tensara_takes_solution_in_cuda_that_is_saved_as_cpp(tmp_path):
     solution = """
         #include <cuda_runtime.h>

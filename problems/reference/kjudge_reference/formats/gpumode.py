@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import torch
+from kjudge_runner import templates
 
 from ..problem import Arguments, Case, Problem, ProblemError, Source, Values, Work
 from . import code, nesting
@@ -45,10 +46,15 @@ class GpuMode(Problem):
         self._data[case.name] = nesting.take_apart(data, "data", values)
         return Arguments(values, doubles=nesting.reals(values))
 
+    def _fill(self, template: Any, values: Values) -> Any:
+        modules = self._code.modules.values()
+        names = {name: each for module in modules for name, each in vars(module).items()}
+        return templates.fill(template, values, names)
+
     def reference(self, case: Case, values: Values) -> dict[str, torch.Tensor]:
         if case.name not in self._data:
             self.generate(case, 0)
-        returned = self._module.ref_kernel(nesting.fill(self._data[case.name], values))
+        returned = self._module.ref_kernel(self._fill(self._data[case.name], values))
         self._outputs[case.name], outputs = nesting.outputs_of(returned)
         if case.name not in self._bytes:
             # `data` often has the output's buffer in it, which moves once.
@@ -66,7 +72,7 @@ class GpuMode(Problem):
         """It runs the reference again, which may write to `data`."""
         copies = {name: v.clone() if torch.is_tensor(v) else v for name, v in before.items()}
         verdict = self._module.check_implementation(
-            nesting.fill(self._data[case.name], copies), nesting.fill(self._outputs[case.name], got)
+            self._fill(self._data[case.name], copies), self._fill(self._outputs[case.name], got)
         )
         passed, message = verdict if isinstance(verdict, tuple) else (not verdict, verdict)
         if not passed:

@@ -5,6 +5,7 @@ import inspect
 from typing import Any
 
 import torch
+from kjudge_runner import templates
 
 from .. import inputs
 from ..problem import Arguments, Case, Problem, Source, Tolerance, Values
@@ -59,7 +60,7 @@ class KernelBench(Problem):
         if self._is_random is not False:
             inputs.seed_all(self._seed)  # as the runner does for ModelNew
         state = self._random_state() if self._is_random is None else None
-        _, outputs = nesting.outputs_of(self._model(*nesting.fill(self._template, values)))
+        _, outputs = nesting.outputs_of(self._model(*templates.fill(self._template, values, {})))
         if state is not None:
             self._is_random = not torch.equal(state, self._random_state())
             self._halves = {name for name, tensor in outputs.items() if tensor.itemsize == 2}

@@ -1,14 +1,13 @@
-"""Takes the tensors and numbers out of nested tuples, lists and dicts, and puts others in.
-
-A template is the same nesting with a name, as bytes, in place of each. The Python runner fills
-one in the same way."""
+"""Takes the tensors and numbers out of nested tuples, lists, dicts and objects. That leaves a
+template, which kjudge_runner/templates.py fills."""
 
 import base64
+import dataclasses
 import pickle
-from collections.abc import Mapping
 from typing import Any
 
 import torch
+from kjudge_runner.templates import CLASS
 
 from ..problem import ProblemError, Values
 
@@ -29,20 +28,17 @@ def take_apart(data: object, name: str, values: Values) -> Any:
         return {key: take_apart(each, f"{name}.{key}", values) for key, each in data.items()}
     if data is None or isinstance(data, str | torch.dtype):
         return data
-    raise ProblemError(
-        f"{name} is a {type(data).__name__}, an object of the reference's own code, which a "
-        "submission cannot be given"
-    )
+    return {CLASS: type(data).__name__} | take_apart(_attributes(data, name), name, values)
 
 
-def fill(template: Any, values: Mapping[str, object]) -> Any:
-    if isinstance(template, bytes):
-        return values[template.decode()]
-    if isinstance(template, tuple | list):
-        return type(template)([fill(each, values) for each in template])
-    if isinstance(template, dict):
-        return {key: fill(each, values) for key, each in template.items()}
-    return template
+def _attributes(data: Any, name: str) -> dict[str, object]:
+    if dataclasses.is_dataclass(data):
+        return {field.name: getattr(data, field.name) for field in dataclasses.fields(data)}
+    # A module of modules is a model, which its attributes alone do not make.
+    if isinstance(data, torch.nn.Module) and not any(True for _ in data.children()):
+        own = {key: each for key, each in vars(data).items() if not key.startswith("_")}
+        return own | dict(data.named_buffers()) | dict(data.named_parameters())
+    raise ProblemError(f"{name} is a {type(data).__name__}, which a submission cannot be given")
 
 
 def outputs_of(returned: object) -> tuple[Any, dict[str, torch.Tensor]]:

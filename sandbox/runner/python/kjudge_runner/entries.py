@@ -1,8 +1,10 @@
 """Calls a solution that was written for another judge, in the way that judge does."""
 
 import base64
+import functools
 import inspect
 import pickle
+import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +13,7 @@ from typing import Any
 
 import torch
 
+from . import templates
 from .failure import Failure
 from .order import Entry
 
@@ -32,16 +35,6 @@ class Call:
     is_random: bool = False  # the reference draws numbers, starting from `seed` in every call
     converts: bool = False  # an output may be returned in another type
     zeroes_destinations: bool | None = None  # None where no solution takes its outputs
-
-
-def _fill(template: Any, values: Values) -> Any:
-    if isinstance(template, bytes):
-        return values[template.decode()]
-    if isinstance(template, tuple | list):
-        return type(template)([_fill(each, values) for each in template])
-    if isinstance(template, dict):
-        return {key: _fill(each, values) for key, each in template.items()}
-    return template
 
 
 def _leaves(returned: object, names: list[str]) -> list[object]:
@@ -74,6 +67,7 @@ class Solution:
     converts: bool = False
     scratch: list[torch.Tensor] = field(default_factory=list)  # zeroed, in place of those
     seed: int | None = None  # for every call
+    renew: Callable[[], list[object]] | None = None  # the arguments, which a call may have changed
 
     def results(self, returned: object) -> list[torch.Tensor]:
         """What to copy into the outputs. These judges take any strides, and so does this."""
@@ -113,12 +107,15 @@ class Solution:
     def after_copy(self) -> None:
         for tensor in self.scratch:
             _zero(tensor)
+        if self.renew:
+            self.arguments[:] = self.renew()
         if self.seed is not None:
             torch.manual_seed(self.seed)
 
 
-def bind(entry: Entry, found: Any, values: Values, case: Values, device: str) -> Solution:
-    name, takes_outputs = entry.name, entry.takes_outputs
+def bind(entry: Entry, own_names: Values, values: Values, case: Values, device: str) -> Solution:
+    """`own_names` are the globals of the solution's file."""
+    name, takes_outputs, found = entry.name, entry.takes_outputs, own_names[entry.name]
     call = Call(**pickle.loads(base64.b64decode(case["call"]))) if case["call"] else Call()
     torch.set_grad_enabled(False)
     if call.init_inputs is not None:
@@ -127,8 +124,13 @@ def bind(entry: Entry, found: Any, values: Values, case: Values, device: str) ->
         torch.manual_seed(call.seed)
         found = found(*call.init_inputs).to(device)
     outputs = {output: values[output] for output in case["returned"]}
-    arguments = list(values.values()) if call.arguments is None else _fill(call.arguments, values)
+    # GPU MODE's `task` has the types of a problem's data.
+    classes = {**getattr(sys.modules.get("task"), "__dict__", {}), **own_names}
+    fill = functools.partial(templates.fill, call.arguments, values, classes)
+    arguments = list(values.values()) if call.arguments is None else fill()
     solution = Solution(name, found, arguments, outputs, call.converts)
+    if templates.has_object(call.arguments):
+        solution.renew = fill
     if call.is_random:
         solution.seed = call.seed
         torch.manual_seed(call.seed)

@@ -151,9 +151,9 @@ class Kernel:
             self._bind_solution()
 
     def _bind_solution(self) -> None:
-        found, device = self._globals[self._entry.name], self._order.torch_device
+        device = self._order.torch_device
         try:
-            solution = entries.bind(self._entry, found, self._values, self._case, device)
+            solution = entries.bind(self._entry, self._globals, self._values, self._case, device)
         except BaseException as error:
             raise self._failure(error) from None
         self._solution, self._function = solution, solution.function
