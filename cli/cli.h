@@ -2,8 +2,6 @@
  * status. */
 #pragma once
 
-#include <getopt.h>
-
 #include "common/errmsg.h"
 #include "common/json.h"
 #include "common/verdict.h"
@@ -24,18 +22,6 @@ int cli_login(int argc, char **argv);
 int cli_logout(int argc, char **argv);
 int cli_submit(int argc, char **argv);
 int cli_follow(int argc, char **argv);
-
-/* "--NAME VALUE" if `value` is set, else the switch "--NAME". With both it may be repeated, and the
- * values are joined by spaces. A list ends with {0}. */
-typedef struct {
-    const char *name;
-    const char **value;
-    bool *is_set;
-} cli_option;
-
-/* Fills in the options, and returns the index in argv of the first operand. Ends the process after
- * --help, a wrong option, or a count of operands outside the bounds. */
-int cli_parse(int argc, char **argv, const cli_option *options, int min_operands, int max_operands);
 
 /* Prints "kjudge: ..." on stderr and returns `status`. */
 int cli_fail(int status, const char *format, ...) PRINTF_LIKE(2);

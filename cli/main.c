@@ -1,11 +1,8 @@
 #include <signal.h>
 #include <sodium.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "cli/remote/action.h"
-#include "common/json.h"
 #include "common/text.h"
 #include "config.h"
 
@@ -109,33 +106,10 @@ static const command commands[] = {
      "  --json         print the report as JSON, and nothing else\n"},
 };
 
-const command *usage_command_at(size_t index)
-{
-    return index < COUNT_OF(commands) ? &commands[index]
-                                      : action_command_at(index - COUNT_OF(commands));
-}
-
-int cli_fail(int status, const char *format, ...)
-{
-    errmsg message;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message.text, sizeof message.text, format, arguments);
-    va_end(arguments);
-    AUTO_FREE char *printable = text_printable(message.text, strlen(message.text));
-    fprintf(stderr, "kjudge: %s\n", printable);
-    return status;
-}
-
-void cli_print_json(const cJSON *value)
-{
-    AUTO_FREE char *text = json_print(value);
-    puts(text);
-    fflush(stdout);
-}
-
 int main(int argc, char **argv)
 {
+    usage_add(commands, COUNT_OF(commands));
+    action_add_commands();
     if (argc < 2 || text_among(argv[1], "--help -h")) {
         usage_print_commands(argc < 2 ? stderr : stdout);
         return argc < 2 ? EXIT_USAGE : 0;
@@ -152,11 +126,4 @@ int main(int argc, char **argv)
     /* So that a low `ulimit -f` is an error with a message. */
     signal(SIGXFSZ, SIG_IGN);
     return cli_flush(chosen->run(argc - words, argv + words));
-}
-
-int cli_flush(int status)
-{
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return cli_fail(EXIT_JUDGE_FAILED, "cannot write to stdout");
-    return status;
 }

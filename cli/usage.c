@@ -1,10 +1,26 @@
 #include "cli/usage.h"
 
+#include <getopt.h>
 #include <string.h>
 
 #include "common/nearest.h"
 
 enum { MAX_OPTIONS = 24, SYNOPSIS_WIDTH = 35 };
+
+static command *commands;
+static size_t command_count;
+
+void usage_add(const command *added, size_t count)
+{
+    commands = memory_resize(commands, command_count + count, sizeof *commands);
+    memcpy(commands + command_count, added, count * sizeof *added);
+    command_count += count;
+}
+
+const command *usage_command_at(size_t index)
+{
+    return index < command_count ? &commands[index] : NULL;
+}
 
 const command *usage_find(const char *name)
 {

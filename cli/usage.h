@@ -1,4 +1,5 @@
-/* What each command says of itself. Help, completion and the manual page are all made from this. */
+/* What each command says of itself, and the reading of its options. Help, completion and the manual
+ * page are all made from this. */
 #pragma once
 
 #include <stdio.h>
@@ -14,7 +15,22 @@ typedef struct {
     const char *options; /* a line for each: "  --NAME VALUE  what it does" */
 } command;
 
-/* Those of the table in main.c and then the actions; NULL past the last. */
+/* "--NAME VALUE" if `value` is set, else the switch "--NAME". With both it may be repeated, and the
+ * values are joined by spaces. A list ends with {0}. */
+typedef struct {
+    const char *name;
+    const char **value;
+    bool *is_set;
+} cli_option;
+
+/* Fills in the options, and returns the index in argv of the first operand. Ends the process after
+ * --help, a wrong option, or a count of operands outside the bounds. */
+int cli_parse(int argc, char **argv, const cli_option *options, int min_operands, int max_operands);
+
+/* Copies them. main() adds all that there are before anything else. */
+void usage_add(const command *added, size_t count);
+
+/* NULL past the last. */
 const command *usage_command_at(size_t index);
 const command *usage_find(const char *name);
 

@@ -166,8 +166,8 @@ static void rewrite_replay(const candidate *self, cJSON *report)
     AUTO_FREE char *subject = paths->count
                                   ? local_replay_subject(&typed, paths->items, (int)paths->count)
                                   : local_replay_subject(&typed, (char *[]){"-"}, 1);
-    AUTO_FREE char *command = text_format("kjudge run %s%s", subject, options);
-    cJSON_ReplaceItemInObjectCaseSensitive(report, "replay", cJSON_CreateString(command));
+    AUTO_FREE char *replay = text_format("kjudge run %s%s", subject, options);
+    cJSON_ReplaceItemInObjectCaseSensitive(report, "replay", cJSON_CreateString(replay));
 }
 
 static bool save_profile(const char *path, const char *encoded, errmsg *error)

@@ -1,7 +1,7 @@
 /* kjudge devices: what this host can judge on, and whether it works. */
 #include <stdio.h>
 
-#include "cli/cli.h"
+#include "cli/usage.h"
 #include "judged/build/language.h"
 #include "judged/device/lock.h"
 #include "judged/measure/self_check.h"

@@ -1,7 +1,7 @@
 #include "judged/doctor/doctor.h"
 
-#include "cli/cli.h"
 #include "cli/output/checklist.h"
+#include "cli/usage.h"
 
 int cli_doctor(int argc, char **argv)
 {

@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/remote/fetch.h"
+#include "cli/usage.h"
 #include "common/file.h"
 #include "judged/build/language.h"
 #include "judged/device/device.h"

@@ -1,7 +1,7 @@
 /* kjudge job: becomes kjudge-job, which lies beside it. */
 #include <libgen.h>
 
-#include "cli/cli.h"
+#include "cli/usage.h"
 #include "common/file.h"
 
 int cli_job(int argc, char **argv)

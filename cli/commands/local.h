@@ -1,7 +1,7 @@
 /* What `kjudge run`, `batch` and `compare` share: from a command line to a plan for this host. */
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/usage.h"
 #include "judged/job/plan.h"
 
 /* The options that all take, for a list of cli_option. */

@@ -2,9 +2,9 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/commands/check_set.h"
 #include "cli/output/checklist.h"
+#include "cli/usage.h"
 #include "common/file.h"
 #include "judged/validate/validate.h"
 #include "problems/sizes.h"

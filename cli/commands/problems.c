@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/remote/fetch.h"
+#include "cli/usage.h"
 
 static int show_one(const char *name, bool as_json)
 {

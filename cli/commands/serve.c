@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "cli/cli.h"
+#include "cli/usage.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "judged/build/unpack.h"

@@ -363,13 +363,10 @@ static command describe(const action *self)
                      buffer_text(&options)};
 }
 
-const command *action_command_at(size_t index)
+void action_add_commands(void)
 {
-    static command *described;
-    if (!described) {
-        described = memory_alloc(action_count, sizeof *described);
-        for (size_t i = 0; i < action_count; i++)
-            described[i] = describe(&actions[i]);
+    for (size_t i = 0; i < action_count; i++) {
+        command described = describe(&actions[i]);
+        usage_add(&described, 1);
     }
-    return index < action_count ? &described[index] : NULL;
 }

@@ -52,5 +52,5 @@ typedef struct {
 extern const action actions[];
 extern const size_t action_count;
 
-/* The `index`th as a command; NULL past the last. */
-const command *action_command_at(size_t index);
+/* Makes each a command. */
+void action_add_commands(void);

@@ -1,8 +1,8 @@
 /* kjudge login and kjudge logout. */
 #include <string.h>
 
-#include "cli/cli.h"
 #include "cli/remote/client.h"
+#include "cli/usage.h"
 
 typedef struct {
     const char *ca_file, *new_name, *invitation;

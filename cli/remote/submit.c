@@ -2,10 +2,10 @@
 #include <limits.h>
 #include <sodium.h>
 
-#include "cli/cli.h"
 #include "cli/commands/gather.h"
 #include "cli/output/terminal.h"
 #include "cli/remote/follow.h"
+#include "cli/usage.h"
 
 enum { KEY_BYTES = 16 };
 

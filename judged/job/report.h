@@ -4,8 +4,8 @@
 #include "common/sources.h"
 #include "judged/build/resources.h"
 #include "judged/device/outcome.h"
+#include "judged/measure/kernel_usage.h"
 #include "judged/measure/reading.h"
-#include "judged/measure/usage.h"
 #include "judged/reference/reply.h"
 #include "scoring/bottleneck.h"
 

@@ -28,8 +28,8 @@ static bool call_and_count(const case_order *order, call_site *site, bool is_fir
     runner_usage seen = *page;
     page->lists_operators = false;
     if (order->usage)
-        usage_add(order->usage, &seen);
-    return !order->requires_kernel || usage_require_kernel(&seen, site->result);
+        kernel_usage_add(order->usage, &seen);
+    return !order->requires_kernel || kernel_usage_require_kernel(&seen, site->result);
 }
 
 static bool call_kernel(const case_order *order, call_site *site, bool is_first, bool check_in_full,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "judged/measure/call.h"
-#include "judged/measure/usage.h"
+#include "judged/measure/kernel_usage.h"
 
 typedef struct {
     const confinement *rules;

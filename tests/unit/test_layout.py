@@ -4,11 +4,12 @@ import ast
 import graphlib
 import os
 import re
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import BUILD, ROOT
 
 MOST_MODULES = 20
 # A folder may also use common/, and whatever the folders that it may use may.
@@ -85,6 +86,13 @@ def allowed(folder):
     return {folder, "common"}.union(*map(allowed, MAY_USE[folder]))
 
 
+def require_no_circle(graph):
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as circle:
+        pytest.fail(" <- ".join(map(str, circle.args[1])))
+
+
 def test_imports_are_found_in_each_language():
     assert {path.suffix for path, found in IMPORTS.items() if found} >= {".c", ".h", ".py", ".js"}
 
@@ -112,7 +120,19 @@ def test_no_modules_import_each_other_in_a_circle():
     for path, found in IMPORTS.items():
         module = path.with_suffix("")
         graph[module] |= {used.with_suffix("") for used in found} - {module}
-    try:
-        graphlib.TopologicalSorter(graph).prepare()
-    except graphlib.CycleError as circle:
-        pytest.fail(" <- ".join(map(str, circle.args[1])))
+    require_no_circle(graph)
+
+
+def test_no_modules_call_each_other_in_a_circle():
+    """Includes do not show these, where one file's header declares what another defines."""
+    objects = {BUILD / path.with_suffix(".o") for path in SOURCES if path.suffix == ".c"}
+    command = ["nm", "--extern-only", "--print-file-name", "--portability"]
+    listing = subprocess.check_output([*command, *filter(Path.exists, objects)], text=True)
+    symbols = [line.split()[:3] for line in listing.splitlines()]
+    definers = {name: file for file, name, kind in symbols if kind != "U"}
+    graph = defaultdict(set)
+    for file, name, kind in symbols:
+        if kind == "U" and name in definers:
+            graph[file].add(definers[name])
+    assert len(graph) > 100
+    require_no_circle(graph)

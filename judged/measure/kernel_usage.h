@@ -13,7 +13,7 @@ typedef struct {
     text_list operators;
 } kernel_usage;
 
-void usage_add(kernel_usage *self, const runner_usage *call);
+void kernel_usage_add(kernel_usage *self, const runner_usage *call);
 
 /* For --require-kernel. */
-bool usage_require_kernel(const runner_usage *call, outcome *result);
+bool kernel_usage_require_kernel(const runner_usage *call, outcome *result);

@@ -1,4 +1,4 @@
-#include "judged/measure/usage.h"
+#include "judged/measure/kernel_usage.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ static char *operators_of(const runner_usage *call)
     return text_printable(call->operators, call->lists_operators ? length : 0);
 }
 
-void usage_add(kernel_usage *self, const runner_usage *call)
+void kernel_usage_add(kernel_usage *self, const runner_usage *call)
 {
     if (!self->is_known || call->own_kernels < self->own_kernels)
         self->own_kernels = call->own_kernels;
@@ -26,7 +26,7 @@ void usage_add(kernel_usage *self, const runner_usage *call)
     }
 }
 
-bool usage_require_kernel(const runner_usage *call, outcome *result)
+bool kernel_usage_require_kernel(const runner_usage *call, outcome *result)
 {
     AUTO_FREE char *words = operators_of(call);
     return call->own_kernels > 0 ||
