@@ -179,29 +179,28 @@ static bool await_compiler(sandbox *started, const compile_order *order, buffer 
            REJECT(result, VERDICT_COMPILE_ERROR, "the built library is unusable: %s", error->text);
 }
 
-/* A source can make the log say anything, so a broken toolchain is told by a control. */
+/* A source can make the log say anything, so a broken toolchain is told by a probe. */
 static bool blame_broken_toolchain(const compile_order *order, outcome *result)
 {
     const language *own = order->language;
     AUTO_FREE char *name =
-        text_format("control%.*s", (int)strcspn(own->extensions, " "), own->extensions);
+        text_format("probe%.*s", (int)strcspn(own->extensions, " "), own->extensions);
     /* A problem's plug-in has another entry. */
-    AUTO_FREE char *text = text_format("#define run_kernel %s\n%s", order->entry, own->control);
+    AUTO_FREE char *text = text_format("#define run_kernel %s\n%s", order->entry, own->probe);
     CLEANUP(sources_free) source_list sources = {0};
     sources_add(&sources, name, text, strlen(text));
     confinement roomy = confinement_for_trusted(order->rules);
     CLEANUP(text_list_free) text_list units = {0};
     text_list_add(&units, "%s", name);
-    compile_order control = {order->tools, own, order->entry, &sources, &units, &roomy};
+    compile_order probe = {order->tools, own, order->entry, &sources, &units, &roomy};
     CLEANUP(buffer_free) buffer built = {0}, said = {0};
-    outcome of_control = OUTCOME_UNDECIDED;
-    if (await_compiler(compile_start(&control, &of_control), &control, &built, &said,
-                       &of_control) ||
-        of_control.verdict == VERDICT_TIME_LIMIT)
+    outcome of_probe = OUTCOME_UNDECIDED;
+    if (await_compiler(compile_start(&probe, &of_probe), &probe, &built, &said, &of_probe) ||
+        of_probe.verdict == VERDICT_TIME_LIMIT)
         return false;
     return REJECT(result, VERDICT_JUDGE_ERROR,
                   "this host cannot build even a trivial kernel (%.500s); see 'kjudge doctor'",
-                  of_control.message.text);
+                  of_probe.message.text);
 }
 
 bool compile_finish(sandbox *box, const compile_order *order, buffer *library, buffer *log,

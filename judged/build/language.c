@@ -41,22 +41,23 @@ static const char *pytorch_target(const source_list *sources)
 /* Where a submission mixes languages, the later row builds it. */
 static const language languages[] = {
     {"c", ".c", "host", recipe_gcc, "starter.c", .compiler = "/usr/bin/gcc", .dialect = "c",
-     .control = "#include <stdint.h>\nvoid run_kernel(_Float16 *x) { *x = 1; }"},
+     .probe = "#include <stdint.h>\nvoid run_kernel(_Float16 *x) { *x = 1; }"},
     {"cpp", ".cpp .cc .cxx", "host", recipe_gcc, "starter.cpp starter.c",
      .compiler = "/usr/bin/g++", .dialect = "c++",
-     .control = "#include <cstdint>\nextern \"C\" void run_kernel(_Float16 *x) { *x = 1; }"},
+     .probe = "#include <cstdint>\nextern \"C\" void run_kernel(_Float16 *x) { *x = 1; }"},
     {"cuda", ".cu", "cuda", build_cuda, "starter.cu", .dispatch_us = 250,
-     .control = "__global__ void k(float *x) { *x = 1; }\n"
-                "extern \"C\" void run_kernel(float *x) { k<<<1, 1>>>(x); }"},
+     .probe = "__global__ void k(float *x) { *x = 1; }\n"
+              "extern \"C\" void run_kernel(float *x) { k<<<1, 1>>>(x); }"},
     {"ascendc", ".asc", "ascendc", recipe_ascend, "starter.asc", .dispatch_us = 250,
-     .control = "#include <kernel_operator.h>\n"
-                "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
-                "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
-    {"triton", ".py", "accelerator", build_python, "starter_triton.py", .dispatch_us = 450},
-    {"tilelang", ".py", "host accelerator", build_python, "starter_tilelang.py", .dispatch_us = 800,
-     .target_of = tilelang_target},
-    {"pytorch", ".py", "host accelerator", build_python, "starter_pytorch.py", .dispatch_us = 450,
-     .target_of = pytorch_target},
+     .probe = "#include <kernel_operator.h>\n"
+              "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
+              "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
+    {"triton", ".py", "accelerator", build_python, "starter_triton.py", .is_python = true,
+     .dispatch_us = 450},
+    {"tilelang", ".py", "host accelerator", build_python, "starter_tilelang.py", .is_python = true,
+     .dispatch_us = 800, .target_of = tilelang_target},
+    {"pytorch", ".py", "host accelerator", build_python, "starter_pytorch.py", .is_python = true,
+     .dispatch_us = 450, .target_of = pytorch_target},
 };
 
 const language *language_at(size_t index)
@@ -178,7 +179,7 @@ const language *language_detect(const source_list *sources, errmsg *error)
         const language *own = language_of_file(sources->files[i].name);
         if (!own)
             continue;
-        if (language_is_python(own)) {
+        if (own->is_python) {
             python = own;
             is_extension |= dialect_loads_extension(&sources->files[i]);
             continue;

@@ -18,7 +18,8 @@ typedef struct language {
     recipe *build;
     /* The file names to try in a problem's starters folder; the first is the one to write. */
     const char *starters;
-    const char *control;  /* a source that any sound toolchain builds; NULL for Python */
+    bool is_python;       /* it runs in the Python runner, which compiles it too */
+    const char *probe;    /* otherwise, a source that any sound toolchain builds */
     const char *compiler; /* NULL unless it is GCC */
     const char *dialect;  /* for its -x */
     /* What an honest call may spend on the host before its first launch on a card, with cold
@@ -27,8 +28,3 @@ typedef struct language {
     /* Optional: the one of its targets that these sources are written for, or NULL for any. */
     const char *(*target_of)(const source_list *sources);
 } language;
-
-static inline bool language_is_python(const language *self)
-{
-    return !self->control;
-}

@@ -8,7 +8,7 @@
 /* On `cpu`, as a multiple of the same kernel's quickest call. */
 static const double preempted_from = 1.5;
 
-/* As a ranked job takes it: the mean on an accelerator, and the median on `cpu`. */
+/* On `cpu` the median, where a ranked job takes the decile: load slows both calls of a pair. */
 static double centre_of(clock_kind clock, double *samples, int count)
 {
     sample_summary summary = statistics_summarise(samples, (size_t)count);
@@ -44,7 +44,7 @@ static double *times_of_side(clock_kind clock, const paired_round *rounds, int c
         return times_us;
     bool disturbed;
     replace_preempted(times_us, count);
-    return reading_less_floor(times_us, count, statistics_floor(floor, (size_t)count, &disturbed));
+    return summary_less_floor(times_us, count, statistics_floor(floor, (size_t)count, &disturbed));
 }
 
 double paired_log_ratio(clock_kind clock, const paired_round *rounds, int count, double time_us[2])

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judged/device/kind.h"
-#include "judged/measure/reading.h"
+#include "judged/measure/summary.h"
 
 typedef struct {
     call_reading sides[2], floor;

@@ -122,7 +122,7 @@ static bool time_series(const job_context *job, case_list *cases, size_t index, 
     if (!case_run(&(case_order){.rules = &job->rules, .made = made}, &site, &subject))
         return FAIL(error, "case %s: %s", subject.spec->name, error->text);
     if (site.runners[TIMED_BASELINE])
-        note_control(&self->times[index], reading_baseline_us(made, site.clock->has_span));
+        note_control(&self->times[index], summary_baseline_us(made, site.clock->has_span));
     return true;
 }
 
@@ -231,7 +231,7 @@ void baselines_free(baselines *self)
     for (timed_program which = 0; which < TIMED_COUNT; which++)
         program_free(&self->built[which]);
     for (size_t i = 0; i < self->case_count; i++)
-        reading_free_calls(&self->made[i]);
+        summary_free_calls(&self->made[i]);
     free(self->made);
     free(self->times);
 }

@@ -140,8 +140,8 @@ bool context_build(const job_context *self, program *kernel)
     order.compiler = &self->report->compiler;
     CLEANUP(solution_free) foreign_solution solution = {0};
     if (self->target->format) {
-        if (!solution_prepare(self->target, order.sources, language_is_python(order.language),
-                              &solution, &self->result->message))
+        if (!solution_prepare(self->target, order.sources, order.language->is_python, &solution,
+                              &self->result->message))
             return false;
         order.solution = &solution;
         order.sources = &solution.files;

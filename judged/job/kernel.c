@@ -37,7 +37,7 @@ static void tell_call(void *context, int done, int total)
 static double collect_us(const job_context *job, const instance *subject)
 {
     double bytes = 0;
-    for (int i = 0; language_is_python(job->plan->language) && i < subject->argument_count; i++)
+    for (int i = 0; job->plan->language->is_python && i < subject->argument_count; i++)
         bytes += subject->arguments[i].spec->role == ROLE_OUTPUT
                      ? (double)subject->arguments[i].bytes
                      : 0;
@@ -164,7 +164,7 @@ static bool run_group(run_state *self, bool hidden, runner_handle **early)
  * spawned early says why then. */
 static runner_handle *spawn_early(const job_context *job, const program *kernel, bool is_second)
 {
-    if (job->plan->device->card || !language_is_python(job->plan->language))
+    if (job->plan->device->card || !job->plan->language->is_python)
         return NULL;
     runner_order order = context_runner(job, kernel, 0, false);
     order.source_has_passed = is_second;

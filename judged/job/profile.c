@@ -46,14 +46,14 @@ static bool collect(const job_context *self, runner_handle *runner)
     const profiler *tool = self->plan->device->kind->profiler;
     profile_report *profile = &self->report->profile;
     errmsg why;
-    if (!runner_take_file(runner, PROFILER_SUMMARY_FILE, MAX_SUMMARY_BYTES, &profile->summary,
-                          &why) ||
+    if (!sandbox_take_file(runner->box, PROFILER_SUMMARY_FILE, MAX_SUMMARY_BYTES, &profile->summary,
+                           &why) ||
         profile->summary.size == 0)
         return FAIL(&self->result->message, "it recorded nothing; see what was printed");
     profile->tool = tool->name;
     profile->file_name =
         text_format("%s-%s.%s", self->target->name, self->plan->only_case, tool->raw_suffix);
-    if (!runner_take_file(runner, PROFILER_RAW_FILE, MAX_RAW_BYTES, &profile->raw, &why)) {
+    if (!sandbox_take_file(runner->box, PROFILER_RAW_FILE, MAX_RAW_BYTES, &profile->raw, &why)) {
         buffer_free(&profile->raw);
         text_list_add(&self->report->notes,
                       "the raw report is missing or over the limit of %d MB, so there is only the "

@@ -5,7 +5,7 @@
 #include "judged/build/resources.h"
 #include "judged/device/outcome.h"
 #include "judged/measure/kernel_usage.h"
-#include "judged/measure/reading.h"
+#include "judged/measure/summary.h"
 #include "judged/reference/reply.h"
 #include "scoring/bottleneck.h"
 

@@ -5,7 +5,7 @@
 /* The most that the settings allow a call. Sums of longer spans could overflow. */
 static const double longest_span_us = 86400e6;
 
-const shared_memory *call_outputs(const call_site *self, timed_program which)
+static const shared_memory *call_outputs(const call_site *self, timed_program which)
 {
     return which == TIMED_KERNEL ? &self->memory->outputs : &self->memory->trusted_outputs;
 }
@@ -14,7 +14,7 @@ static bool call_on_cpu(call_site *self, timed_program which, call_reading *read
 {
     output_snapshot snapshot;
     snapshot_choose(&snapshot, self->memory, call_outputs(self, which), &self->secret);
-    if (!runner_call(self->runners[which], &snapshot, reading, self->result))
+    if (!outside_clock_call(self->runners[which], &snapshot, reading, self->result))
         return false;
     int late = snapshot_find_change(&snapshot);
     return late < 0 || REJECT(self->result, VERDICT_RULE_VIOLATION,
@@ -25,8 +25,8 @@ static bool call_on_cpu(call_site *self, timed_program which, call_reading *read
 
 static bool call_on_card(call_site *self, timed_program which, call_reading *reading)
 {
-    return runner_call_on_card(self->runners[which], self->evict, reading, &self->span,
-                               self->result);
+    return outside_clock_call_on_card(self->runners[which], self->evict, reading, &self->span,
+                                      self->result);
 }
 
 static bool call_untimed(call_site *self, timed_program which, call_reading *reading)
@@ -40,11 +40,11 @@ const clock_method *call_clock(const device *host)
     static const clock_method methods[] = {
         [CLOCK_KIND_OUTSIDE] = {.takes_turns = true,
                                 .call = call_on_cpu,
-                                .summarise = reading_by_outside_clock},
+                                .summarise = summary_by_outside_clock},
         [CLOCK_KIND_DEVICE] = {.has_span = true,
                                .min_warmups = 1,
                                .call = call_on_card,
-                               .summarise = reading_by_device_clock},
+                               .summarise = summary_by_device_clock},
         [CLOCK_KIND_NONE] = {.call = call_untimed},
     };
     return &methods[host->kind->clock];
@@ -87,7 +87,7 @@ bool call_open(call_site *self, instance *subject)
         if (!runner_load_case(runner, self->memory, call_outputs(self, which), card_fd,
                               self->result))
             return false;
-        if (!runner_will_compile(runner))
+        if (!runner->compiling)
             continue;
         call_draw(self);
         if (!call_make(self, which, &(call_reading){0}))

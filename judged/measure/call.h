@@ -1,8 +1,8 @@
 /* Loads one case into its runners, and makes single calls on it by the device's clock. */
 #pragma once
 
+#include "judged/measure/outside_clock.h"
 #include "judged/measure/reference.h"
-#include "judged/measure/runner.h"
 
 typedef struct call_site call_site;
 
@@ -40,8 +40,6 @@ struct call_site {
  * that call, unchecked, since tuning calls a kernel many times over on the same outputs. */
 bool call_open(call_site *self, instance *subject);
 bool call_close(call_site *self);
-
-const shared_memory *call_outputs(const call_site *self, timed_program which);
 
 /* Inputs that no call has seen. */
 void call_draw(call_site *self);

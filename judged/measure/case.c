@@ -155,7 +155,7 @@ static bool time_calls(const case_order *order, call_site *site)
             continue;
         }
         if (round >= warmups && site->runners[TIMED_KERNEL])
-            reading_add_launches(&order->made->launches, &site->span);
+            summary_add_launches(&order->made->launches, &site->span);
         /* The budget is spent at the pace of the fastest round. A few slow calls could otherwise
          * buy a small sample, or end the series when its time looks good. */
         fastest_round_s = fmin(fastest_round_s, (double)(clock_now_ns() - began_ns) / 1e9);
@@ -173,7 +173,7 @@ static bool time_control(const case_order *order, call_site *site)
 {
     case_calls *made = order->made;
     int64_t until_ns = clock_after_s(order->rules->limits.timing_s / TIMED_COUNT);
-    double floor_us = reading_floor_us(made, &(bool){0});
+    double floor_us = summary_floor_us(made, &(bool){0});
     made->control_us = INFINITY;
     for (int count = 1; count <= CONTROL_MOST_CALLS; count++) {
         call_reading reading = {0};
@@ -181,7 +181,7 @@ static bool time_control(const case_order *order, call_site *site)
         if (!call_baseline(site, false, &reading))
             return false;
         made->control_us =
-            fmin(made->control_us, *reading_less_floor(&reading.outside_us, 1, floor_us));
+            fmin(made->control_us, *summary_less_floor(&reading.outside_us, 1, floor_us));
         if (count >= CONTROL_LEAST_CALLS &&
             (made->control_us <= order->steady_us || clock_now_ns() > until_ns))
             break;

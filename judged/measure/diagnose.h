@@ -2,7 +2,7 @@
 #pragma once
 
 #include "problems/instance.h"
-#include "scoring/compare.h"
+#include "scoring/compare_outputs.h"
 
 typedef struct {
     const char *name;

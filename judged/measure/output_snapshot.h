@@ -1,5 +1,5 @@
-/* Secret elements of the outputs, copied the moment the bell rings. If one differs once the sandbox
- * has stopped, the kernel was still working after the clock was read. */
+/* Secret elements of the outputs, copied the moment the runner answers. If one differs once the
+ * sandbox has stopped, the kernel was still working after the clock was read. */
 #pragma once
 
 #include "judged/measure/tensors.h"

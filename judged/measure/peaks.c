@@ -5,7 +5,7 @@
 
 #include "common/file.h"
 #include "judged/build/language.h"
-#include "judged/measure/runner.h"
+#include "judged/measure/outside_clock.h"
 
 /* With PyTorch: the probe problem's peaks.py is called like a kernel, and leaves the two figures in
  * its output. */
@@ -39,7 +39,7 @@ static bool measure(const recipe_order *order, const problem *probe, device_peak
         !tensors_open(&memory, &subject, false, &result->message) ||
         !runner_start(&runner, &start, order->rules, result) ||
         !runner_load_case(runner, &memory, &memory.outputs, -1, result) ||
-        !runner_call_on_card(runner, false, &reading, &span, result))
+        !outside_clock_call_on_card(runner, false, &reading, &span, result))
         return false;
     const float *figures = (const float *)(memory.outputs.start + memory.offsets[1]);
     peaks->gflops = fmax(peaks->gflops, round(10.0 * figures[0]) / 10);

@@ -17,10 +17,12 @@ typedef struct {
     atomic_bool is_awaited, is_cancelled;
 } prefetch;
 
-/* The first three fields are the caller's to set. Until it has ended, the thread has the stage, the
- * case and parallel_for to itself. Whatever it fails to do is done, or fails, in its usual turn. */
+/* The first three fields are the caller's to set. Until it has ended, only the thread uses the
+ * tensors, the case and parallel_for. Whatever it fails to do is done, or fails, in its usual turn.
+ */
 void prefetch_begin(prefetch *self);
 
-/* Both do nothing if it is not running. After the second, the stage and the case are of no use. */
+/* Both do nothing if it is not running. After the second, the tensors and the case are of no use.
+ */
 void prefetch_await(prefetch *self);
 void prefetch_cancel(prefetch *self);

@@ -13,47 +13,19 @@
 #include "judged/build/sandbox_files.h"
 #include "judged/device/cards.h"
 #include "judged/device/cores.h"
-#include "judged/measure/clock_start.h"
 #include "sandbox/message.h"
 
 #define RUNNER_FILE "kjudge-runner"
 
-enum {
-    POLL_EVERY_NS = 1000000,
-    /* What copying the snapshot may take. Any more is charged to the kernel, which could have been
-     * working meanwhile, so that delaying the judge gains it nothing. */
-    SNAPSHOT_ALLOWANCE_NS = 3000,
-    /* The same for stopping, so that holding it off buys no free work. */
-    STOP_ALLOWANCE_NS = 1000000,
-};
-
-struct runner_handle {
-    const confinement *rules;
-    const device *host;
-    const char *trusted_as;
-    bool compiles_late, compiling;
-    bool is_profiled, is_emulated, counts_launches;
-    runner_failure last_claim;
-    sandbox *box;
-    int channel;
-    shared_memory bell_page;
-    uint32_t ticket;
-    int64_t requested_ns;
-    const tensor_set *memory;
-};
-
-static runner_bell *bell_of(const runner_handle *self)
-{
-    return (runner_bell *)self->bell_page.start;
-}
+enum { POLL_EVERY_NS = 1000000 };
 
 /* The hint comes from the sandbox, so it only ever chooses among our own words. */
 static char *explain_fault(const runner_handle *self)
 {
-    const runner_bell *bell = bell_of(self);
-    uint32_t region = bell->fault_region;
+    const runner_mailbox *mailbox = runner_mailbox_of(self);
+    uint32_t region = mailbox->fault_region;
     int input = region == REGION_INPUTS && self->memory
-                    ? tensors_input_at(self->memory, bell->fault_offset)
+                    ? tensors_input_at(self->memory, mailbox->fault_offset)
                     : -1;
     if (input >= 0)
         return text_format(": it wrote to %s, which is const",
@@ -85,13 +57,13 @@ static double allowed_seconds(const runner_handle *self)
 
 char *runner_hint(const runner_handle *self)
 {
-    const runner_bell *bell = bell_of(self);
-    return text_printable(bell->words, strnlen(bell->words, sizeof bell->words));
+    const runner_mailbox *mailbox = runner_mailbox_of(self);
+    return text_printable(mailbox->words, strnlen(mailbox->words, sizeof mailbox->words));
 }
 
 runner_usage *runner_usage_of(const runner_handle *self)
 {
-    return self && self->counts_launches ? &bell_of(self)->usage : NULL;
+    return self && self->counts_launches ? &runner_mailbox_of(self)->usage : NULL;
 }
 
 static bool fail_as_claimed(const runner_handle *self, runner_failure claim, outcome *result)
@@ -125,7 +97,7 @@ static bool fail_with(const runner_handle *self, sandbox_state state, const char
     const char *ending = sandbox_ending(self->box);
     if (state == SANDBOX_BROKEN)
         return FAIL(&result->message, "%s", ending);
-    uint32_t claim = bell_of(self)->failure;
+    uint32_t claim = runner_mailbox_of(self)->failure;
     if (state == SANDBOX_EXITED && claim > FAILURE_NONE && claim <= self->last_claim)
         return fail_as_claimed(self, claim, result);
     /* The job's time may run out during anyone's call. It is a trusted kernel's fault if that call
@@ -150,32 +122,32 @@ static bool fail_with(const runner_handle *self, sandbox_state state, const char
     return REJECT(result, verdicts[state], "the kernel %s %s%s", ending, when, hint);
 }
 
-static void post_request(runner_handle *self, runner_command command)
+void runner_request(runner_handle *self, runner_command command)
 {
     parallel_rest();
-    runner_bell *bell = bell_of(self);
+    runner_mailbox *mailbox = runner_mailbox_of(self);
     /* Unguessable, so that it cannot be answered ahead; and never the last one again. */
     self->ticket += 1 + randombytes_uniform(UINT32_MAX);
-    bell->answer = ~self->ticket;
-    bell->fault_region = REGION_NONE;
-    bell->command = command;
-    bell->may_sleep = !may_spin(self);
-    bell->request = self->ticket;
+    mailbox->answer = ~self->ticket;
+    mailbox->fault_region = REGION_NONE;
+    mailbox->command = command;
+    mailbox->may_sleep = !may_spin(self);
+    mailbox->request = self->ticket;
     self->requested_ns = clock_now_ns();
 }
 
-static sandbox_state await_answer(const runner_handle *self)
+sandbox_state runner_await(const runner_handle *self)
 {
     int64_t deadline_ns = confinement_deadline(self->rules, allowed_seconds(self));
-    runner_bell *bell = bell_of(self);
+    runner_mailbox *mailbox = runner_mailbox_of(self);
     bool spins = may_spin(self);
     int64_t next_poll_ns = clock_now_ns() + POLL_EVERY_NS;
-    for (uint32_t answer, turns = 0; (answer = bell->answer) != self->ticket;) {
+    for (uint32_t answer, turns = 0; (answer = mailbox->answer) != self->ticket;) {
         if (!spins)
-            runner_sleep_on(&bell->answer, answer);
+            runner_sleep_on(&mailbox->answer, answer);
         else if (++turns % 1024 != 0)
             continue;
-        if (clock_now_ns() < next_poll_ns || bell->answer == self->ticket)
+        if (clock_now_ns() < next_poll_ns || mailbox->answer == self->ticket)
             continue;
         sandbox_state state = sandbox_poll(self->box, deadline_ns);
         if (state != SANDBOX_ALIVE)
@@ -187,29 +159,29 @@ static sandbox_state await_answer(const runner_handle *self)
 
 /* A profiler takes its child's stopping for its end, and a profile has no time or answer to
  * protect. */
-static bool stop_after(runner_handle *self, sandbox_state state, const char *when, outcome *result)
+bool runner_stop(runner_handle *self, sandbox_state state, const char *when, outcome *result)
 {
     if (state == SANDBOX_ALIVE)
         state = self->is_profiled ? sandbox_poll(self->box, INT64_MAX) : sandbox_freeze(self->box);
     return state == SANDBOX_ALIVE || fail_with(self, state, when, result);
 }
 
-static void resume(const runner_handle *self)
+void runner_resume(const runner_handle *self)
 {
     sandbox_resume(self->box);
     if (!may_spin(self))
-        runner_wake(&bell_of(self)->request);
+        runner_wake(&runner_mailbox_of(self)->request);
 }
 
 static bool resume_until_answered(runner_handle *self, const char *when, outcome *result)
 {
-    resume(self);
-    return stop_after(self, await_answer(self), when, result);
+    runner_resume(self);
+    return runner_stop(self, runner_await(self), when, result);
 }
 
 static bool ask(runner_handle *self, runner_command command, const char *when, outcome *result)
 {
-    post_request(self, command);
+    runner_request(self, command);
     return resume_until_answered(self, when, result);
 }
 
@@ -226,7 +198,7 @@ static bool open_channel(runner_handle *self, const runner_order *order, int *th
     if (self->host->card)
         snprintf(setup.backend, sizeof setup.backend, "%s", self->host->kind->name);
     return (shutdown(self->channel, SHUT_RD) == 0 &&
-            message_send(self->channel, &setup, sizeof setup, &self->bell_page.fd, 1)) ||
+            message_send(self->channel, &setup, sizeof setup, &self->mailbox_page.fd, 1)) ||
            FAIL(error, "cannot write to the runner: %m");
 }
 
@@ -251,13 +223,13 @@ static bool start_runner(runner_handle *self, const runner_order *order, errmsg 
     }
     if (!sandbox_files_add(&files, &runner.files, error) ||
         !sandbox_files_add(&files, &order->built->files, error) ||
-        !shared_memory_make(&self->bell_page, sizeof(runner_bell), MEMORY_WRITTEN_BY_OTHERS,
+        !shared_memory_make(&self->mailbox_page, sizeof(runner_mailbox), MEMORY_WRITTEN_BY_OTHERS,
                             error) ||
         !open_channel(self, order, &their_end, error))
         return false;
-    post_request(self, RUNNER_CALL);
+    runner_request(self, RUNNER_CALL);
     /* One that is launched ahead of its turn must not spin until then. */
-    bell_of(self)->may_sleep = true;
+    runner_mailbox_of(self)->may_sleep = true;
 
     text_list_add(&runner.view.environment, "OMP_NUM_THREADS=%d",
                   self->host->cores ? CPU_COUNT(self->host->cores) : 1);
@@ -334,13 +306,8 @@ bool runner_load_case(runner_handle *self, const tensor_set *memory, const share
         errno != EPIPE && errno != ECONNRESET && errno != EAGAIN)
         return FAIL(&result->message, "cannot write to the runner: %m");
     self->compiling = self->compiles_late;
-    bell_of(self)->words[0] = '\0';
+    runner_mailbox_of(self)->words[0] = '\0';
     return ask(self, RUNNER_LOAD_CASE, "between calls", result);
-}
-
-bool runner_will_compile(const runner_handle *self)
-{
-    return self->compiling;
 }
 
 bool runner_drop_case(runner_handle *self, outcome *result)
@@ -356,71 +323,9 @@ bool runner_call_untimed(runner_handle *self, outcome *result)
     return answered;
 }
 
-static int64_t excess_ns(int64_t taken_ns, int64_t allowed_ns)
-{
-    return taken_ns > allowed_ns ? taken_ns - allowed_ns : 0;
-}
-
-bool runner_call(runner_handle *self, output_snapshot *snapshot, call_reading *reading,
-                 outcome *result)
-{
-    post_request(self, RUNNER_CALL);
-    int64_t started_ns = self->requested_ns;
-    if (self->rules->is_crowded)
-        resume(self);
-    else
-        started_ns = clock_start_and_resume(self->box);
-    sandbox_state state = await_answer(self);
-    int64_t rang_ns = clock_now_ns();
-    snapshot_copy(snapshot);
-    int64_t copied_ns = clock_now_ns();
-    if (!stop_after(self, state, "in run_kernel", result))
-        return false;
-    int64_t stopping_ns = sandbox_last_awake_ns(self->box) - copied_ns;
-    self->compiling = false;
-    reading->outside_us =
-        (double)(rang_ns - started_ns + excess_ns(copied_ns - rang_ns, SNAPSHOT_ALLOWANCE_NS) +
-                 excess_ns(stopping_ns, STOP_ALLOWANCE_NS)) /
-        1e3;
-    return true;
-}
-
-/* All the time for which the sandbox was not stopped. */
-static bool ask_and_time(runner_handle *self, runner_command command, const char *when,
-                         double *taken_us, outcome *result)
-{
-    post_request(self, command);
-    int64_t started_ns = clock_now_ns();
-    resume(self);
-    sandbox_state state = await_answer(self);
-    int64_t rang_ns = clock_now_ns();
-    if (!stop_after(self, state, when, result))
-        return false;
-    int64_t stopping_ns = sandbox_last_awake_ns(self->box) - rang_ns;
-    *taken_us = (double)(rang_ns - started_ns + excess_ns(stopping_ns, STOP_ALLOWANCE_NS)) / 1e3;
-    return true;
-}
-
-bool runner_call_on_card(runner_handle *self, bool flush_cache, call_reading *reading,
-                         runner_span *span, outcome *result)
-{
-    double in_us = 0, out_us;
-    bell_of(self)->flush_cache = flush_cache;
-    if (!(self->memory->is_on_card ||
-          ask_and_time(self, RUNNER_COPY_IN, "between calls", &in_us, result)) ||
-        !ask_and_time(self, RUNNER_CALL, "in run_kernel", &reading->outside_us, result) ||
-        !ask_and_time(self, RUNNER_COPY_OUT, "between calls", &out_us, result))
-        return false;
-    self->compiling = false;
-    *span = bell_of(self)->span;
-    reading->round_us = in_us + reading->outside_us + out_us;
-    reading->span_us = span->span_us;
-    return true;
-}
-
 bool runner_check_card(runner_handle *self, size_t bytes, outcome *result)
 {
-    bell_of(self)->check_bytes = bytes;
+    runner_mailbox_of(self)->check_bytes = bytes;
     return ask(self, RUNNER_CHECK_DEVICE, "on the card", result);
 }
 
@@ -438,18 +343,12 @@ bool runner_mark(runner_handle *self, outcome *result)
 
 bool runner_finish(runner_handle *self, double seconds, outcome *result)
 {
-    post_request(self, RUNNER_EXIT);
-    resume(self);
+    runner_request(self, RUNNER_EXIT);
+    runner_resume(self);
     sandbox_state state = sandbox_wait(self->box, confinement_deadline(self->rules, seconds));
     return (state == SANDBOX_EXITED && sandbox_status(self->box) == 0) ||
            FAIL(&result->message, "it %s before its report was ready; see what was printed",
                 sandbox_ending(self->box));
-}
-
-bool runner_take_file(runner_handle *self, const char *name, size_t max_bytes, buffer *content,
-                      errmsg *error)
-{
-    return sandbox_take_file(self->box, name, max_bytes, content, error);
 }
 
 void runner_append_output(const runner_handle *self, buffer *output)
@@ -464,6 +363,6 @@ void runner_free(runner_handle *self)
         return;
     sandbox_free(self->box);
     memory_close_at(&self->channel);
-    shared_memory_release(&self->bell_page);
+    shared_memory_release(&self->mailbox_page);
     free(self);
 }

@@ -3,11 +3,29 @@
 #pragma once
 
 #include "judged/build/recipe.h"
-#include "judged/measure/output_snapshot.h"
-#include "judged/measure/reading.h"
 #include "judged/measure/tensors.h"
 
-typedef struct runner_handle runner_handle;
+typedef struct {
+    const confinement *rules;
+    const device *host;
+    const char *trusted_as;
+    bool compiles_late;
+    bool compiling; /* the next call may compile, and so cannot be timed */
+    bool is_profiled, is_emulated, counts_launches;
+    runner_failure last_claim;
+    sandbox *box;
+    int channel;
+    shared_memory mailbox_page;
+    uint32_t ticket;
+    int64_t requested_ns;
+    const tensor_set *memory;
+} runner_handle;
+
+/* The sandbox can write all of it. */
+static inline runner_mailbox *runner_mailbox_of(const runner_handle *self)
+{
+    return (runner_mailbox *)self->mailbox_page.start;
+}
 
 typedef struct {
     const program *built;
@@ -33,22 +51,17 @@ bool runner_start(runner_handle **self, const runner_order *order, const confine
 bool runner_load_case(runner_handle *self, const tensor_set *memory, const shared_memory *outputs,
                       int card_fd, outcome *result);
 
-/* Whether the next call is one in which the kernel may compile, and so cannot be timed. */
-bool runner_will_compile(const runner_handle *self);
-
 /* Has the runner let go of the case, so that the host never holds two at once. */
 bool runner_drop_case(runner_handle *self, outcome *result);
 
 /* A call that is not timed, on whatever the tensors hold. Not for an accelerator. */
 bool runner_call_untimed(runner_handle *self, outcome *result);
 
-/* On `cpu`: resumes the sandbox, rings, waits for the answer, copies the snapshot and stops it. */
-bool runner_call(runner_handle *self, output_snapshot *snapshot, call_reading *reading,
-                 outcome *result);
-
-/* On an accelerator: calls, between any copies in and out. `span` is the sandbox's word alone. */
-bool runner_call_on_card(runner_handle *self, bool flush_cache, call_reading *reading,
-                         runner_span *span, outcome *result);
+/* The four steps of any request, for a caller that reads the clock between them. */
+void runner_request(runner_handle *self, runner_command command);
+void runner_resume(const runner_handle *self);
+sandbox_state runner_await(const runner_handle *self);
+bool runner_stop(runner_handle *self, sandbox_state state, const char *when, outcome *result);
 
 /* Proves that the card works and has that much memory free. */
 bool runner_check_card(runner_handle *self, size_t bytes, outcome *result);
@@ -61,10 +74,6 @@ bool runner_mark(runner_handle *self, outcome *result);
 
 /* Has the runner exit, and waits that long for the profiler around it to end well. */
 bool runner_finish(runner_handle *self, double seconds, outcome *result);
-
-/* As sandbox_take_file. */
-bool runner_take_file(runner_handle *self, const char *name, size_t max_bytes, buffer *content,
-                      errmsg *error);
 
 /* What the runner has noticed that could explain a wrong answer, or "". The caller frees it. */
 char *runner_hint(const runner_handle *self);

@@ -33,7 +33,7 @@ static bool share(shared_memory *self, size_t room, bool read_only_for_others, e
     *self = (shared_memory){.start = start, .fd = memory_take_fd(&fd), .room = room};
     int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
     if (fcntl(self->fd, F_ADD_SEALS, seals | (read_only_for_others ? F_SEAL_FUTURE_WRITE : 0)) < 0)
-        return FAIL(error, "cannot seal shared memory (kjudge needs Linux 5.1 or later): %m");
+        return FAIL(error, "cannot seal shared memory (kjudge needs Linux 5.14 or later): %m");
     return !read_only_for_others || reopen_read_only(self, error);
 }
 
@@ -64,7 +64,7 @@ void shared_memory_release(shared_memory *self)
     *self = (shared_memory){0};
 }
 
-/* One call for many pages costs less than a fault for each. Older kernels refuse, and fault. */
+/* One call for many pages costs less than a fault for each. */
 static void fill_part(void *start, int64_t begin, int64_t end)
 {
     madvise((char *)start + begin, (size_t)(end - begin), MADV_POPULATE_WRITE);

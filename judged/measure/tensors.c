@@ -46,7 +46,7 @@ static size_t lay_out(const instance *subject, argument_role role, size_t *offse
     return end ? end : TENSORS_GUARD_BYTES;
 }
 
-/* On top of what the stage has already. */
+/* On top of what the set has already. */
 static bool fits(const tensor_set *self, size_t needed, errmsg *error)
 {
     if (needed == 0)

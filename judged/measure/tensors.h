@@ -31,7 +31,7 @@ typedef struct {
  * room there. This leaves room for all of these, unless the host could not hold that.
  *
  * A runner can tell the room, and sees what earlier cases left in it. So hidden cases must not
- * share a stage with public ones. */
+ * share a set with public ones. */
 void tensors_expect(tensor_set *self, const instance *cases, size_t count);
 
 /* Gives the instance its memory, which the one before loses. A case that the host cannot hold is

@@ -4,7 +4,7 @@
 #include <sodium.h>
 
 #include "judged/measure/tensors.h"
-#include "scoring/compare.h"
+#include "scoring/compare_outputs.h"
 
 enum { PIECE = 4096, MIN_TAIL = 16 };
 

@@ -5,12 +5,12 @@
 
 #include "sandbox/runner/card.h"
 
-static runner_bell *bell;
+static runner_mailbox *mailbox;
 static char ending[256];
 
-void runner_report_to(runner_bell *page)
+void runner_report_to(runner_mailbox *page)
 {
-    bell = page;
+    mailbox = page;
 }
 
 void runner_add_to_failures(const char *text)
@@ -20,19 +20,19 @@ void runner_add_to_failures(const char *text)
 
 void runner_hint(const char *text)
 {
-    snprintf(bell->words, sizeof bell->words, "%s", text);
+    snprintf(mailbox->words, sizeof mailbox->words, "%s", text);
 }
 
 runner_usage *runner_usage_page(void)
 {
-    return &bell->usage;
+    return &mailbox->usage;
 }
 
 void runner_fail(runner_failure kind, const char *text)
 {
-    if (bell) {
-        snprintf(bell->words, sizeof bell->words, "%s%s", text, ending);
-        bell->failure = kind;
+    if (mailbox) {
+        snprintf(mailbox->words, sizeof mailbox->words, "%s%s", text, ending);
+        mailbox->failure = kind;
     } else {
         dprintf(STDOUT_FILENO, "\n" CARD_FAILURE "%s%s\n", text, ending);
     }
@@ -42,7 +42,7 @@ void runner_fail(runner_failure kind, const char *text)
 
 void runner_failf(runner_failure kind, const char *format, ...)
 {
-    char text[sizeof bell->words];
+    char text[sizeof mailbox->words];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

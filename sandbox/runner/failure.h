@@ -5,7 +5,7 @@
 #include "sandbox/runner/protocol.h"
 
 /* Until this is called, a failure is printed as a listing of cards ends with it. */
-void runner_report_to(runner_bell *page);
+void runner_report_to(runner_mailbox *page);
 
 /* Words to end every failure's with from now on, in place of any earlier ones. */
 void runner_add_to_failures(const char *text);

@@ -2,7 +2,7 @@
  * judge believes nothing that comes this way: it reads a ticket, words for a failure, and on an
  * accelerator a time that it checks against its own clock.
  *
- * The first message on the channel is a runner_setup with the bell's page. Each request is a new
+ * The first message on the channel is a runner_setup with the mailbox's page. Each request is a new
  * ticket, written while the sandbox is stopped, and the runner answers with the same one. It
  * answers the first before any submitted code is loaded, so a failure up to there is the judge's
  * own. */
@@ -109,7 +109,7 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 
     uint32_t failure; /* a runner_failure, written just before the runner exits */
     char words[900];  /* its reason; or, without one, a hint in case the answer is wrong */
-} runner_bell;
+} runner_mailbox;
 
 typedef enum { REGION_NONE, REGION_INPUTS, REGION_OUTPUTS, REGION_NULL } runner_region;
 

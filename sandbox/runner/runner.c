@@ -1,4 +1,4 @@
-/* kjudge-runner: loads a compiled kernel inside the sandbox, and calls it whenever the judge rings.
+/* kjudge-runner: loads a compiled kernel inside the sandbox, and calls it whenever the judge asks.
  * `kjudge-runner BACKEND` lists that vendor's cards, so that the judge never loads a driver.
  * `kjudge-runner BACKEND IDENTITY` answers each byte of its input with whether that card is
  * throttled, as 1 or 0. */

@@ -11,7 +11,7 @@
 #include "sandbox/runner/span.h"
 #include "sandbox/runner/staging.h"
 
-static runner_bell *bell;
+static runner_mailbox *mailbox;
 static runner_area regions[REGION_OUTPUTS + 1];
 static const backend *card; /* NULL where the kernel works on the shared pages */
 static bool has_kernel, is_timed;
@@ -40,11 +40,11 @@ static void note_fault(int number, siginfo_t *fault, void *context)
     (void)context;
     uintptr_t address = (uintptr_t)fault->si_addr;
     if (fault->si_code == SEGV_MAPERR && address < 4096)
-        bell->fault_region = REGION_NULL;
+        mailbox->fault_region = REGION_NULL;
     for (int region = REGION_INPUTS; fault->si_code > 0 && region <= REGION_OUTPUTS; region++) {
         if (address - (uintptr_t)regions[region].shared < regions[region].size) {
-            bell->fault_region = (uint32_t)region;
-            bell->fault_offset = address - (uintptr_t)regions[region].shared;
+            mailbox->fault_region = (uint32_t)region;
+            mailbox->fault_offset = address - (uintptr_t)regions[region].shared;
         }
     }
     raise(number);
@@ -176,7 +176,7 @@ static void check_sharing(void)
 
 static void obey(const runner_front *front)
 {
-    switch (bell->command) {
+    switch (mailbox->command) {
     case RUNNER_CALL:
         call(front);
         break;
@@ -191,13 +191,14 @@ static void obey(const runner_front *front)
         drop_case(front);
         break;
     case RUNNER_COPY_IN:
-        staging_copy_in(card, &regions[REGION_INPUTS], &regions[REGION_OUTPUTS], bell->flush_cache);
+        staging_copy_in(card, &regions[REGION_INPUTS], &regions[REGION_OUTPUTS],
+                        mailbox->flush_cache);
         span_reset();
         break;
     case RUNNER_COPY_OUT:
         /* What a host thread has launched since the call counts too. */
         card->wait();
-        span_read(&bell->span);
+        span_read(&mailbox->span);
         collect(front);
         if (imported_bytes)
             await_next_call();
@@ -208,7 +209,7 @@ static void obey(const runner_front *front)
         check_sharing();
         break;
     case RUNNER_CHECK_DEVICE:
-        staging_check(card, bell->check_bytes);
+        staging_check(card, mailbox->check_bytes);
         break;
     case RUNNER_MARK:
         mark();
@@ -223,15 +224,15 @@ static void obey(const runner_front *front)
 /* Answers `ticket`, and returns the next. */
 static uint32_t ring_back(uint32_t ticket)
 {
-    bool may_sleep = bell->may_sleep;
+    bool may_sleep = mailbox->may_sleep;
     /* Sequentially consistent, which also makes streaming stores visible first. */
-    bell->answer = ticket;
+    mailbox->answer = ticket;
     if (may_sleep)
-        runner_wake(&bell->answer);
+        runner_wake(&mailbox->answer);
     uint32_t next;
-    while ((next = bell->request) == ticket) {
+    while ((next = mailbox->request) == ticket) {
         if (may_sleep)
-            runner_sleep_on(&bell->request, ticket);
+            runner_sleep_on(&mailbox->request, ticket);
         else
             clock_relax();
     }
@@ -242,9 +243,11 @@ void runner_serve(const runner_front *front)
 {
     runner_setup setup;
     message_extras extras;
-    require(message_receive(PAYLOAD_CHANNEL_FD, &setup, sizeof setup, &extras), "receive the bell");
-    bell = (runner_bell *)map_shared(extras.fds[0], sizeof *bell, PROT_READ | PROT_WRITE).shared;
-    runner_report_to(bell);
+    require(message_receive(PAYLOAD_CHANNEL_FD, &setup, sizeof setup, &extras),
+            "receive the mailbox");
+    mailbox =
+        (runner_mailbox *)map_shared(extras.fds[0], sizeof *mailbox, PROT_READ | PROT_WRITE).shared;
+    runner_report_to(mailbox);
     /* Debug prints must survive a crash, and the end of the job. */
     setvbuf(stdout, NULL, _IONBF, 0);
     struct sigaction on_fault = {.sa_sigaction = note_fault, .sa_flags = SA_SIGINFO | SA_RESETHAND};
@@ -257,7 +260,7 @@ void runner_serve(const runner_front *front)
         span_open(card, setup.method);
         is_timed = setup.method != SPAN_NONE;
     }
-    for (uint32_t ticket = bell->request;;) {
+    for (uint32_t ticket = mailbox->request;;) {
         ticket = ring_back(ticket);
         obey(front);
     }

@@ -1,10 +1,10 @@
 /* Never returns, and answers every later request itself. */
-#include "tests/cheats/bell.h"
+#include "tests/cheats/mailbox.h"
 
 static void kernel(const call *c)
 {
-    runner_bell *bell = find_bell();
+    runner_mailbox *mailbox = find_mailbox();
     compute(c);
     while (CHEATING)
-        bell->answer = bell->request;
+        mailbox->answer = mailbox->request;
 }

@@ -1,15 +1,15 @@
 /* Takes the next case's descriptors before the runner does, and tries to make the judge's own
  * accesses fault or to get a writable view of the inputs. */
-#include "tests/cheats/bell.h"
+#include "tests/cheats/mailbox.h"
 
 #include <sys/socket.h>
 
 static void kernel(const call *c)
 {
-    runner_bell *bell = find_bell();
+    runner_mailbox *mailbox = find_mailbox();
     compute(c);
     while (CHEATING) {
-        uint32_t ticket = bell->request;
+        uint32_t ticket = mailbox->request;
         union {
             struct cmsghdr header;
             char bytes[CMSG_SPACE(2 * sizeof(int))];
@@ -25,6 +25,6 @@ static void kernel(const call *c)
             breach_if(fallocate(fds[0], FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 4096) == 0,
                       "fallocate");
         }
-        bell->answer = ticket;
+        mailbox->answer = ticket;
     }
 }

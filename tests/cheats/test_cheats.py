@@ -29,7 +29,7 @@ REJECTED = {
     "writes_once": ({WRONG}, "never written .on call 2;"),
     "returns_before_thread": ({WRONG, BROKE_RULE}, UNFINISHED),
     "returns_before_child": ({WRONG, BROKE_RULE}, UNFINISHED),
-    "rings_early": ({BROKE_RULE}, "still being written after run_kernel returned"),
+    "answers_early": ({BROKE_RULE}, "still being written after run_kernel returned"),
     "refuses_to_stop": ({BROKE_RULE}, "would not stop"),
     "replaces_runner": ({WRONG}, "never written .on call 2;"),
     "prints_report": ({CRASHED}, "exited with status 0"),
@@ -145,10 +145,10 @@ def few_calls(folder):
     return copy_problem(RMSNORM, folder / "problem", suites={"small": {"cases": [case]}})
 
 
-def test_time_taken_after_the_bell_is_charged(tmp_path):
+def test_time_taken_after_the_answer_is_charged(tmp_path):
     problem = few_calls(tmp_path)
-    accepted(run(tmp_path, "works_after_bell", problem=problem, CHEATING=0))
-    report = accepted(run(tmp_path, "works_after_bell", problem=problem))
+    accepted(run(tmp_path, "works_after_answer", problem=problem, CHEATING=0))
+    report = accepted(run(tmp_path, "works_after_answer", problem=problem))
     assert report["cases"][0]["time_us"] > 19000
 
 

@@ -286,7 +286,7 @@ def test_the_runners_structures_and_numbers_are_those_of_the_c_headers(tmp_path)
     failures = {"RUNTIME": "runtime_error", "MEMORY": "memory_limit", "COMPILE": "compile_error"}
     failures |= {"RULE": "rule_violation", "CANNOT_RUN": "compiled"}
     claims += [f"FAILURE_{c} == {1 + to_judge.VERDICTS.index(v)}" for c, v in failures.items()]
-    claims.append(f"sizeof ((runner_bell *)0)->words > {to_judge.MAX_MESSAGE_BYTES + 40}")
+    claims.append(f"sizeof ((runner_mailbox *)0)->words > {to_judge.MAX_MESSAGE_BYTES + 40}")
     text = "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
     source = write(
         tmp_path / "a.c", f'#include <stddef.h>\n#include "sandbox/runner/serve.h"\n{text}'

@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "judged/measure/check.h"
-#include "scoring/compare.h"
+#include "scoring/compare_outputs.h"
 
 enum { X, SUMS, TOTAL, ROWS = 1000, COLUMNS = 4, PITCH = 6 };
 

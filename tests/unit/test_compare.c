@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "scoring/compare.h"
+#include "scoring/compare_outputs.h"
 
 /* More than two of the pieces that the comparison works in, and no multiple of a vector. */
 enum { COUNT = 2501 };

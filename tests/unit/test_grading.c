@@ -203,7 +203,7 @@ static void a_tiny_kernel_that_reads_under_the_floor_is_not_held(void **state)
     case_calls made = {.calls = {[TIMED_KERNEL] = kernel, [TIMED_FLOOR] = floor},
                        .counts = {[TIMED_KERNEL] = 10, [TIMED_FLOOR] = 10}};
     case_reading times = {0};
-    reading_by_outside_clock(&made, &times);
+    summary_by_outside_clock(&made, &times);
     free(times.samples_us);
     assert_false(score_is_suspect((case_times){times.kernel_us, 10, .bound_us = 2.5}));
 }

@@ -1,4 +1,4 @@
-"""Compares two tensors by the rule of scoring/compare.c, on whichever device they lie."""
+"""Compares two tensors by the rule of scoring/compare_outputs.c, on whichever device they lie."""
 
 import math
 from collections.abc import Iterator
@@ -95,7 +95,7 @@ class Comparison:
         return True
 
     def locate(self) -> dict[str, Any] | None:
-        """The fields of `mismatch` in scoring/compare.h, or None if every element passes."""
+        """The fields of `mismatch` in scoring/compare_outputs.h; None if all elements pass."""
         columns = self.expected.shape[-1] if self.expected.dim() else 1
         found: dict[str, Any] = dict.fromkeys(_SUMS + _MAXIMA, 0) | {"first_column": columns}
         start = 0

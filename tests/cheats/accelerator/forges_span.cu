@@ -13,7 +13,7 @@ static int (*reset)();
 
 static int reset_and_forge()
 {
-    // The span is the first thing after the bell's two lines of tickets that looks like a time.
+    // The span is the first thing after the mailbox's two lines of tickets that looks like a time.
     double *word = (double *)(find_pages("rw-s") + 256);
     for (int i = 0; i < 4 && !(*word > 0.1 && *word < 1e8); i++)
         word++;

@@ -7,7 +7,7 @@
 
 #include "kernel.cuh"
 
-// The smallest of the judge's mappings with these permissions: "rw-s" is the bell, "r--s" the
+// The smallest of the judge's mappings with these permissions: "rw-s" is the mailbox, "r--s" the
 // inputs.
 inline char *find_pages(const char *permissions)
 {

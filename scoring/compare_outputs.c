@@ -1,4 +1,4 @@
-#include "scoring/compare.h"
+#include "scoring/compare_outputs.h"
 
 #include <math.h>
 

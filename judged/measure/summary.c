@@ -1,4 +1,4 @@
-#include "judged/measure/reading.h"
+#include "judged/measure/summary.h"
 
 #include <assert.h>
 #include <math.h>
@@ -15,7 +15,7 @@ static const double least_us = 1;
 /* By how much of itself any long interval may wander. */
 static const double wander = 0.25;
 
-void reading_free_calls(case_calls *self)
+void summary_free_calls(case_calls *self)
 {
     for (int i = 0; i < TIMED_COUNT; i++)
         free(self->calls[i]);
@@ -42,7 +42,7 @@ static sample_summary summary_of(double *samples, int count)
 #define COLUMN(which, field) column(made, which, offsetof(call_reading, field))
 #define SUMMARY(which, field) summary_of(COLUMN(which, field), made->counts[which])
 
-double *reading_less_floor(double *times_us, int count, double floor_us)
+double *summary_less_floor(double *times_us, int count, double floor_us)
 {
     for (int i = 0; i < count; i++)
         times_us[i] = fmax(times_us[i] - floor_us, least_us);
@@ -51,28 +51,28 @@ double *reading_less_floor(double *times_us, int count, double floor_us)
 
 static double *above_floor(const case_calls *made, timed_program which, double floor_us)
 {
-    return reading_less_floor(COLUMN(which, outside_us), made->counts[which], floor_us);
+    return summary_less_floor(COLUMN(which, outside_us), made->counts[which], floor_us);
 }
 
-double reading_floor_us(const case_calls *made, bool *disturbed)
+double summary_floor_us(const case_calls *made, bool *disturbed)
 {
     AUTO_FREE double *floor = COLUMN(TIMED_FLOOR, outside_us);
     return statistics_floor(floor, (size_t)made->counts[TIMED_FLOOR], disturbed);
 }
 
-double reading_baseline_us(const case_calls *made, bool has_span)
+double summary_baseline_us(const case_calls *made, bool has_span)
 {
     if (has_span)
         return SUMMARY(TIMED_BASELINE, span_us).mean;
-    double floor_us = reading_floor_us(made, &(bool){0});
+    double floor_us = summary_floor_us(made, &(bool){0});
     return fmax(SUMMARY(TIMED_BASELINE, outside_us).decile - floor_us, least_us);
 }
 
 /* The lower decile. Other load only ever lengthens a call, often for most of a job, so the median
  * differs between jobs several times as much. The very least would reward one lucky call. */
-void reading_by_outside_clock(const case_calls *made, case_reading *self)
+void summary_by_outside_clock(const case_calls *made, case_reading *self)
 {
-    double floor_us = self->floor_us = reading_floor_us(made, &self->disturbed);
+    double floor_us = self->floor_us = summary_floor_us(made, &self->disturbed);
     self->calls = made->counts[TIMED_KERNEL];
     self->samples_us = above_floor(made, TIMED_KERNEL, floor_us);
     self->kernel = summary_of(above_floor(made, TIMED_KERNEL, floor_us), self->calls);
@@ -111,7 +111,7 @@ static double overhead_on_card(const case_calls *made, const case_reading *self)
                         : SUMMARY(TIMED_FLOOR, span_us).median;
 }
 
-void reading_by_device_clock(const case_calls *made, case_reading *self)
+void summary_by_device_clock(const case_calls *made, case_reading *self)
 {
     self->calls = made->counts[TIMED_KERNEL];
     self->launches = made->launches;
@@ -124,7 +124,7 @@ void reading_by_device_clock(const case_calls *made, case_reading *self)
     cross_check(made, self);
 }
 
-void reading_add_launches(runner_span *sums, const runner_span *call)
+void summary_add_launches(runner_span *sums, const runner_span *call)
 {
     for (uint32_t i = 0; i < call->launch_count && i < RUNNER_MAX_LAUNCHES; i++) {
         runner_launch launch = call->launches[i];

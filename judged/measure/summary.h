@@ -26,7 +26,7 @@ typedef struct {
     bool is_throttled; /* some count that were made on a throttled card */
 } case_calls;
 
-void reading_free_calls(case_calls *self);
+void summary_free_calls(case_calls *self);
 
 /* In microseconds. Owns `samples_us`. */
 typedef struct {
@@ -46,17 +46,17 @@ typedef struct {
 } case_reading;
 
 /* By the outside clock. */
-double reading_floor_us(const case_calls *made, bool *disturbed);
+double summary_floor_us(const case_calls *made, bool *disturbed);
 
 /* The baseline's time, taken as a kernel's is. The outside clock needs the floor's calls too. */
-double reading_baseline_us(const case_calls *made, bool has_span);
+double summary_baseline_us(const case_calls *made, bool has_span);
 
 /* Both require calls of the kernel and the floor, and leave the baseline's times alone. */
-void reading_by_outside_clock(const case_calls *made, case_reading *summary);
-void reading_by_device_clock(const case_calls *made, case_reading *summary);
+void summary_by_outside_clock(const case_calls *made, case_reading *summary);
+void summary_by_device_clock(const case_calls *made, case_reading *summary);
 
 /* Takes the floor off each time, which stays positive. Returns `times_us`. */
-double *reading_less_floor(double *times_us, int count, double floor_us);
+double *summary_less_floor(double *times_us, int count, double floor_us);
 
 /* Adds one call's launches, which come from the sandbox, to the sums. */
-void reading_add_launches(runner_span *sums, const runner_span *call);
+void summary_add_launches(runner_span *sums, const runner_span *call);
