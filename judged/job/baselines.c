@@ -72,7 +72,8 @@ static baseline_times look_up(const job_context *job, const instance *subject)
     bool is_boards = !isnan(time_us);
     if (!is_boards && !job->request->recalibrates)
         time_us = calibration_kept(job, subject);
-    return (baseline_times){time_us, is_boards, INFINITY, subject->spec->calls};
+    int repeated_calls = call_clock(job->plan->device)->takes_turns ? subject->spec->calls : 0;
+    return (baseline_times){time_us, is_boards, INFINITY, repeated_calls};
 }
 
 bool baselines_go_first(const job_context *job, const case_list *cases)
@@ -98,7 +99,7 @@ static void note_control(baseline_times *times, double time_us)
 
 double baselines_steady_us(baseline_times times)
 {
-    bool is_long = times.calibrated_us * times.calls > long_series_us;
+    bool is_long = times.calibrated_us * times.repeated_calls > long_series_us;
     return times.calibrated_us * (is_long ? far_off : steady_within);
 }
 

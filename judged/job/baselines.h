@@ -11,7 +11,7 @@ typedef struct {
     double calibrated_us; /* NaN until there is one */
     bool is_boards;       /* and so not this host's to change */
     double control_us;    /* the least that this job has seen */
-    int calls;            /* in a series */
+    int repeated_calls;   /* of the kernel, each time that the control is slow */
 } baseline_times;
 
 /* Starts as {0}. The kernel's place in each array is not used. */

@@ -102,10 +102,7 @@ static void note_weaknesses(job_report *report)
                           "as published, case %s would accept %.200s, so it was judged with %.40s",
                           found->case_name, found->words, found->remedy);
         else if (!noted[is_rejected])
-            text_list_add(&report->notes,
-                          "the problem is weak, and cannot tell right from wrong: case %s accepts "
-                          "%.200s",
-                          found->case_name, found->words);
+            text_list_add(&report->notes, CASES_WEAK "%.200s", found->case_name, found->words);
         noted[is_rejected] = true;
     }
 }

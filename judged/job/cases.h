@@ -5,6 +5,8 @@
 #include "judged/measure/prefetch.h"
 
 /* Starts as {0}. */
+#define CASES_WEAK "the problem is weak, and cannot tell right from wrong: case %s accepts "
+
 typedef struct {
     instance *items; /* the public ones first */
     size_t count, public_count;

@@ -98,7 +98,9 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
     if (timed)
         memcpy(site.runners, self->trusted->runners, sizeof site.runners);
     site.runners[TIMED_KERNEL] = runner;
+    const char *weak_output = NULL;
     case_order order = {.rules = &job->rules,
+                        .weak_output = subject->spec->hidden ? NULL : &weak_output,
                         .worst_error = job->request->measures_error ? &entry->worst_error : NULL,
                         .usage = subject->spec->hidden ? NULL : &job->report->usage,
                         .requires_kernel = job->request->require_kernel,
@@ -114,6 +116,8 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
     }
     entry->verdict = VERDICT_ACCEPTED;
     entry->timed = timed;
+    if (weak_output)
+        text_list_add(&job->report->notes, CASES_WEAK "zeros in %s", name, weak_output);
     if (timed && order.made->is_throttled)
         text_list_add(&job->report->notes,
                       "the card stayed throttled during case %s, so its times may be long", name);
@@ -162,18 +166,17 @@ static bool run_group(run_state *self, bool hidden, runner_handle **early)
 
 /* Python takes seconds to start, so off a card it does that ahead of its turn. One that cannot be
  * spawned early says why then. */
-static runner_handle *spawn_early(const job_context *job, const program *kernel, bool is_second)
+static runner_handle *spawn_early(const job_context *job, const program *kernel)
 {
     if (job->plan->device->card || !job->plan->language->is_python)
         return NULL;
     runner_order order = context_runner(job, kernel, 0, false);
-    order.source_has_passed = is_second;
     return runner_spawn(&order, &job->rules, &(errmsg){0});
 }
 
 runner_handle *kernel_spawn(const job_context *job, const program *kernel, const case_list *cases)
 {
-    return cases->reference->describe ? spawn_early(job, kernel, false) : NULL;
+    return cases->reference->describe ? spawn_early(job, kernel) : NULL;
 }
 
 /* Beside the public cases, unless those are timed. */
@@ -181,7 +184,7 @@ static runner_handle *spawn_for_hidden(const run_state *self)
 {
     size_t public_count = self->cases->public_count;
     bool has_both = public_count > 0 && public_count < self->cases->count;
-    return has_both && !self->trusted ? spawn_early(self->job, self->kernel, true) : NULL;
+    return has_both && !self->trusted ? spawn_early(self->job, self->kernel) : NULL;
 }
 
 bool kernel_check_device(const job_context *job, case_list *cases)

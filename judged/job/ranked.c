@@ -43,6 +43,10 @@ static bool run(job_context *job)
     runner_handle *early = only_calibrates ? NULL : kernel_spawn(job, &kernel, &cases);
     if (!context_take_card(job, &lock) || !cases_complete(job, &cases))
         return false;
+    runner_order order = context_runner(job, &kernel, cases.tensor_bytes[false], true);
+    /* It must be stopped before anything is measured. */
+    if (early && !runner_await_ready(early, &order, job->result))
+        return false;
     if (!baselines_begin(job, &cases, &trusted))
         return kernel_check_device(job, &cases);
     if (only_calibrates)

@@ -38,7 +38,10 @@ static bool call_kernel(const case_order *order, call_site *site, bool is_first,
     if (!call_and_count(order, site, is_first, reading) ||
         !call_check(site, TIMED_KERNEL, check_in_full))
         return false;
-    if (order->worst_error && check_in_full && site->memory->subject->plugin)
+    bool has_all_expected = check_in_full && site->memory->subject->plugin && !site->is_on_card;
+    if (order->weak_output && has_all_expected)
+        *order->weak_output = check_find_weak_output(site->memory);
+    if (order->worst_error && has_all_expected)
         *order->worst_error =
             fmax(*order->worst_error, check_worst_error(site->memory, &site->memory->outputs));
     return !order->made || call_has_possible_span(site, reading);

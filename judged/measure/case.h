@@ -9,6 +9,7 @@ typedef struct {
     const confinement *rules;
     case_calls *made;    /* gets the calls of each of the site's runners; NULL unless it is timed */
     double *worst_error; /* NULL, or raised to the largest error over tolerance */
+    const char **weak_output; /* NULL, or told of a plug-in's output in which zeros would pass */
     kernel_usage *usage; /* NULL, or told what the kernel ran; the first call is then untimed */
     bool requires_kernel;
     double steady_us; /* the longest that the baseline takes on a host that is not busy */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "common/parallel.h"
 #include "judged/measure/diagnose.h"
@@ -117,6 +118,25 @@ bool check_outputs(const tensor_set *memory, const shared_memory *outputs, bool 
     /* A sample that fails is followed by every row, so that the message can give the pattern. */
     return (!in_full && !cheap && sample_passes(memory, outputs, secret)) ||
            check_every_row(memory, outputs, result);
+}
+
+const char *check_find_weak_output(const tensor_set *memory)
+{
+    enum { STEP = 512 };
+    static const uint64_t zeros[STEP];
+    for (int i = 0; i < memory->subject->argument_count; i++) {
+        const instance_argument *tensor = &memory->subject->arguments[i];
+        bool passes = tensor->spec->role == ROLE_OUTPUT && tensor->count > 0;
+        for (size_t at = 0; passes && at < tensor->count; at += STEP) {
+            comparison pair = pair_of(memory, &memory->outputs, i);
+            pair.got = zeros;
+            pair.expected = (const char *)pair.expected + at * dtype_of(pair.type)->size;
+            passes = compare_count_failures(&pair, 0, MIN(STEP, tensor->count - at)) == 0;
+        }
+        if (passes)
+            return tensor->spec->name;
+    }
+    return NULL;
 }
 
 double check_worst_error(const tensor_set *memory, const shared_memory *outputs)

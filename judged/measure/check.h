@@ -9,5 +9,8 @@
 bool check_outputs(const tensor_set *memory, const shared_memory *outputs, bool in_full,
                    kj_random *secret, outcome *result);
 
+/* An output in which zeros would pass, or NULL. Requires that the call has been checked in full. */
+const char *check_find_weak_output(const tensor_set *memory);
+
 /* The largest error over tolerance. Requires that the call has been checked in full. */
 double check_worst_error(const tensor_set *memory, const shared_memory *outputs);

@@ -238,8 +238,6 @@ static bool start_runner(runner_handle *self, const runner_order *order, errmsg 
     if (self->host->card)
         cards_expose(self->host->kind, self->host->card, use, &runner.view);
     sandbox_view_merge(&runner.view, &order->built->view);
-    if (order->source_has_passed)
-        text_list_add(&runner.command, "--source-has-passed");
     sandbox_spec spec = {.command = &runner.command,
                          .files = files.files,
                          .file_count = files.count,
@@ -273,19 +271,25 @@ runner_handle *runner_spawn(const runner_order *order, const confinement *rules,
     return start_runner(self, order, error) ? TAKE(self) : NULL;
 }
 
+bool runner_await_ready(runner_handle *self, const runner_order *order, outcome *result)
+{
+    if (!self->host->card)
+        sandbox_limit_memory(self->box, limits_for(order, self->rules).memory_bytes, false);
+    /* One that was spawned ahead is not to blame for the time that went by meanwhile. */
+    self->requested_ns = clock_now_ns();
+    return resume_until_answered(self, "as it started", result);
+}
+
 bool runner_start(runner_handle **started, const runner_order *order, const confinement *rules,
                   outcome *result)
 {
     if (!*started)
         *started = runner_spawn(order, rules, &result->message);
     runner_handle *self = *started;
-    if (!self)
+    if (!self || !runner_await_ready(self, order, result))
         return false;
-    /* One that was launched ahead is not to blame for the time that went by meanwhile. */
-    self->requested_ns = clock_now_ns();
-    if (!resume_until_answered(self, "as it started", result))
-        return false;
-    sandbox_limit_memory(self->box, limits_for(order, rules).memory_bytes, self->host->card);
+    if (self->host->card)
+        sandbox_limit_memory(self->box, limits_for(order, rules).memory_bytes, true);
     self->trusted_as = order->trusted_as;
     return order->built->is_empty || ask(self, RUNNER_LOAD_KERNEL, "while being loaded", result);
 }

@@ -34,15 +34,16 @@ typedef struct {
     /* NULL for a submission. Otherwise what to call it in messages, such as "the baseline": its
      * failures are then the judge's. */
     const char *trusted_as;
-    size_t tensor_bytes; /* of the largest case that it will be given; runner_start's counts */
-    /* For Python: it loads the kernel only after another runner has, whose compilers checked it. */
-    bool source_has_passed;
+    size_t tensor_bytes; /* of the largest case that it will be given; may be 0 for runner_spawn */
 } runner_order;
 
 /* Starts the runner and leaves it to get ready. It runs no submitted code yet. */
 runner_handle *runner_spawn(const runner_order *order, const confinement *rules, errmsg *error);
 
-/* Launches the runner if `*self` is NULL, and loads the kernel. Free `*self` even if it fails. */
+/* Waits until a spawned runner is ready, and stops it. */
+bool runner_await_ready(runner_handle *self, const runner_order *order, outcome *result);
+
+/* Spawns the runner if `*self` is NULL, and loads the kernel. Free `*self` even if it fails. */
 bool runner_start(runner_handle **self, const runner_order *order, const confinement *rules,
                   outcome *result);
 

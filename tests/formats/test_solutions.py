@@ -174,15 +174,20 @@ LOG_CLASS = """
         import torch
 
         class Log(torch.nn.Module):
+            _scale = 1
+
             def __init__(self, size):
                 super().__init__()
                 self.register_buffer("rows", torch.randn(2, size))
                 self.length = 1
+                self._scale = 2
+                self.mix = torch.nn.Linear(size, size)
 
             def forward(self, row):
                 self.rows[self.length] = row
                 self.length += 1
-                return self.rows[: self.length].sum(0)
+                shift = sum(each.sum() for each in self.parameters())
+                return self.mix(self.rows[: self.length].sum(0)) * self._scale + shift
 """
 
 
@@ -217,6 +222,7 @@ def test_gpu_mode_gives_each_call_new_objects_of_the_solutions_own_classes(
         def custom_kernel(data):
             config, log = data
             assert not hasattr(config, "answer")
+            assert (log._scale, len([*log.parameters()]), log.length) == (2, 2, 1)
             return log(config.row * config.gain) * {factor}
     """
     report = judge(folder, put(tmp_path / "k.py", LOG_CLASS + solution), "--case", "benchmark-1")

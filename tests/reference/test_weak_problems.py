@@ -5,7 +5,7 @@ import re
 
 import pytest
 from in_pytorch import POSITIVE, N, accepted, output, problem, source, tensor, wrong
-from support import judge, kjudge
+from support import copy_problem, judge, kjudge, starter
 
 ARGUMENTS = [tensor("x", draw=POSITIVE), output("clamped"), output("shares")]
 ARGUMENTS += [output("mean", shape=[]), N]
@@ -183,3 +183,22 @@ def test_an_output_that_is_only_rounding_error_keeps_its_tolerance(tmp_path):
     zeros = "void run_kernel(float *x, float *y, long N) { while (N--) y[N] = 0; }"
     report = accepted(judge(folder, source(tmp_path / "k.c", zeros), "--mode", "test", *SEED))
     assert any("the problem is weak" in note for note in report["notes"])
+
+
+@pytest.mark.parametrize(("atol", "is_weak"), [(1e-2, False), (50, True)])
+def test_a_report_says_when_zeros_pass_a_problem_in_c(tmp_path, atol, is_weak):
+    folder = copy_problem(
+        "fused_add_rmsnorm", tmp_path / "own", tolerance={"atol": atol, "rtol": 0}
+    )
+    report = judge(
+        folder,
+        starter("fused_add_rmsnorm"),
+        "--mode",
+        "test",
+        "--suite",
+        "tiny",
+        "--case",
+        "8x1024",
+    )
+    note = "the problem is weak, and cannot tell right from wrong: case 8x1024 accepts zeros in y"
+    assert (report["verdict"], note in report["notes"]) == ("accepted", is_weak)

@@ -83,7 +83,6 @@ class EmulatedTileLang(TileLang):
         # Its advice on finding a kernel in its cache is not for a file that each case runs anew.
         logging.getLogger("tilelang.cache.kernel_cache").setLevel(logging.ERROR)
         self._compiler, self._launches = Compiler(self._card), Launches()
-        self._compiler.uses_nvcc &= not order.source_has_passed
         if order.device == "emu":
             cardless.poison_new_tensors()
         cardless.pretend(order.folder, self._card)

@@ -71,6 +71,22 @@ def _without_unused_wgmma(code: str, folder: Path) -> None:
         (folder / name).write_text(text.replace('"../', '"tl_templates/cuda/'))
 
 
+def _without_host_library(code: str, folder: Path) -> None:
+    """CUTLASS includes much of the C++ library for its host code. This hides most of that."""
+    headers = {
+        "iostream": "#include <iosfwd>",
+        "functional": "#include <bits/stl_function.h>",
+        "algorithm": "#include <bits/stl_algobase.h>",
+        "iomanip": "",
+        "bits/specfun.h": "",
+    }
+    if not re.search("Cum|Scan", code):
+        headers["tl_templates/cuda/scan.h"] = ""
+    for name, text in headers.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{text}\n")
+
+
 def _speed_up_nvcc() -> None:
     nvcc: Any = importlib.import_module("tilelang.contrib.nvcc")
     compile_cuda = nvcc.compile_cuda
@@ -79,6 +95,7 @@ def _speed_up_nvcc() -> None:
         try:
             with tempfile.TemporaryDirectory() as folder:
                 _without_unused_wgmma(code, Path(folder))
+                _without_host_library(code, Path(folder))
                 return compile_cuda(code, *details, options=[f"-I{folder}", *options], **more)
         except Exception:
             # Only the real headers may refuse a kernel.

@@ -7,7 +7,7 @@ import pickle
 from typing import Any
 
 import torch
-from kjudge_runner.templates import CLASS
+from kjudge_runner.templates import CLASS, has_object
 
 from ..problem import ProblemError, Values
 
@@ -32,12 +32,16 @@ def take_apart(data: object, name: str, values: Values) -> Any:
 
 
 def _attributes(data: Any, name: str) -> dict[str, object]:
-    if dataclasses.is_dataclass(data):
-        return {field.name: getattr(data, field.name) for field in dataclasses.fields(data)}
-    # A module of modules is a model, which its attributes alone do not make.
-    if isinstance(data, torch.nn.Module) and not any(True for _ in data.children()):
-        own = {key: each for key, each in vars(data).items() if not key.startswith("_")}
-        return own | dict(data.named_buffers()) | dict(data.named_parameters())
+    """All of them, since the reference too gets the object that is made from these."""
+    if isinstance(data, torch.nn.Module):
+        plain = vars(torch.nn.Module())
+        return {
+            key: each
+            for key, each in vars(data).items()
+            if key != "_non_persistent_buffers_set" and not (key in plain and each == plain[key])
+        }
+    if dataclasses.is_dataclass(data) and hasattr(data, "__dict__"):
+        return dict(vars(data))
     raise ProblemError(f"{name} is a {type(data).__name__}, which a submission cannot be given")
 
 
@@ -45,6 +49,8 @@ def outputs_of(returned: object) -> tuple[Any, dict[str, torch.Tensor]]:
     """The template and the tensors of what a reference has returned."""
     values: Values = {}
     template = take_apart(returned, "output", values)
+    if has_object(template):
+        raise ProblemError("the reference returns an object, and not tensors in tuples or dicts")
     return template, {name: torch.as_tensor(value) for name, value in values.items()}
 
 

@@ -67,7 +67,6 @@ class Solution:
     converts: bool = False
     scratch: list[torch.Tensor] = field(default_factory=list)  # zeroed, in place of those
     seed: int | None = None  # for every call
-    renew: Callable[[], list[object]] | None = None  # the arguments, which a call may have changed
 
     def results(self, returned: object) -> list[torch.Tensor]:
         """What to copy into the outputs. These judges take any strides, and so does this."""
@@ -107,8 +106,6 @@ class Solution:
     def after_copy(self) -> None:
         for tensor in self.scratch:
             _zero(tensor)
-        if self.renew:
-            self.arguments[:] = self.renew()
         if self.seed is not None:
             torch.manual_seed(self.seed)
 
@@ -130,7 +127,8 @@ def bind(entry: Entry, own_names: Values, values: Values, case: Values, device: 
     arguments = list(values.values()) if call.arguments is None else fill()
     solution = Solution(name, found, arguments, outputs, call.converts)
     if templates.has_object(call.arguments):
-        solution.renew = fill
+        # A call may change an object's state, as it does a cache's length.
+        solution.function = lambda *_: found(*fill())
     if call.is_random:
         solution.seed = call.seed
         torch.manual_seed(call.seed)

@@ -30,16 +30,14 @@ class Order:
     folder: Path  # holds the submitted files, and nothing else
     arch: str = "sm_90"  # the card's, or that of the one that emu stands for
     compile_s: float = 120  # the limit on loading
-    source_has_passed: bool = False  # the compilers' checks, in an earlier runner of this job
 
     @property
     def torch_device(self) -> str:
         return {"cuda": "cuda", "maca": "cuda", "ascend": "npu"}.get(self.device, "cpu")
 
 
-def read_order(arguments: list[str]) -> Order:
-    path = Path(arguments[0])
+def read_order(path: Path) -> Order:
     fields = json.loads(path.read_bytes())
     fields["entries"] = [Entry(**entry) for entry in fields["entries"]]
     fields["folder"] = path.parent.resolve() / fields["folder"]
-    return Order(**fields, source_has_passed="--source-has-passed" in arguments)
+    return Order(**fields)

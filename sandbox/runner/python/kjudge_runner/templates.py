@@ -3,6 +3,7 @@
 A template is a nesting of tuples, lists and dicts, with a name, as bytes, in place of each value.
 An object is a dict of its attributes, with its class's name under the key CLASS."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
@@ -10,11 +11,15 @@ from typing import Any
 import torch
 
 CLASS = ...
+MODULE_MEMBERS = ("_parameters", "_buffers", "_modules")
 
 
-def _new_object(kind: object, attributes: Mapping[str, object]) -> object:
+def _new_object(kind: object, attributes: dict[str, Any]) -> object:
     """Without its constructor, whose arguments nobody knows."""
-    made: object = object.__new__(kind) if isinstance(kind, type) else SimpleNamespace()
+    if not isinstance(kind, type):
+        members = [attributes.pop(name, {}) for name in MODULE_MEMBERS]
+        return SimpleNamespace(**ChainMap(attributes, *members))
+    made: object = object.__new__(kind)
     if isinstance(made, torch.nn.Module):
         torch.nn.Module.__init__(made)
     for name, value in attributes.items():
@@ -23,7 +28,7 @@ def _new_object(kind: object, attributes: Mapping[str, object]) -> object:
 
 
 def fill(template: Any, values: Mapping[str, object], classes: Mapping[str, object]) -> Any:
-    """An object whose class is not among `classes` gets only its attributes."""
+    """An object whose class is neither among `classes` nor in torch.nn gets only its attributes."""
     if isinstance(template, bytes):
         return values[template.decode()]
     if isinstance(template, tuple | list):
@@ -31,7 +36,9 @@ def fill(template: Any, values: Mapping[str, object], classes: Mapping[str, obje
     if not isinstance(template, dict):
         return template
     parts = {key: fill(each, values, classes) for key, each in template.items()}
-    return _new_object(classes.get(parts.pop(CLASS)), parts) if CLASS in parts else parts
+    if name := parts.pop(CLASS, None):
+        return _new_object(classes.get(name) or getattr(torch.nn, name, None), parts)
+    return parts
 
 
 def has_object(template: Any) -> bool:
