@@ -1,20 +1,18 @@
 #include "problems/packed.h"
 
-#include <sodium.h>
 #include <string.h>
 
+#include "common/base64.h"
 #include "problems/formats/formats.h"
 
-enum { FORMAT = 1, MAX_FILES = 256, BASE64 = sodium_base64_VARIANT_ORIGINAL };
+enum { FORMAT = 1, MAX_FILES = 256 };
 
 /* Packing */
 
 /* In base64, because a version is a hash of the exact bytes. */
 static void add_bytes(cJSON *object, const char *key, const char *bytes, size_t size)
 {
-    size_t room = sodium_base64_encoded_len(size, BASE64);
-    AUTO_FREE char *text = memory_alloc(room, 1);
-    sodium_bin2base64(text, room, (const uint8_t *)bytes, size, BASE64);
+    AUTO_FREE char *text = base64_encode(bytes, size);
     cJSON_AddStringToObject(object, key, text);
 }
 
@@ -70,12 +68,8 @@ cJSON *packed_public(const problem *self)
 
 static void read_bytes(json_at at, buffer *content)
 {
-    const char *text = json_string(at);
-    size_t length = strlen(text), size = 0;
-    AUTO_FREE uint8_t *bytes = memory_alloc(length + 1, 1);
-    if (sodium_base642bin(bytes, length, text, length, NULL, &size, NULL, BASE64) != 0)
+    if (!base64_decode(json_string(at), content))
         json_mistake(at, "expected base64");
-    buffer_append(content, bytes, size);
 }
 
 static void read_files(json_at at, source_list *list)

@@ -1,10 +1,10 @@
 #include "cli/batch/candidate.h"
 
-#include <sodium.h>
 #include <string.h>
 
 #include "cli/commands/gather.h"
 #include "cli/output/html.h"
+#include "common/base64.h"
 #include "common/file.h"
 #include "config.h"
 #include "judged/daemon/options.h"
@@ -172,12 +172,10 @@ static void rewrite_replay(const candidate *self, cJSON *report)
 
 static bool save_profile(const char *path, const char *encoded, errmsg *error)
 {
-    size_t length = strlen(encoded), size = 0;
-    AUTO_FREE uint8_t *bytes = memory_alloc(length + 1, 1);
-    if (sodium_base642bin(bytes, length, encoded, length, NULL, &size, NULL,
-                          sodium_base64_VARIANT_ORIGINAL) < 0)
-        return FAIL(error, "the profile for %s is not in base64", path);
-    return file_replace(path, bytes, size, 0644, error);
+    CLEANUP(buffer_free) buffer raw = {0};
+    return base64_decode(encoded, &raw)
+               ? file_replace(path, buffer_text(&raw), raw.size, 0644, error)
+               : FAIL(error, "the profile for %s is not in base64", path);
 }
 
 cJSON *candidate_result(const candidate *self, cJSON *report)

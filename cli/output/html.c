@@ -5,6 +5,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "common/base64.h"
 #include "common/file.h"
 #include "judged/build/language.h"
 
@@ -16,14 +17,6 @@ static bool read_page_file(const char *name, buffer *content, errmsg *error)
 {
     AUTO_FREE char *path = text_format("%s/pages/%s", file_home(), name);
     return file_read(path, MAX_FILE_BYTES, content, error);
-}
-
-/* The caller frees it. */
-static char *base64(const void *bytes, size_t size)
-{
-    size_t length = sodium_base64_ENCODED_LEN(size, sodium_base64_VARIANT_ORIGINAL);
-    return sodium_bin2base64(memory_alloc(length, 1), length, bytes, size,
-                             sodium_base64_VARIANT_ORIGINAL);
 }
 
 /* Adds the module, and all that it imports, to an import map. Nothing is relative to a data: URL,
@@ -46,7 +39,7 @@ static bool add_module(cJSON *imports, const char *name, errmsg *error)
             return false;
     }
     buffer_printf(&module, "%s", rest);
-    AUTO_FREE char *encoded = base64(module.data, module.size);
+    AUTO_FREE char *encoded = base64_encode(module.data, module.size);
     AUTO_FREE char *url = text_format("data:text/javascript;base64,%s", encoded);
     cJSON_SetValuestring(address, url);
     return true;
@@ -57,7 +50,7 @@ static char *policy_hash(const char *text)
 {
     uint8_t digest[crypto_hash_sha256_BYTES];
     crypto_hash_sha256(digest, (const uint8_t *)text, strlen(text));
-    return base64(digest, sizeof digest);
+    return base64_encode(digest, sizeof digest);
 }
 
 /* With no '<' left, nothing that a kernel or compiler printed can end the element. */

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <sodium.h>
 #include <string.h>
 
+#include "common/base64.h"
 #include "common/log.h"
 #include "judged/daemon/credit.h"
 #include "judged/daemon/options.h"
@@ -188,11 +188,9 @@ static void take_profile(cJSON *report, source_list *files)
     const char *encoded = json_get_text(profile, "raw_base64");
     if (!name || !encoded)
         return;
-    size_t length = strlen(encoded), size;
-    AUTO_FREE uint8_t *bytes = memory_alloc(length + 1, 1);
-    if (sodium_base642bin(bytes, length, encoded, length, NULL, &size, NULL,
-                          sodium_base64_VARIANT_ORIGINAL) == 0)
-        sources_add(files, name, bytes, size);
+    CLEANUP(buffer_free) buffer raw = {0};
+    if (base64_decode(encoded, &raw))
+        sources_add(files, name, buffer_text(&raw), raw.size);
     cJSON_ReplaceItemInObjectCaseSensitive(profile, "raw_base64", cJSON_CreateNull());
 }
 

@@ -54,7 +54,7 @@ static bool may_stay_on_card(const job_context *job, const case_list *self)
            !job->request->measures_error;
 }
 
-static reference *start_process(const job_context *job, bool is_audited)
+static reference *start_process(const job_context *job, bool is_for_problem_check)
 {
     job_report *report = job->report;
     recipe_order build = context_trusted_order(job);
@@ -64,9 +64,9 @@ static reference *start_process(const job_context *job, bool is_audited)
                              .seed = report->seed,
                              .hidden_seed = report->hidden_seed,
                              .is_ranked = is_ranked,
-                             .is_audited = is_audited,
-                             .is_timed =
-                                 is_ranked && !is_audited && call_clock(build.host)->summarise,
+                             .is_for_problem_check = is_for_problem_check,
+                             .is_timed = is_ranked && !is_for_problem_check &&
+                                         call_clock(build.host)->summarise,
                              .as_published = job->request->as_published};
     if (!problem_is_python(job->target))
         return reference_of_plugin_on_card(&build, &order);
@@ -79,7 +79,7 @@ bool cases_plan(const job_context *job, case_list *self)
     context_tell(job, "building", NULL, 0, 0);
     if (problem_is_python(job->target))
         return plan_listed(job, NULL, self) &&
-               (self->reference = start_process(job, self->is_audited));
+               (self->reference = start_process(job, self->is_for_problem_check));
     self->reference = reference_of_plugin();
     const kj_plugin *plugin = problem_code_plugin(job->target, &job->rules, &job->result->message);
     if (!plugin || !plan_listed(job, plugin, self))

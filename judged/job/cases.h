@@ -16,7 +16,8 @@ typedef struct {
     reference *reference;
     bool is_timed; /* set beforehand, to keep the tensors on a card that can share them */
     bool is_on_card;
-    bool is_audited; /* set beforehand, to have the reference process try more wrong answers */
+    bool is_for_problem_check; /* set beforehand, to have the reference process try more wrong
+                                  answers */
 } case_list;
 
 /* The first loads the plug-in, or starts the reference process so that it gets ready beside the

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <sodium.h>
 
+#include "common/base64.h"
 #include "scoring/score.h"
 
 /* Of each log, so that reports stay small enough to store and send by the thousand. */
@@ -177,10 +177,7 @@ static cJSON *profile_to_json(const profile_report *profile)
     if (!profile->tool)
         return cJSON_CreateNull();
     const buffer *raw = &profile->raw;
-    size_t size = sodium_base64_ENCODED_LEN(raw->size, sodium_base64_VARIANT_ORIGINAL);
-    AUTO_FREE char *encoded = memory_alloc(size, 1);
-    sodium_bin2base64(encoded, size, (const uint8_t *)buffer_text(raw), raw->size,
-                      sodium_base64_VARIANT_ORIGINAL);
+    AUTO_FREE char *encoded = base64_encode(buffer_text(raw), raw->size);
     cJSON *object = cJSON_CreateObject();
     json_add_text(object, "tool", profile->tool);
     add_log(object, "summary", &profile->summary);

@@ -1,7 +1,6 @@
 #include "judged/job/request.h"
 
-#include <sodium.h>
-#include <string.h>
+#include "common/base64.h"
 
 enum { FORMAT = 1, MAX_FILES = 4096 };
 
@@ -20,10 +19,7 @@ const char *request_problem_version(const device *host, const problem *target)
 
 static cJSON *file_to_json(const source_file *file)
 {
-    size_t size = sodium_base64_ENCODED_LEN(file->size, sodium_base64_VARIANT_ORIGINAL);
-    AUTO_FREE char *encoded = memory_alloc(size, 1);
-    sodium_bin2base64(encoded, size, (const uint8_t *)file->bytes, file->size,
-                      sodium_base64_VARIANT_ORIGINAL);
+    AUTO_FREE char *encoded = base64_encode(file->bytes, file->size);
     cJSON *object = cJSON_CreateObject();
     cJSON_AddStringToObject(object, "name", file->name);
     cJSON_AddStringToObject(object, "base64", encoded);
@@ -60,13 +56,10 @@ cJSON *request_to_json(const job_request *request)
 static void read_file(json_at at, source_list *sources)
 {
     json_object(at, "name base64", 2);
-    const char *encoded = json_string(json_field(at, "base64"));
-    size_t length = strlen(encoded), size = 0;
-    AUTO_FREE uint8_t *bytes = memory_alloc(length, 1);
-    if (sodium_base642bin(bytes, length, encoded, length, NULL, &size, NULL,
-                          sodium_base64_VARIANT_ORIGINAL) < 0)
+    CLEANUP(buffer_free) buffer content = {0};
+    if (!base64_decode(json_string(json_field(at, "base64")), &content))
         json_mistake(json_field(at, "base64"), "not base64");
-    sources_add(sources, json_string(json_field(at, "name")), bytes, size);
+    sources_add(sources, json_string(json_field(at, "name")), buffer_text(&content), content.size);
 }
 
 bool request_from_json(const cJSON *document, job_request *request, errmsg *error)

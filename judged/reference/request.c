@@ -107,7 +107,7 @@ cJSON *request_to_plan(const reference_order *order, const instance *cases, size
     json_add_text(object, "do", "plan");
     json_add_text(object, "only_case", order->only_case);
     cJSON_AddBoolToObject(object, "ranked", order->is_ranked);
-    cJSON_AddBoolToObject(object, "audited", order->is_audited);
+    cJSON_AddBoolToObject(object, "audited", order->is_for_problem_check);
     cJSON_AddBoolToObject(object, "timed", order->is_timed);
     cJSON_AddBoolToObject(object, "as_published", order->as_published);
     return object;

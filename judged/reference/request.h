@@ -7,8 +7,8 @@ typedef struct {
     const char *only_case; /* NULL for all */
     uint64_t seed, hidden_seed;
     bool is_ranked, is_timed;
-    bool is_audited;   /* for `kjudge problem check` */
-    bool as_published; /* no hidden inputs, and no tighter tolerance */
+    bool is_for_problem_check; /* for `kjudge problem check` */
+    bool as_published;         /* no hidden inputs, and no tighter tolerance */
 } reference_order;
 
 /* `cases` are those of problem.json, if the problem has one. */

@@ -47,7 +47,7 @@ static void report_claim(const problem *target, const case_facts *facts, size_t 
 static bool plan_cases(job_context *job)
 {
     CLEANUP(lock_release) device_lock lock = LOCK_NONE;
-    CLEANUP(cases_free) case_list cases = {.is_audited = true};
+    CLEANUP(cases_free) case_list cases = {.is_for_problem_check = true};
     return context_take_cores(job, &lock, false) && cases_plan(job, &cases) &&
            cases_complete(job, &cases);
 }
