@@ -111,3 +111,24 @@ def test_nvccs_error_wins_over_a_build_that_the_emulator_could_run(tmp_path):
     parts = {"kernel": f"on_host(); {COPY}", "head": "void on_host() {}"}
     assert snippet(tmp_path, **parts)["verdict"] == "accepted"
     assert_names(snippet(tmp_path, nvcc=True, **parts), "compile_error", "k.cu(3)", "on_host")
+
+
+MEMBER_TEMPLATES = """#include <cassert>
+template <class T> struct tile {
+    int at;
+    template <int n> __device__ int plus(int a) const { return a + n; }
+    template <int n> static __device__ int times(int a) { return a * n; }
+};
+template <> template <> __device__ int tile<char>::times<0>(int) { return 7; }
+template <int n> __device__ int at(int a) { return a - n; }
+template <class T, int n> __device__ int all(tile<T> one) {
+    const tile<T> *to = &one;
+    if (one.at < n >> (n - 1) || one.at < 0 && n > (1)) return -1;
+    return ::at<n>(one.plus<n>(to->plus<1>(tile<T>::times<n>(1))));
+}"""
+
+
+@needs_nvcc
+def test_a_member_template_needs_no_keyword_as_with_nvcc(tmp_path):
+    kernel = f"assert((all<int, 3>({{5}})) == 4 && tile<char>::times<0>(1) == 7); {COPY}"
+    assert_names(snippet(tmp_path, kernel, head=MEMBER_TEMPLATES, nvcc=True), "accepted")

@@ -5,6 +5,7 @@
  *   k<<<grid, block>>>(n)                 k(n), launch(grid, block)
  *   __shared__ float s[8];                typedef float T[8]; static T &s = shared<T>("s");
  *   asm("..." : "=f"(y) : "l"(p))         ptx("...", ptx_output(y), ptx_input(p))
+ *   tile.load<4>(p)                       tile.template load<4>(p)
  *
  * So a launch is an ordinary call, with C++'s own overloading, deduction and default arguments. */
 #include <string.h>
@@ -198,6 +199,68 @@ static token *translate_kernel(token *first)
     return at - 1;
 }
 
+/* The names of the source's own function templates. */
+static const token **templates;
+static size_t template_count;
+
+/* The `>` that closes a `<`, or NULL where that looks like a comparison. */
+static token *closing_angle(token *opening)
+{
+    int depth = 0;
+    for (token *at = opening; !ends_statement(at) && !token_is(at, ")"); at = token_after(at)) {
+        depth += token_is(at, "<") - token_is(at, ">");
+        if (depth == 0)
+            return at;
+        if (depth == 1 && (token_is(at, "&") || token_is(at, "|") || token_is(at, "?")))
+            break;
+    }
+    return NULL;
+}
+
+static void note_template(token *keyword)
+{
+    token *at = closing_angle(keyword + 1);
+    for (; at && !ends_statement(at) && !token_is(at, "{"); at = token_after(at)) {
+        if (at->kind == TOKEN_WORD && is_group(at + 1)) {
+            templates = memory_resize(templates, template_count + 1, sizeof(token *));
+            templates[template_count++] = at;
+        }
+    }
+}
+
+static bool is_template(const token *name)
+{
+    for (size_t i = 0; i < template_count; i++)
+        if (templates[i]->length == name->length &&
+            memcmp(templates[i]->text, name->text, name->length) == 0)
+            return true;
+    return false;
+}
+
+/* The keyword is allowed where it is not needed, except in the declaration of a specialisation. */
+static bool is_in_template_head(const token *at)
+{
+    while (!ends_statement(at - 1) && !token_is(at - 1, "{"))
+        at--;
+    return token_is(at, "template") || token_is(at, "extern") || token_is(at, "friend");
+}
+
+/* nvcc does not ask for the keyword in `a.template f<N>()`, and GCC does. */
+static void mark_member_template(token *name)
+{
+    bool is_member =
+        token_is(name - 1, ".") || (token_is(name - 1, ">") && token_is(name - 2, "-"));
+    /* After a space, as in `return ::f`, it is the global scope, where GCC refuses the keyword. */
+    bool is_scoped = token_is(name - 1, ":") && token_is(name - 2, ":") &&
+                     (token_is(name - 3, ">") || name[-3].kind == TOKEN_WORD) &&
+                     name[-3].text + name[-3].length == name[-2].text;
+    if (!(is_member || is_scoped) || !is_template(name) || is_in_template_head(name))
+        return;
+    const token *closing = closing_angle(name + 1);
+    if (closing && is_group(closing + 1))
+        token_replace(name, "template %.*s", name->length, name->text);
+}
+
 static token *translate(token *at)
 {
     if (is_three(at, "<") && !token_is(at - 1, "operator"))
@@ -213,6 +276,10 @@ static token *translate(token *at)
         return translate_assembly(at);
     if (at->in_system_header)
         return at;
+    if (token_is(at, "template") && token_is(at + 1, "<"))
+        note_template(at);
+    else if (token_is(at + 1, "<") && !token_is(at + 2, "<"))
+        mark_member_template(at);
     if (token_is(at, "__asm") || token_is(at, "__asm__"))
         return translate_assembly(at);
     if (token_is(at, "cudaLaunchKernel"))
