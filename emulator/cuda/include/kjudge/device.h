@@ -23,37 +23,37 @@ struct cudaDeviceProp {
 };
 
 #define KJEMU_ATTRIBUTES(X)                                                                        \
-    X(MaxThreadsPerBlock, maxThreadsPerBlock)                                                      \
-    X(MaxBlockDimX, maxThreadsDim[0])                                                              \
-    X(MaxBlockDimY, maxThreadsDim[1])                                                              \
-    X(MaxBlockDimZ, maxThreadsDim[2])                                                              \
-    X(MaxGridDimX, maxGridSize[0])                                                                 \
-    X(MaxGridDimY, maxGridSize[1])                                                                 \
-    X(MaxGridDimZ, maxGridSize[2])                                                                 \
-    X(MaxSharedMemoryPerBlock, sharedMemPerBlock)                                                  \
-    X(MaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin)                                        \
-    X(MaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor)                                \
-    X(TotalConstantMemory, totalConstMem)                                                          \
-    X(WarpSize, warpSize)                                                                          \
-    X(MaxRegistersPerBlock, regsPerBlock)                                                          \
-    X(MaxRegistersPerMultiprocessor, regsPerMultiprocessor)                                        \
-    X(MultiProcessorCount, multiProcessorCount)                                                    \
-    X(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor)                                    \
-    X(MaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor)                                      \
-    X(L2CacheSize, l2CacheSize)                                                                    \
-    X(MaxPersistingL2CacheSize, persistingL2CacheMaxSize)                                          \
-    X(MaxAccessPolicyWindowSize, accessPolicyMaxWindowSize)                                        \
-    X(ReservedSharedMemoryPerBlock, reservedSharedMemPerBlock)                                     \
-    X(ClockRate, clockRate)                                                                        \
-    X(MemoryClockRate, memoryClockRate)                                                            \
-    X(GlobalMemoryBusWidth, memoryBusWidth)                                                        \
-    X(MemoryPoolsSupported, memoryPoolsSupported)                                                  \
-    X(ClusterLaunch, clusterLaunch)                                                                \
-    X(UnifiedAddressing, unifiedAddressing)                                                        \
-    X(ComputeCapabilityMajor, major)                                                               \
-    X(ComputeCapabilityMinor, minor)                                                               \
-    X(CooperativeLaunch, cooperativeLaunch)
-#define KJEMU_ATTRIBUTE_NAME(name, field) cudaDevAttr##name,
+    X(cudaDevAttrMaxThreadsPerBlock, maxThreadsPerBlock)                                           \
+    X(cudaDevAttrMaxBlockDimX, maxThreadsDim[0])                                                   \
+    X(cudaDevAttrMaxBlockDimY, maxThreadsDim[1])                                                   \
+    X(cudaDevAttrMaxBlockDimZ, maxThreadsDim[2])                                                   \
+    X(cudaDevAttrMaxGridDimX, maxGridSize[0])                                                      \
+    X(cudaDevAttrMaxGridDimY, maxGridSize[1])                                                      \
+    X(cudaDevAttrMaxGridDimZ, maxGridSize[2])                                                      \
+    X(cudaDevAttrMaxSharedMemoryPerBlock, sharedMemPerBlock)                                       \
+    X(cudaDevAttrMaxSharedMemoryPerBlockOptin, sharedMemPerBlockOptin)                             \
+    X(cudaDevAttrMaxSharedMemoryPerMultiprocessor, sharedMemPerMultiprocessor)                     \
+    X(cudaDevAttrTotalConstantMemory, totalConstMem)                                               \
+    X(cudaDevAttrWarpSize, warpSize)                                                               \
+    X(cudaDevAttrMaxRegistersPerBlock, regsPerBlock)                                               \
+    X(cudaDevAttrMaxRegistersPerMultiprocessor, regsPerMultiprocessor)                             \
+    X(cudaDevAttrMultiProcessorCount, multiProcessorCount)                                         \
+    X(cudaDevAttrMaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor)                         \
+    X(cudaDevAttrMaxBlocksPerMultiprocessor, maxBlocksPerMultiProcessor)                           \
+    X(cudaDevAttrL2CacheSize, l2CacheSize)                                                         \
+    X(cudaDevAttrMaxPersistingL2CacheSize, persistingL2CacheMaxSize)                               \
+    X(cudaDevAttrMaxAccessPolicyWindowSize, accessPolicyMaxWindowSize)                             \
+    X(cudaDevAttrReservedSharedMemoryPerBlock, reservedSharedMemPerBlock)                          \
+    X(cudaDevAttrClockRate, clockRate)                                                             \
+    X(cudaDevAttrMemoryClockRate, memoryClockRate)                                                 \
+    X(cudaDevAttrGlobalMemoryBusWidth, memoryBusWidth)                                             \
+    X(cudaDevAttrMemoryPoolsSupported, memoryPoolsSupported)                                       \
+    X(cudaDevAttrClusterLaunch, clusterLaunch)                                                     \
+    X(cudaDevAttrUnifiedAddressing, unifiedAddressing)                                             \
+    X(cudaDevAttrComputeCapabilityMajor, major)                                                    \
+    X(cudaDevAttrComputeCapabilityMinor, minor)                                                    \
+    X(cudaDevAttrCooperativeLaunch, cooperativeLaunch)
+#define KJEMU_ATTRIBUTE_NAME(name, field) name,
 #define KJEMU_ATTRIBUTE_VALUE(name, field) int(device.field),
 
 enum cudaDeviceAttr { KJEMU_ATTRIBUTES(KJEMU_ATTRIBUTE_NAME) };
