@@ -5,12 +5,13 @@
 #include "judged/job/cases.h"
 #include "judged/job/plan.h"
 
-/* The kinds are those of kjudge_reference/weakness.py. Every job looks for the first three. */
+/* The kinds are those of kjudge_reference/weakness.py. Every job looks for the first four. */
 static const struct {
     const char *kind, *claim;
     bool is_basic;
 } claims[] = {
     {"zeros", "zeros fail", true},
+    {"offset", "an error of half a typical element fails", true},
     {"copy", "a copy of an input fails", true},
     {"stale", "a stale output fails", true},
     {"constant", "a constant fails", false},

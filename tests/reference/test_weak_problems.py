@@ -148,6 +148,28 @@ def test_zeros_fail_between_the_infinities_of_a_mask(tmp_path):
     assert re.search(r"; (4[89]\d|500) of 1000 elements are wrong", message)
 
 
+def test_one_large_element_does_not_leave_the_others_unchecked(tmp_path):
+    folder = problem(
+        tmp_path / "spike",
+        [tensor("x", draw=POSITIVE), output("y"), N],
+        "def run_kernel(x, y, N):\n    y.copy_(x / 200)[0] = 0.05\n",
+        tolerance={"atol": 0.01, "rtol": 0.01},
+    )
+    kernel = """
+        void run_kernel(const float *x, float *y, long N)
+        {
+            for (long i = 0; i < N; i++)
+                y[i] = i ? x[i] * %s : 0.05f;
+        }"""
+
+    def times(factor, *options):
+        return judge(folder, source(tmp_path / "k.c", kernel % factor), "--mode", "test", *options)
+
+    accepted(times(0.005))
+    assert "is 0, expected" in wrong(times(0))
+    assert any("is weak" in note for note in accepted(times(0, "--as-published"))["notes"])
+
+
 def test_a_tighter_tolerance_lets_rounding_move_the_edge_of_a_selection(tmp_path):
     folder = problem(
         tmp_path / "selects",

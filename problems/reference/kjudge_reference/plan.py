@@ -109,9 +109,9 @@ def _find_weaknesses(
     tries_stale = purpose.is_ranked and not planned.is_hidden
     stale = judged.expect(judged.generate(other_seed)) if tries_stale else None
     passing = weakness.find(judged, given, expected, stale, purpose.is_audit)
-    zeroed = [name for wrong in passing if wrong.kind == "zeros" for name in wrong.outputs]
-    if zeroed and not judged.as_published:
-        weakness.tighten(judged, given, expected, zeroed)
+    loose = [name for each in passing if each.kind in ("zeros", "offset") for name in each.outputs]
+    if loose and not judged.as_published:
+        weakness.tighten(judged, given, expected, loose)
     for wrong in passing:
         fails = judged.tightened and not judged.passes(given, expected | wrong.outputs, expected)
         remedy = "a tighter tolerance" if fails else ""

@@ -1,6 +1,7 @@
 """Finds the wrong answers that a case would pass, and makes them fail where it can."""
 
 import contextlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import torch
@@ -38,6 +39,15 @@ def _zeros(expected: Tensors) -> list[WrongAnswer]:
         if wanted.numel():
             found.append(WrongAnswer("zeros", f"zeros in {name}", {name: zeros.view(wanted.dtype)}))
     return found
+
+
+def _offsets(expected: Tensors) -> Iterator[WrongAnswer]:
+    """Zeros may fail by a few large elements alone, under an `atol` that hides all the others."""
+    for name, wanted in expected.items():
+        is_wide = dtypes.of(wanted).is_float and wanted.element_size() > 1
+        if is_wide and (typical := compare.rms(wanted)):
+            words = f"an error of half a typical element throughout {name}"
+            yield WrongAnswer("offset", words, {name: wanted + typical / 2})
 
 
 def copies(given: Arguments, expected: Tensors) -> list[WrongAnswer]:
@@ -79,16 +89,23 @@ def find(
     judged: JudgedCase, given: Arguments, expected: Tensors, stale: Tensors | None, audits: bool
 ) -> list[WrongAnswer]:
     """Those that pass the problem as it was published."""
-    tried = _zeros(expected) + copies(given, expected)
+
+    def passing(tried: Iterable[WrongAnswer]) -> list[WrongAnswer]:
+        return [
+            wrong
+            for wrong in tried
+            if not judged.published_rejection(given, expected | wrong.outputs, expected)
+        ]
+
+    found = passing(_zeros(expected))
+    zeroed = {name for wrong in found for name in wrong.outputs}
+    found += passing(_offsets({n: t for n, t in expected.items() if n not in zeroed}))
+    tried = copies(given, expected)
     if stale:
         tried.append(WrongAnswer("stale", "the output for other inputs", stale))
     for name, wanted in expected.items() if audits else ():
         tried += _subtler(name, wanted)
-    return [
-        wrong
-        for wrong in tried
-        if not judged.published_rejection(given, expected | wrong.outputs, expected)
-    ]
+    return found + passing(tried)
 
 
 def _find_noise(
