@@ -4,9 +4,9 @@
 #include "judged/job/context.h"
 #include "judged/measure/prefetch.h"
 
-/* Starts as {0}. */
 #define CASES_WEAK "the problem is weak, and cannot tell right from wrong: case %s accepts "
 
+/* Starts as {0}. */
 typedef struct {
     instance *items; /* the public ones first */
     size_t count, public_count;

@@ -56,6 +56,12 @@ def test_a_part_of_the_runtime_that_is_only_declared_is_named_when_it_is_reached
 
 
 @needs_nvcc
+def test_an_attribute_that_is_not_emulated_is_named(tmp_path):
+    host = "int pitch; cudaDeviceGetAttribute(&pitch, cudaDevAttrMaxPitch, 0);"
+    assert_says(snippet(tmp_path, COPY, host=host, nvcc=True), "compiled", "cudaDevAttrMaxPitch")
+
+
+@needs_nvcc
 def test_4_and_6_bit_floats_round_and_saturate(tmp_path):
     kernel = f"""float2 pair = float2(__nv_fp4x2_e2m1(make_float2(2.5f, -100.f)));
         assert(pair.x == 2 && pair.y == -6 && __nv_fp4_e2m1(half(1.5f)).__x == 3);

@@ -180,7 +180,7 @@ LOG_CLASS = """
                 super().__init__()
                 self.register_buffer("rows", torch.randn(2, size))
                 self.length = 1
-                self._scale = 2
+                self._scale, self._device = 2, self.rows.device
                 self.mix = torch.nn.Linear(size, size)
 
             def forward(self, row):
@@ -200,7 +200,7 @@ def test_gpu_mode_gives_each_call_new_objects_of_the_solutions_own_classes(
         import dataclasses
         from utils import close
 
-        @dataclasses.dataclass
+        @dataclasses.dataclass(slots=True)
         class Config:
             gain: int
             row: torch.Tensor

@@ -1,5 +1,6 @@
 """TileLang on emu gets the verdict that a card would give."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,13 @@ def test_each_kind_of_operation_agrees_with_pytorch(tmp_path):
     source = (KERNELS / "tilelang_operations.py").read_text()
     result = trial(tmp_path, source, "tilelang", rules="open", nvcc=False)
     assert result.verdict == "ran", result.message
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="the CUDA toolkit is not installed")
+def test_a_name_that_clashes_with_a_macro_of_the_real_headers_does_not_compile(tmp_path):
+    body = "FLT_MAX = T.alloc_fragment((2, 2), T.float32); T.copy(x, FLT_MAX); T.copy(FLT_MAX, y)"
+    result = run(tmp_path, body, nvcc=True)
+    assert (result.verdict, "expected an identifier" in result.message) == ("compile_error", True)
 
 
 REFUSED = {

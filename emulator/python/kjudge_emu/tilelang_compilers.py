@@ -72,9 +72,11 @@ def _without_unused_wgmma(code: str, folder: Path) -> None:
 
 
 def _without_host_library(code: str, folder: Path) -> None:
-    """CUTLASS includes much of the C++ library for its host code. This hides most of that."""
+    """CUTLASS includes much of the C++ library for its host code. This hides most of that, but for
+    the C headers that it brings, whose macros may clash with a kernel's names."""
+    kept = "iosfwd cctype cerrno cfloat climits clocale cstring ctime cwctype libintl.h pthread.h"
     headers = {
-        "iostream": "#include <iosfwd>",
+        "iostream": "\n".join(f"#include <{name}>" for name in kept.split()),
         "functional": "#include <bits/stl_function.h>",
         "algorithm": "#include <bits/stl_algobase.h>",
         "iomanip": "",

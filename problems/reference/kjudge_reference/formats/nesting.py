@@ -26,7 +26,7 @@ def take_apart(data: object, name: str, values: Values) -> Any:
         return parts if isinstance(data, list) else tuple(parts)
     if isinstance(data, dict):
         return {key: take_apart(each, f"{name}.{key}", values) for key, each in data.items()}
-    if data is None or isinstance(data, str | torch.dtype):
+    if data is None or isinstance(data, str | torch.dtype | torch.device):
         return data
     return {CLASS: type(data).__name__} | take_apart(_attributes(data, name), name, values)
 
@@ -40,8 +40,9 @@ def _attributes(data: Any, name: str) -> dict[str, object]:
             for key, each in vars(data).items()
             if key != "_non_persistent_buffers_set" and not (key in plain and each == plain[key])
         }
-    if dataclasses.is_dataclass(data) and hasattr(data, "__dict__"):
-        return dict(vars(data))
+    if dataclasses.is_dataclass(data):
+        fields = {field.name: getattr(data, field.name) for field in dataclasses.fields(data)}
+        return fields | getattr(data, "__dict__", {})
     raise ProblemError(f"{name} is a {type(data).__name__}, which a submission cannot be given")
 
 
