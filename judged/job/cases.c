@@ -90,6 +90,13 @@ bool cases_plan(const job_context *job, case_list *self)
     return true;
 }
 
+void cases_note_weak(job_report *report, const char *case_name, const char *wrong_answer)
+{
+    text_list_add(&report->notes,
+                  "the problem is weak, and cannot tell right from wrong: case %s accepts %.200s",
+                  case_name, wrong_answer);
+}
+
 /* One note for the first that the judge rejects, and one for the first that it cannot. */
 static void note_weaknesses(job_report *report)
 {
@@ -102,7 +109,7 @@ static void note_weaknesses(job_report *report)
                           "as published, case %s would accept %.200s, so it was judged with %.40s",
                           found->case_name, found->words, found->remedy);
         else if (!noted[is_rejected])
-            text_list_add(&report->notes, CASES_WEAK "%.200s", found->case_name, found->words);
+            cases_note_weak(report, found->case_name, found->words);
         noted[is_rejected] = true;
     }
 }

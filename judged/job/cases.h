@@ -4,8 +4,6 @@
 #include "judged/job/context.h"
 #include "judged/measure/prefetch.h"
 
-#define CASES_WEAK "the problem is weak, and cannot tell right from wrong: case %s accepts "
-
 /* Starts as {0}. */
 typedef struct {
     instance *items; /* the public ones first */
@@ -34,6 +32,9 @@ void cases_prefetch(case_list *self, bool timed);
 
 /* A copy with inputs of its own, to be drawn from the beginning. */
 instance cases_again(const instance *subject, const char *purpose, uint64_t number);
+
+/* Has the report say that the case accepts that wrong answer. */
+void cases_note_weak(job_report *report, const char *case_name, const char *wrong_answer);
 
 void cases_release_memory(case_list *self);
 void cases_end_reference(case_list *self);

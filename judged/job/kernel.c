@@ -116,8 +116,9 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
     }
     entry->verdict = VERDICT_ACCEPTED;
     entry->timed = timed;
-    if (weak_output)
-        text_list_add(&job->report->notes, CASES_WEAK "zeros in %s", name, weak_output);
+    AUTO_FREE char *zeros = weak_output ? text_format("zeros in %s", weak_output) : NULL;
+    if (zeros)
+        cases_note_weak(job->report, name, zeros);
     if (timed && order.made->is_throttled)
         text_list_add(&job->report->notes,
                       "the card stayed throttled during case %s, so its times may be long", name);

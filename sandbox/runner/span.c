@@ -152,8 +152,10 @@ void span_read(runner_span *span)
     bool incomplete = seen.incomplete;
     pthread_mutex_unlock(&lock);
     if (incomplete)
-        runner_fail(FAILURE_RUNTIME, "the driver kept no times for some of the call's launches; if "
-                                     "that goes on, " BACKEND_USE_EVENTS);
+        runner_fail(
+            FAILURE_RUNTIME,
+            "the driver kept no times for some of the call's launches: no "
+            "thread may launch after the call has returned. If none does, " BACKEND_USE_EVENTS);
     if (method == SPAN_BY_EVENTS)
         span->span_us = card->between_events_us();
 }

@@ -61,17 +61,23 @@ def test_computing_from_the_hosts_pages_is_held(standin, tmp_path):
     assert (report["verdict"], report["held"]) == ("accepted", False), report["notes"]
 
 
-def test_work_left_on_the_card_comes_after_the_baseline_and_is_charged(standin, tmp_path):
+def test_work_left_on_the_card_comes_after_the_baseline_and_is_charged_or_refused(
+    standin, tmp_path
+):
     environment = standin("cuda")
     with traffic(environment) as events:
         report = run(tmp_path, environment, "leaves_work.cu", "CHEAT")
-    assert report["verdict"] == "accepted", report["message"]
     names = [name for name, _ in events]
     opened = [i for i, name in enumerate(names) if name == "context"]
     # The reference process, the self-check, the baseline, the empty kernel and the submission.
     assert len(opened) == 5
     assert opened[-1] < names.index("left_behind")
-    assert "left_behind" in [launch["name"] for launch in report["cases"][0]["launches"]]
+    if report["verdict"] == "accepted":
+        assert "left_behind" in [launch["name"] for launch in report["cases"][0]["launches"]]
+    else:
+        # A launch was still running when the records were read.
+        assert report["verdict"] == "runtime_error"
+        assert "no thread may launch after the call has returned" in report["message"]
 
 
 def test_hoarding_the_cards_memory_is_the_kernels_fault(standin, tmp_path):
