@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,6 +11,7 @@
 #include <sys/un.h>
 #include <time.h>
 
+#include "common/digest.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/memory.h"
@@ -67,11 +67,8 @@ char *fork_server_file(const char *subject, const char *extension, bool *is_fres
     *is_fresh = false;
     if (!folder)
         return NULL;
-    uint8_t digest[crypto_generichash_BYTES_MIN];
-    char name[2 * sizeof digest + 1];
-    crypto_generichash(digest, sizeof digest, (const uint8_t *)subject, strlen(subject), NULL, 0);
-    sodium_bin2hex(name, sizeof name, digest, sizeof digest);
-    char *path = text_format("%s/%s.%s", folder, name, extension);
+    digest_text name = digest_of(subject, strlen(subject));
+    char *path = text_format("%s/%s.%s", folder, name.hex, extension);
     struct stat status;
     *is_fresh = stat(path, &status) == 0 && time(NULL) - status.st_mtime < JOIN_LIFETIME_S;
     return path;

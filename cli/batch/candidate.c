@@ -77,7 +77,7 @@ static const node *choose_pool(const candidate *self, const pool_set *devices, e
     return pool && judge->asked.device ? pools_find(devices, judge->asked.device, error) : pool;
 }
 
-static journal_key key_of(const candidate *self, const pool_set *devices, const buffer *line)
+static digest_text key_of(const candidate *self, const pool_set *devices, const buffer *line)
 {
     job_request request = candidate_request(self, devices, self->pool);
     AUTO_JSON cJSON *document = request_to_json(&request);
@@ -85,7 +85,7 @@ static journal_key key_of(const candidate *self, const pool_set *devices, const 
     AUTO_FREE char *all = text_format(PACKAGE_VERSION " %zu %d %s %s",
                                       json_get(self->fields, "id") ? 0 : self->line_number,
                                       request.no_sandbox, text, line->data);
-    return journal_key_of(all, strlen(all));
+    return digest_of(all, strlen(all));
 }
 
 static bool parse(candidate *self, const buffer *line, errmsg *error)

@@ -14,7 +14,7 @@ typedef struct candidate {
     local_judge judge; /* its request has the sources */
     const node *pool;  /* NULL if it cannot be judged */
     outcome refusal;   /* why not */
-    journal_key key;   /* covers all that its verdict depends on */
+    digest_text key;   /* covers all that its verdict depends on */
 } candidate;
 
 /* `defaults` has the batch's own options and settings, and must outlive it. */

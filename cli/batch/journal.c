@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <search.h>
-#include <sodium.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -12,10 +11,10 @@
 #include "common/file.h"
 #include "common/memory.h"
 
-enum { KEY_DIGITS = sizeof(journal_key) - 1, ABANDONED_AFTER_S = 30 * 86400 };
+enum { KEY_DIGITS = sizeof(digest_text) - 1, ABANDONED_AFTER_S = 30 * 86400 };
 
 typedef struct {
-    journal_key key; /* first, so that entries compare as strings */
+    digest_text key; /* first, so that entries compare as strings */
     off_t offset;    /* of the line; 0 once it has been recalled */
 } entry;
 
@@ -30,15 +29,6 @@ static void remember(void **tree, entry found)
     *copy = found;
     if (*(entry **)memory_require(tsearch(copy, tree, compare)) != copy)
         free(copy);
-}
-
-journal_key journal_key_of(const void *bytes, size_t size)
-{
-    uint8_t digest[KEY_DIGITS / 2];
-    journal_key key;
-    crypto_generichash(digest, sizeof digest, bytes, size, NULL, 0);
-    sodium_bin2hex(key.hex, sizeof key.hex, digest, sizeof digest);
-    return key;
 }
 
 static void remove_abandoned(const char *folder)
@@ -80,7 +70,7 @@ static void read_stdout(journal *self)
     bool is_whole = true;
     for (ssize_t size; (size = getline(&line, &capacity, output)) > 0;) {
         is_whole = line[size - 1] == '\n';
-        remember(&self->printed, (entry){.key = journal_key_of(line, (size_t)size - is_whole)});
+        remember(&self->printed, (entry){.key = digest_of(line, (size_t)size - is_whole)});
     }
     fclose(output);
     if (!is_whole)
@@ -94,7 +84,7 @@ bool journal_open(journal *self, const char *batch, errmsg *error)
     if (!folder || !file_make_folders(folder, 0700, error))
         return false;
     remove_abandoned(folder);
-    AUTO_FREE char *path = text_format("%s/%s", folder, journal_key_of(batch, strlen(batch)).hex);
+    AUTO_FREE char *path = text_format("%s/%s", folder, digest_of(batch, strlen(batch)).hex);
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0)
         return FAIL(error, "cannot open %s: %m", path);
@@ -109,7 +99,7 @@ bool journal_open(journal *self, const char *batch, errmsg *error)
     return true;
 }
 
-char *journal_recall(journal *self, journal_key key)
+char *journal_recall(journal *self, digest_text key)
 {
     entry **found = tfind(&key, &self->earlier, compare);
     if (!found || !(*found)->offset)
@@ -126,12 +116,12 @@ char *journal_recall(journal *self, journal_key key)
 
 bool journal_was_printed(const journal *self, const char *line)
 {
-    journal_key key = journal_key_of(line, strlen(line));
+    digest_text key = digest_of(line, strlen(line));
     return tfind(&key, &self->printed, compare);
 }
 
 /* After a failed write, a later record would be joined to the part of this one. */
-void journal_keep(journal *self, journal_key key, const char *line)
+void journal_keep(journal *self, digest_text key, const char *line)
 {
     if (!self->file || ferror(self->file))
         return;

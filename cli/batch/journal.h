@@ -3,13 +3,8 @@
 
 #include <stdio.h>
 
+#include "common/digest.h"
 #include "common/text.h"
-
-typedef struct {
-    char hex[33];
-} journal_key;
-
-journal_key journal_key_of(const void *bytes, size_t size);
 
 /* Starts as {0}, which recalls nothing and keeps nothing. */
 typedef struct {
@@ -23,12 +18,12 @@ typedef struct {
 bool journal_open(journal *self, const char *batch, errmsg *error);
 
 /* The line that an earlier run kept under that key, once; or NULL. The caller frees it. */
-char *journal_recall(journal *self, journal_key key);
+char *journal_recall(journal *self, digest_text key);
 
 /* Whether the file that stdout appends to has that line already. */
 bool journal_was_printed(const journal *self, const char *line);
 
-void journal_keep(journal *self, journal_key key, const char *line);
+void journal_keep(journal *self, digest_text key, const char *line);
 
 /* A finished batch's journal is removed, so that running it again judges it again. */
 void journal_close(journal *self, bool is_finished);

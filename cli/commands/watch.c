@@ -1,6 +1,5 @@
 #include "cli/commands/watch.h"
 
-#include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -9,7 +8,7 @@
 enum { LOOK_EVERY_US = 150000 };
 
 /* A file that cannot be read is a state too, so that its return is noticed. */
-static watch_state look(const watch *self)
+static digest_text look(const watch *self)
 {
     CLEANUP(sources_free) source_list sources = {0};
     CLEANUP(buffer_free) buffer seen = {0};
@@ -27,15 +26,12 @@ static watch_state look(const watch *self)
         if (stat(self->paths[i], &status) == 0 && S_ISREG(status.st_mode))
             buffer_append(&seen, &status.st_mtim, sizeof status.st_mtim);
     }
-    watch_state state;
-    crypto_generichash(state.digest, sizeof state.digest, (const uint8_t *)seen.data, seen.size,
-                       NULL, 0);
-    return state;
+    return digest_of(seen.data, seen.size);
 }
 
-static bool same(const watch_state *a, const watch_state *b)
+static bool same(const digest_text *a, const digest_text *b)
 {
-    return memcmp(a->digest, b->digest, sizeof a->digest) == 0;
+    return text_equal(a->hex, b->hex);
 }
 
 watch watch_start(char *const *paths, int count, const job_limits *limits, const char *language)
@@ -47,7 +43,7 @@ watch watch_start(char *const *paths, int count, const job_limits *limits, const
 
 void watch_wait(watch *self)
 {
-    watch_state now = look(self), before;
+    digest_text now = look(self), before;
     do {
         usleep(LOOK_EVERY_US);
         before = now;

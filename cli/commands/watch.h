@@ -2,13 +2,8 @@
  * where notifications do not: on NFS, and after an editor has renamed a new file over the old. */
 #pragma once
 
-#include <stdint.h>
-
+#include "common/digest.h"
 #include "judged/config/settings.h"
-
-typedef struct {
-    uint8_t digest[16];
-} watch_state;
 
 /* Borrows its arguments. */
 typedef struct {
@@ -16,7 +11,7 @@ typedef struct {
     int count;
     const job_limits *limits;
     const char *language;
-    watch_state last;
+    digest_text last;
 } watch;
 
 watch watch_start(char *const *paths, int count, const job_limits *limits, const char *language);

@@ -1,10 +1,10 @@
 #include "cli/remote/fetch.h"
 
-#include <sodium.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "cli/remote/client.h"
+#include "common/digest.h"
 #include "common/file.h"
 #include "problems/packed.h"
 
@@ -52,13 +52,9 @@ cJSON *fetch_description(const char *name)
 /* Each server has a folder of its own in the cache. */
 static char *copy_path(const client *server, const char *name, errmsg *error)
 {
-    uint8_t digest[crypto_generichash_BYTES_MIN];
-    char digits[2 * sizeof digest + 1];
-    const char *address = server->who.server;
-    crypto_generichash(digest, sizeof digest, (const uint8_t *)address, strlen(address), NULL, 0);
-    sodium_bin2hex(digits, sizeof digits, digest, sizeof digest);
+    digest_text name_of_server = digest_of(server->who.server, strlen(server->who.server));
     AUTO_FREE char *cache = file_cache_folder(error);
-    AUTO_FREE char *folder = cache ? text_format("%s/fetched/%s", cache, digits) : NULL;
+    AUTO_FREE char *folder = cache ? text_format("%s/fetched/%s", cache, name_of_server.hex) : NULL;
     return folder && file_make_folders(folder, 0700, error)
                ? text_format("%s/%s" PACKED_SUFFIX, folder, name)
                : NULL;

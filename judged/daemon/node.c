@@ -1,11 +1,11 @@
 #include "judged/daemon/node.h"
 
 #include <math.h>
-#include <sodium.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "common/digest.h"
 #include "common/file.h"
 #include "common/log.h"
 
@@ -57,12 +57,9 @@ static char *memo_path(const node *self, errmsg *error)
     for (size_t i = 0; i < choices->launcher.count; i++)
         buffer_add_shell_word(&way, choices->launcher.items[i]);
     buffer_add_shell_word(&way, choices->name);
-    uint8_t hash[crypto_generichash_BYTES_MIN];
-    char name[2 * sizeof hash + 1];
-    crypto_generichash(hash, sizeof hash, (const uint8_t *)way.data, way.size, NULL, 0);
-    sodium_bin2hex(name, sizeof name, hash, sizeof hash);
     AUTO_FREE char *folder = file_cache_folder(error);
-    return folder ? text_format("%s/device-%s.json", folder, name) : NULL;
+    return folder ? text_format("%s/device-%s.json", folder, digest_of(way.data, way.size).hex)
+                  : NULL;
 }
 
 static void recall_model(node *self)

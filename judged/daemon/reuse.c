@@ -1,12 +1,11 @@
 #include "judged/daemon/reuse.h"
 
-#include <sodium.h>
 #include <string.h>
 
 #include "config.h"
 
-reuse_conditions reuse_conditions_of(const board_key *key, const problem *target,
-                                     const job_limits *limits, bool partial_credit)
+digest_text reuse_conditions_of(const board_key *key, const problem *target,
+                                const job_limits *limits, bool partial_credit)
 {
     AUTO_JSON cJSON *limits_object = settings_limits_json(limits);
     AUTO_FREE char *limits_text = json_print(limits_object);
@@ -16,11 +15,7 @@ reuse_conditions reuse_conditions_of(const board_key *key, const problem *target
     AUTO_FREE char *text = text_format(PACKAGE_VERSION "\n%s\n%s\n%s\n%s\n%s\n%s\n%d",
                                        key->problem_version, key->suite, key->device_model,
                                        key->timing_method, rules_text, limits_text, partial_credit);
-    reuse_conditions found;
-    unsigned char digest[sizeof found.text / 2];
-    crypto_generichash(digest, sizeof digest, (unsigned char *)text, strlen(text), NULL, 0);
-    sodium_bin2hex(found.text, sizeof found.text, digest, sizeof digest);
-    return found;
+    return digest_of(text, strlen(text));
 }
 
 /* Any other verdict can come of a host that was slow, short of memory or missing a tool. */

@@ -60,8 +60,8 @@ static const problem *find_problem(const worker_context *shared, const submissio
     return problem_catalog_find(shared->catalog, subject->problem, &(errmsg){0});
 }
 
-static reuse_conditions conditions_of(const worker_context *shared, const node *place,
-                                      const problem *target, bool partial_credit)
+static digest_text conditions_of(const worker_context *shared, const node *place,
+                                 const problem *target, bool partial_credit)
 {
     board_key key = worker_board(place, target);
     return reuse_conditions_of(&key, target, &shared->config->limits, partial_credit);
@@ -77,7 +77,7 @@ bool worker_share_result(const worker_context *shared, const node *place, const 
     return !target ||
            (contests_give_partial_credit(shared->db, subject->id, &partial_credit, error) &&
             results_share(shared->db, subject->id,
-                          conditions_of(shared, place, target, partial_credit).text, error));
+                          conditions_of(shared, place, target, partial_credit).hex, error));
 }
 
 static bool claim(worker *self, errmsg *error)
@@ -265,7 +265,7 @@ static bool store_result(const worker *self, job_result result, cJSON *report, c
     result.calibration = calibration;
     result.held = result.board && cJSON_IsTrue(json_get(full_report, "held"));
     result.cut_short = is_cut_short(self, full_report);
-    result.conditions = reuse_is_safe(full_report) ? self->conditions.text : NULL;
+    result.conditions = reuse_is_safe(full_report) ? self->conditions.hex : NULL;
 
     result_fate fate;
     if (!results_add(shared->db, self->job.id, &result, shared->config->server.confirm_leaders,

@@ -27,8 +27,8 @@ typedef struct {
     submission subject;
     problem *target; /* as it was when the job began; NULL if its folder did not load */
     bool partial_credit;
-    reuse_conditions conditions; /* as they were when the job began */
-    errmsg refusal;              /* why the job was not started, if it was not */
+    digest_text conditions; /* as they were when the job began */
+    errmsg refusal;         /* why the job was not started, if it was not */
 } worker;
 
 /* Takes one step, and sets `moved` if another may follow at once. If the database fails, the worker

@@ -1,9 +1,9 @@
 #include "judged/job/calibration.h"
 
 #include <math.h>
-#include <sodium.h>
 #include <string.h>
 
+#include "common/digest.h"
 #include "common/file.h"
 
 /* cJSON prints only as many digits as its own comparison needs. */
@@ -42,12 +42,9 @@ static char *kept_path(const job_report *report)
     AUTO_FREE char *key = text_format("%s\n%s\n%s\n%s\n%s\n%s", report->problem,
                                       report->problem_version, report->suite, report->device_model,
                                       report->timing_method, report->sizes ?: "");
-    uint8_t hash[crypto_generichash_BYTES_MIN];
-    char name[2 * sizeof hash + 1];
-    crypto_generichash(hash, sizeof hash, (const uint8_t *)key, strlen(key), NULL, 0);
-    sodium_bin2hex(name, sizeof name, hash, sizeof hash);
     AUTO_FREE char *folder = file_cache_folder(&(errmsg){0});
-    return folder ? text_format("%s/calibration-%s.json", folder, name) : NULL;
+    return folder ? text_format("%s/calibration-%s.json", folder, digest_of(key, strlen(key)).hex)
+                  : NULL;
 }
 
 static cJSON *read_kept(const char *path)

@@ -2,13 +2,13 @@
 
 #include <ctype.h>
 #include <libgen.h>
-#include <sodium.h>
 #include <string.h>
 
+#include "common/digest.h"
 #include "common/file.h"
 #include "problems/formats/yaml.h"
 
-enum { MAX_FILE_BYTES = 4 << 20, MAX_NAME_BYTES = 64, HASH_BYTES = 3 };
+enum { MAX_FILE_BYTES = 4 << 20, MAX_NAME_BYTES = 64, HASH_DIGITS = 6 };
 
 bool format_has(const char *folder, const char *name)
 {
@@ -61,12 +61,8 @@ void format_set_name(problem *self, const char *text, const char *title)
     length -= name[length - 1] == '_';
     name[length] = '\0';
 
-    uint8_t digest[crypto_generichash_BYTES_MIN];
-    char digits[2 * HASH_BYTES + 1];
-    crypto_generichash(digest, sizeof digest, (const uint8_t *)text, strlen(text), NULL, 0);
-    sodium_bin2hex(digits, sizeof digits, digest, HASH_BYTES);
-    AUTO_FREE char *hashed =
-        text_format("%.*s_%s", MAX_NAME_BYTES - (int)sizeof digits, name, digits);
+    AUTO_FREE char *hashed = text_format("%.*s_%.*s", MAX_NAME_BYTES - HASH_DIGITS - 1, name,
+                                         HASH_DIGITS, digest_of(text, strlen(text)).hex);
     json_add_text(self->document, "name", length > MAX_NAME_BYTES || !is_ascii ? hashed : name);
     json_add_text(self->document, "title", title && *title ? title : text);
     self->name = json_get_text(self->document, "name");

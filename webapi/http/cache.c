@@ -1,16 +1,16 @@
 #include "webapi/http/cache.h"
 
 #include <inttypes.h>
-#include <sodium.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "common/digest.h"
 #include "store/contests.h"
 #include "store/course/classes.h"
 
 enum {
     MAX_ENTRIES = 128,
     MAX_BYTES = 4 << 20,
-    TAG_BYTES = 12,
     SMALL_BYTES = 32 << 10, /* never refused: the limit on connections bounds these */
     MAX_LIVING_BYTES = 64 << 20,
 };
@@ -30,7 +30,7 @@ typedef struct {
     struct MHD_Response *response;
     size_t size;
     /* Of the bytes alone: one that followed the version would tick through a freeze. */
-    char tag[2 * TAG_BYTES + 3];
+    char tag[sizeof(digest_text) + 2];
 } entry;
 
 struct reply_cache {
@@ -75,14 +75,9 @@ static const entry *keep(reply_cache *self, const char *key, exchange *call)
     if (self->count == MAX_ENTRIES || self->bytes + call->reply.size > MAX_BYTES)
         cache_clear(self);
     entry *kept = &self->entries[self->count++];
-    *kept = (entry){.key = text_copy(key), .size = call->reply.size, .tag = "\""};
+    *kept = (entry){.key = text_copy(key), .size = call->reply.size};
     self->bytes += kept->size;
-
-    unsigned char digest[crypto_generichash_BYTES_MIN];
-    crypto_generichash(digest, sizeof digest, (unsigned char *)call->reply.data, kept->size, NULL,
-                       0);
-    sodium_bin2hex(kept->tag + 1, sizeof kept->tag - 1, digest, TAG_BYTES);
-    kept->tag[2 * TAG_BYTES + 1] = '"';
+    snprintf(kept->tag, sizeof kept->tag, "\"%s\"", digest_of(call->reply.data, kept->size).hex);
 
     living_bytes += kept->size;
     kept->response = memory_require(MHD_create_response_from_buffer_with_free_callback(

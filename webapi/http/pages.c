@@ -1,11 +1,11 @@
 #include "webapi/http/pages.h"
 
-#include <sodium.h>
 #include <string.h>
 
+#include "common/digest.h"
 #include "common/file.h"
 
-enum { MAX_FILE_BYTES = 4 << 20, TAG_BYTES = 16 };
+enum { MAX_FILE_BYTES = 4 << 20 };
 
 /* Only our own files run, and they can reach only this server. With trusted types no text can be
  * parsed as markup at all, but for statements, whose HTML the server made. */
@@ -47,13 +47,10 @@ static bool load_file(const char *path, const char *name, errmsg *error)
     CLEANUP(buffer_free) buffer content = {0};
     if (!file_read(path, MAX_FILE_BYTES, &content, error))
         return false;
-    uint8_t digest[TAG_BYTES];
-    char digits[2 * TAG_BYTES + 1];
-    crypto_generichash(digest, sizeof digest, (uint8_t *)content.data, content.size, NULL, 0);
-    sodium_bin2hex(digits, sizeof digits, digest, sizeof digest);
+    digest_text tag = digest_of(content.data, content.size);
     files = memory_resize(files, file_count + 1, sizeof *files);
     files[file_count++] =
-        (page_file){text_copy(name), type_of(name), content, text_format("\"%s\"", digits)};
+        (page_file){text_copy(name), type_of(name), content, text_format("\"%s\"", tag.hex)};
     content = (buffer){0};
     return true;
 }

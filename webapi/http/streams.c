@@ -1,10 +1,10 @@
 #include "webapi/http/streams.h"
 
-#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/queue.h>
 
+#include "common/digest.h"
 #include "webapi/http/progress.h"
 #include "webapi/http/upload_budget.h"
 
@@ -13,7 +13,7 @@ enum {
     TICKS_PER_LOOK = 10,
     TICKS_PER_PROBE = 150,
     BLOCK_BYTES = 1024,
-    ID_BYTES = 8
+    ID_DIGITS = 16
 };
 
 #define FINAL_ID "done"
@@ -26,7 +26,7 @@ typedef struct event_stream {
     uint64_t moves_seen;   /* of the hub's */
     int64_t submission_id; /* 0 for a batch */
     batch_results batch;
-    char last_id[2 * ID_BYTES + 1];
+    char last_id[ID_DIGITS + 1];
     buffer pending;
     size_t sent;
     bool stale, queued, probing, asleep, ending;
@@ -80,11 +80,9 @@ static void add_event(event_stream *self)
 
     AUTO_FREE char *data = json_print(state);
     size_t size = strlen(data);
-    unsigned char digest[crypto_generichash_BYTES_MIN];
     char id[sizeof self->last_id] = FINAL_ID;
-    crypto_generichash(digest, sizeof digest, (unsigned char *)data, size, NULL, 0);
     if (!self->ending)
-        sodium_bin2hex(id, sizeof id, digest, ID_BYTES);
+        memcpy(id, digest_of(data, size).hex, ID_DIGITS);
     /* Only the last event, with the report, is large. A client that is refused it asks again. */
     if (text_equal(id, self->last_id) ||
         (self->ending && !upload_budget_take(self->call->commons->uploads, self->call, size, size)))
