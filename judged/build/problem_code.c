@@ -122,7 +122,6 @@ void problem_code_add_python(const recipe_order *order, program *built)
     json_add_text(source, "origin", target->folder);
     json_add_text(source, "device", order->host->kind->torch_device ?: "cpu");
     json_add_text(source, "suite", order->suite);
-    json_add_number(source, "memory_bytes", (double)problem_code_memory_bytes());
     /* The judge has put them into the cases of a problem.json. */
     cJSON_AddItemToObject(source, "sizes",
                           sizes_parse(target->format ? order->sizes : NULL, &(errmsg){0}));

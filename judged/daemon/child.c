@@ -146,7 +146,7 @@ static void on_written(uv_write_t *writing, int status)
     (void)status;
     job_child *self = writing->handle->data;
     free(TAKE(self->input_text));
-    if (!is_launched(self))
+    if (!is_launched(self) && !self->takes_more_input)
         close_handle(&self->input);
 }
 
@@ -159,6 +159,12 @@ static int send_input(job_child *self, const char *line)
     self->input_text = text_format("%s\n", line);
     uv_buf_t bytes = uv_buf_init(self->input_text, (unsigned)strlen(self->input_text));
     return uv_write(&self->writing, (uv_stream_t *)&self->input, &bytes, 1, on_written);
+}
+
+void child_send(job_child *self, const char *line)
+{
+    if (send_input(self, line) < 0)
+        child_kill(self, "could not be given its job");
 }
 
 static void write_command(const device_settings *where, const char *const *arguments,

@@ -6,12 +6,13 @@
 
 #include "judged/config/settings.h"
 
-/* Starts with the first three set and the rest zero, and must not move while it runs. */
+/* Starts with the first four set and the rest zero, and must not move while it runs. */
 typedef struct {
     /* Takes over the object. Must not start the child again, which `on_end` may. */
     void (*on_object)(void *context, cJSON *object);
     void (*on_end)(void *context);
     void *context;
+    bool takes_more_input; /* so its stdin stays open, for child_send() */
 
     /* Once it has ended. */
     bool succeeded;
@@ -31,10 +32,13 @@ typedef struct {
 } job_child;
 
 /* Runs kjudge with `arguments`, which end in NULL. It gets `input_line`, unless that is NULL; its
- * stdin then stays open if it is launched, and closes if not. The loop always calls `on_end`
+ * stdin then closes, unless it is launched or takes more. The loop always calls `on_end`
  * later, even if it could not be started. `where` must outlive the run. */
 void child_start(job_child *self, uv_loop_t *loop, const device_settings *where,
                  const char *const *arguments, const char *input_line);
+
+/* Another line, once it has answered the last. */
+void child_send(job_child *self, const char *line);
 
 static inline bool child_is_running(const job_child *self)
 {

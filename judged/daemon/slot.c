@@ -10,6 +10,9 @@
  * blamed on a node. */
 enum { BEATS_OF_SILENCE = 4 };
 
+/* How long a resident job process, and the problems that it has imported, wait for another job. */
+enum { IDLE_MS = 60000 };
+
 /* Whether another node of its pool is in service. */
 static bool has_alternative(const job_slot *self)
 {
@@ -63,21 +66,21 @@ static void on_long_wait(uv_timer_t *watch)
 {
     job_slot *self = watch->data;
     if (has_alternative(self))
-        child_kill(&self->child, "waited for longer than wait_s");
+        child_kill(self->child, "waited for longer than wait_s");
 }
 
 static void on_beat(uv_timer_t *watch)
 {
     job_slot *self = watch->data;
     if (++self->quiet_beats > BEATS_OF_SILENCE)
-        child_kill(&self->child, "fell silent");
+        child_kill(self->child, "fell silent");
 }
 
 static void on_deadline(uv_timer_t *deadline)
 {
     job_slot *self = deadline->data;
     self->overdue = true;
-    child_kill(&self->child, "passed its deadline");
+    child_kill(self->child, "passed its deadline");
 }
 
 /* The job's time runs from when it has begun, but not while it waits for its device. */
@@ -126,7 +129,7 @@ static void on_event(void *context, cJSON *given)
     } else if (text_equal(kind, "result") && !self->result &&
                is_report(json_get(event, "report")) && is_report(json_get(event, "full_report"))) {
         self->result = TAKE(event);
-    } else {
+    } else if (!text_equal(kind, "ready")) {
         log_error("submission %" PRId64 ": its job wrote what is not an event",
                   self->submission_id);
     }
@@ -159,7 +162,7 @@ static slot_state take_result(job_slot *self)
 
 static slot_state take_launch_failure(job_slot *self)
 {
-    const job_child *child = &self->child;
+    const job_child *child = self->child;
     node_suspend(self->node, "the job of submission %" PRId64 " %s: its launcher %s%s%s",
                  self->submission_id, self->started ? "was lost" : "never began",
                  child->ending.text, errmsg_is_set(&child->last_words) ? ": " : "",
@@ -188,19 +191,70 @@ static slot_state conclude(job_slot *self)
         return take_overdue(self);
     if (node_is_launched(self->node))
         return take_launch_failure(self);
-    errmsg_set(&self->failure, "the judge %s before it had a result", self->child.ending.text);
+    /* It may have died as it waited. The next process is new, so this happens only once. */
+    if (self->has_used_process && !self->progress)
+        return SLOT_PUT_BACK;
+    errmsg_set(&self->failure, "the judge %s before it had a result", self->child->ending.text);
     return SLOT_FAILED;
 }
 
-static void on_child_ended(void *context)
+static void end_job(job_slot *self)
 {
-    job_slot *self = context;
     uv_timer_stop(&self->watch);
     uv_timer_stop(&self->deadline);
     self->state = conclude(self);
+    self->child = NULL;
     if (self->state != SLOT_PUT_BACK)
         forget_loss(self->group, self->submission_id);
     self->group->listener.on_change(self->group->listener.context);
+}
+
+static void on_single_ended(void *context)
+{
+    end_job(context);
+}
+
+static void end_resident(uv_timer_t *idle)
+{
+    job_slot *self = idle->data;
+    self->is_resident_ready = false;
+    child_kill(&self->resident, "is no longer wanted");
+}
+
+static void on_resident_event(void *context, cJSON *event)
+{
+    job_slot *self = context;
+    if (!text_equal(json_get_text(event, "event"), "ready"))
+        return on_event(self, event);
+    cJSON_Delete(event);
+    self->is_resident_ready = true;
+    uv_timer_start(&self->idle, end_resident, IDLE_MS, 0);
+    end_job(self);
+}
+
+static void on_resident_ended(void *context)
+{
+    job_slot *self = context;
+    self->is_resident_ready = false;
+    if (self->child == &self->resident)
+        end_job(self);
+}
+
+/* A resident process that is just ending is not waited for. */
+static void give_job(job_slot *self, bool may_share, const text_list *arguments, const char *line)
+{
+    may_share &= self->is_resident_ready || !child_is_running(&self->resident);
+    self->child = may_share ? &self->resident : &self->single;
+    if (may_share)
+        uv_timer_stop(&self->idle);
+    self->has_used_process = may_share && self->is_resident_ready;
+    if (self->has_used_process) {
+        self->is_resident_ready = false;
+        child_send(self->child, line);
+    } else {
+        child_start(self->child, self->watch.loop, self->node->choices,
+                    (const char *const *)arguments->items, line);
+    }
 }
 
 bool slot_is_ready(const job_slot *self)
@@ -226,7 +280,8 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
     }
     /* A fork stays in its server's control group, which a launcher such as Slurm's makes for one
      * job, with that job's card, and ends with it. */
-    if (request->is_in_batch && !launched && fork_server_provide_folder()) {
+    bool forks = request->is_in_batch && !launched && fork_server_provide_folder();
+    if (forks) {
         text_list_add(&arguments, "--fork-servers");
         text_list_add(&arguments, "%s", fork_server_provide_folder());
     }
@@ -234,8 +289,7 @@ void slot_start(job_slot *self, int64_t submission_id, const job_request *reques
         text_list_add(&arguments, "--recalibrate");
     if (request->no_sandbox)
         text_list_add(&arguments, "--no-sandbox");
-    child_start(&self->child, self->watch.loop, self->node->choices,
-                (const char *const *)arguments.items, line);
+    give_job(self, forks && !request->recalibrates && !request->no_sandbox, &arguments, line);
     if (launched) {
         repeat_watch(self, on_long_wait, self->node->choices->wait_s);
         show_launching(self);
@@ -249,7 +303,7 @@ void slot_cancel(job_slot *self)
     if (self->state != SLOT_BUSY)
         return;
     self->cancelled = true;
-    child_kill(&self->child, "was cancelled");
+    child_kill(self->child, "was cancelled");
 }
 
 void slot_clear(job_slot *self)
@@ -265,16 +319,23 @@ void slot_init(job_slot *self, slot_group *group, node *place, uv_loop_t *loop)
     *self = (job_slot){
         .node = place,
         .group = group,
-        .child = {.on_object = on_event, .on_end = on_child_ended, .context = self},
+        .single = {.on_object = on_event, .on_end = on_single_ended, .context = self},
+        .resident = {.on_object = on_resident_event,
+                     .on_end = on_resident_ended,
+                     .context = self,
+                     .takes_more_input = true},
     };
     uv_timer_init(loop, &self->watch);
     uv_timer_init(loop, &self->deadline);
-    self->watch.data = self->deadline.data = self;
+    uv_timer_init(loop, &self->idle);
+    self->watch.data = self->deadline.data = self->idle.data = self;
 }
 
 void slot_stop(job_slot *self)
 {
     slot_cancel(self);
+    end_resident(&self->idle);
+    uv_close((uv_handle_t *)&self->idle, NULL);
     uv_close((uv_handle_t *)&self->watch, NULL);
     uv_close((uv_handle_t *)&self->deadline, NULL);
 }

@@ -47,8 +47,11 @@ struct job_slot {
 
     slot_group *group;
     int64_t submission_id;
-    job_child child;
-    uv_timer_t watch, deadline;
+    /* A batch's jobs on this host share the second, one after another. */
+    job_child single, resident;
+    job_child *child; /* whichever has the job; NULL without one */
+    bool is_resident_ready, has_used_process;
+    uv_timer_t watch, deadline, idle;
     double job_s;
     bool started, cancelled, overdue;
     int quiet_beats;

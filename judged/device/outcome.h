@@ -22,6 +22,7 @@ typedef struct {
     int64_t deadline_ns;
     bool unconfined;
     bool builds_afresh;
+    bool has_next_job; /* this process may have, so a trusted sandbox is worth keeping */
     /* It is untimed and other jobs want the cores, so nothing spins or is pinned. */
     bool is_crowded;
 } confinement;

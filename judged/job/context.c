@@ -73,7 +73,8 @@ job_context context_begin(const job_request *request, const problem *target, con
                         .scoring = problem_scoring_for(target, plan->device->model),
                         .rules = {.limits = request->limits,
                                   .unconfined = request->no_sandbox,
-                                  .builds_afresh = request->builds_afresh},
+                                  .builds_afresh = request->builds_afresh,
+                                  .has_next_job = request->is_in_batch && !request->no_sandbox},
                         .listener = listener,
                         .report = report,
                         .result = &report->result};

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "common/memory.h"
 #include "common/verdict.h"
@@ -40,18 +39,4 @@ bool heartbeat_start(const char *seconds, errmsg *error)
         return FAIL(error, "cannot start a thread: %m");
     pthread_detach(thread);
     return true;
-}
-
-bool heartbeat_read_line(size_t max_bytes, buffer *line, errmsg *error)
-{
-    while (line->size <= max_bytes) {
-        char piece[16384];
-        ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, piece, sizeof piece));
-        if (got < 0)
-            return FAIL(error, "cannot read the job: %m");
-        buffer_append(line, piece, (size_t)got);
-        if (got == 0 || memchr(piece, '\n', (size_t)got))
-            return true;
-    }
-    return FAIL(error, "the job is over the limit of %zu bytes", max_bytes);
 }

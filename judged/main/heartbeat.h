@@ -2,11 +2,8 @@
  * on neither the server's death nor the node's, so each side must see the other's for itself. */
 #pragma once
 
-#include "common/text.h"
+#include "common/errmsg.h"
 
 /* Writes {"event": "alive"} now and every `seconds` (given as text), and ends the process when
  * stdin or stdout is closed. */
 bool heartbeat_start(const char *seconds, errmsg *error);
-
-/* The first line of stdin, which stays open. */
-bool heartbeat_read_line(size_t max_bytes, buffer *line, errmsg *error);

@@ -9,13 +9,22 @@
 #include <sodium.h>
 #include <stdio.h>
 
-#include "common/file.h"
+#include "common/clock.h"
 #include "judged/job/job.h"
 #include "judged/main/heartbeat.h"
 #include "sandbox/fork_server.h"
 
 /* The most source that the settings allow, in base64, and the rest of a request. */
 enum { MAX_REQUEST_BYTES = 96 << 20 };
+
+/* In a batch it takes one job after another, for this long. Then a new one looks at the host again.
+ */
+static const double lifetime_s = 600;
+
+typedef struct {
+    const char *heartbeat, *fork_servers;
+    int recalibrates, no_sandbox;
+} job_options;
 
 /* When the reader is gone, so is the reason to hold the device. The sandboxes die with us. */
 static void *exit_with_reader(void *unused)
@@ -56,13 +65,17 @@ static void emit_result(const job_report *report)
     emit(event);
 }
 
-static cJSON *read_request(bool has_heartbeat, errmsg *error)
+static cJSON *read_request(bool is_one_line, errmsg *error)
 {
     CLEANUP(buffer_free) buffer text = {0};
-    if (has_heartbeat ? !heartbeat_read_line(MAX_REQUEST_BYTES, &text, error)
-                      : !file_read_fd(STDIN_FILENO, "the job", MAX_REQUEST_BYTES, &text, error))
-        return NULL;
-    return json_parse(text.data, text.size, error);
+    for (int next; (next = getchar_unlocked()) != EOF && !(is_one_line && next == '\n');) {
+        if (text.size == MAX_REQUEST_BYTES) {
+            errmsg_set(error, "the job is over the limit of %d MB", MAX_REQUEST_BYTES >> 20);
+            return NULL;
+        }
+        buffer_append(&text, &(char){(char)next}, 1);
+    }
+    return json_parse(buffer_text(&text), text.size, error);
 }
 
 static bool check_version(const job_request *request, const problem *target, const job_plan *plan,
@@ -74,43 +87,26 @@ static bool check_version(const job_request *request, const problem *target, con
                 request->problem_version, target->name, own);
 }
 
-int main(int argc, char **argv)
+/* A problem's C plug-in runs in this process, and must have no way to harm another problem. */
+static bool has_run_only_own_code(const problem *target)
 {
-    const char *heartbeat = NULL, *fork_servers = NULL;
-    int recalibrates = false, no_sandbox = false;
-    const struct option options[] = {{"heartbeat", required_argument, NULL, 'h'},
-                                     {"fork-servers", required_argument, NULL, 'f'},
-                                     {"recalibrate", no_argument, &recalibrates, true},
-                                     {"no-sandbox", no_argument, &no_sandbox, true},
-                                     {0}};
-    for (int found; (found = getopt_long(argc, argv, "", options, NULL)) != -1;) {
-        if (found == '?')
-            return EXIT_USAGE;
-        fork_servers = found == 'f' ? optarg : fork_servers;
-        heartbeat = found == 'h' ? optarg : heartbeat;
-    }
-    errmsg error = {"cannot get random numbers from the system"};
-    if (sodium_init() < 0 || (heartbeat && !heartbeat_start(heartbeat, &error))) {
-        fprintf(stderr, "kjudge: %s\n", error.text);
-        return EXIT_USAGE;
-    }
-    /* So that a low `ulimit -f` is an error with a message. */
-    signal(SIGXFSZ, SIG_IGN);
-    pthread_t watcher;
-    if (!heartbeat && pthread_create(&watcher, NULL, exit_with_reader, NULL) == 0)
-        pthread_detach(watcher);
+    return target && (target->shipped || problem_is_python(target));
+}
 
+/* Returns the exit status. `is_sound` says whether this process is fit for another job. */
+static int judge_next(const job_options *given, bool *is_sound)
+{
+    errmsg error;
     CLEANUP(request_free) job_request request = {0};
-    job_plan plan;
-    AUTO_JSON cJSON *document = read_request(heartbeat, &error);
+    AUTO_JSON cJSON *document = read_request(given->heartbeat || given->fork_servers, &error);
     bool readable = document && request_from_json(document, &request, &error);
-    request.recalibrates |= recalibrates;
-    request.no_sandbox = no_sandbox;
-    request.is_in_batch = fork_servers;
-    fork_server_use_folder(fork_servers);
+    request.recalibrates |= given->recalibrates;
+    request.no_sandbox = given->no_sandbox;
+    request.is_in_batch = given->fork_servers;
     CLEANUP(problem_free_at)
     problem *target = readable ? problem_open(request.problem, &error) : NULL;
 
+    job_plan plan;
     CLEANUP(report_free) job_report report;
     if (target && plan_device(&request, &plan, &error) &&
         check_version(&request, target, &plan, &error) && plan_job(&request, target, &plan, &error))
@@ -118,5 +114,50 @@ int main(int argc, char **argv)
     else
         job_refuse(&request, &error, &report);
     emit_result(&report);
+    *is_sound = has_run_only_own_code(target) && report.result.verdict != VERDICT_JUDGE_ERROR;
     return readable ? verdict_exit_status(report.result.verdict) : EXIT_USAGE;
+}
+
+/* False once stdin has ended. */
+static bool await_another(void)
+{
+    AUTO_JSON cJSON *event = cJSON_CreateObject();
+    json_add_text(event, "event", "ready");
+    emit(event);
+    return ungetc(getchar(), stdin) != EOF;
+}
+
+int main(int argc, char **argv)
+{
+    job_options given = {0};
+    const struct option options[] = {{"heartbeat", required_argument, NULL, 'h'},
+                                     {"fork-servers", required_argument, NULL, 'f'},
+                                     {"recalibrate", no_argument, &given.recalibrates, true},
+                                     {"no-sandbox", no_argument, &given.no_sandbox, true},
+                                     {0}};
+    for (int found; (found = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        if (found == '?')
+            return EXIT_USAGE;
+        given.fork_servers = found == 'f' ? optarg : given.fork_servers;
+        given.heartbeat = found == 'h' ? optarg : given.heartbeat;
+    }
+    errmsg error = {"cannot get random numbers from the system"};
+    if (sodium_init() < 0 || (given.heartbeat && !heartbeat_start(given.heartbeat, &error))) {
+        fprintf(stderr, "kjudge: %s\n", error.text);
+        return EXIT_USAGE;
+    }
+    /* So that a low `ulimit -f` is an error with a message. */
+    signal(SIGXFSZ, SIG_IGN);
+    pthread_t watcher;
+    if (!given.heartbeat && pthread_create(&watcher, NULL, exit_with_reader, NULL) == 0)
+        pthread_detach(watcher);
+    fork_server_use_folder(given.fork_servers);
+
+    int64_t until_ns = clock_after_s(given.fork_servers ? lifetime_s : 0);
+    bool is_sound;
+    int status;
+    do
+        status = judge_next(&given, &is_sound);
+    while (is_sound && clock_now_ns() < until_ns && await_another());
+    return status;
 }

@@ -14,9 +14,10 @@
 #include "judged/build/sandbox_files.h"
 #include "judged/device/cards.h"
 #include "judged/device/cores.h"
+#include "judged/reference/request.h"
 #include "sandbox/message.h"
 
-enum { POLL_EVERY_MS = 5, MAX_REPLY_BYTES = 64 << 20 };
+enum { POLL_EVERY_MS = 5, MAX_REPLY_BYTES = 64 << 20, MAX_IDLE_BYTES = 1 << 30 };
 
 /* Before the job's end, in which the process can say where it is stuck. */
 static const double last_words_s = 0.5;
@@ -49,17 +50,60 @@ static bool make_program(const recipe_order *order, program *built, errmsg *erro
     return true;
 }
 
-bool channel_open(reference_channel *self, const recipe_order *order, errmsg *error)
+static digest_text key_of(const program *built, const char *only_case)
 {
-    *self = (reference_channel){.rules = order->rules, .socket = -1};
+    CLEANUP(buffer_free) buffer all = {0};
+    buffer_add_shell_word(&all, only_case ?: "");
+    const text_list *lists[] = {&built->command, &built->view.paths, &built->view.nodes,
+                                &built->view.environment};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (size_t j = 0; j < lists[i]->count; j++)
+            buffer_add_shell_word(&all, lists[i]->items[j]);
+    }
+    for (size_t i = 0; i < built->files.count; i++) {
+        const source_file *file = &built->files.files[i];
+        buffer_add_shell_word(&all, file->name);
+        buffer_add_shell_word(&all, digest_of(file->bytes, file->size).hex);
+    }
+    return digest_of(all.data, all.size);
+}
+
+static void end_process(reference_channel *self)
+{
+    sandbox_free(TAKE(self->process.box));
+    memory_close_at(&self->process.socket);
+}
+
+/* It may have been killed while it waited, as for want of memory. */
+static bool take_idle(reference_channel *self)
+{
+    if (!idle_take(&self->process))
+        return false;
+    sandbox_limit_memory(self->process.box, problem_code_memory_bytes(), false);
+    if (sandbox_is_tidy(self->process.box, MAX_IDLE_BYTES))
+        return self->has_problem = self->forks = true;
+    end_process(self);
+    return false;
+}
+
+bool channel_open(reference_channel *self, const recipe_order *order, const char *only_case,
+                  errmsg *error)
+{
+    *self =
+        (reference_channel){.rules = order->rules, .only_case = only_case, .process.socket = -1};
     CLEANUP(program_free) program built = {0};
     CLEANUP(sandbox_files_close) sandbox_files files = {0};
-    if (!make_program(order, &built, error) || !sandbox_files_add(&files, &built.files, error))
+    if (!make_program(order, &built, error))
+        return false;
+    self->process.key = key_of(&built, only_case);
+    if (take_idle(self))
+        return true;
+    if (!sandbox_files_add(&files, &built.files, error))
         return false;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return FAIL(error, "cannot make a socket pair: %m");
-    self->socket = ends[0];
+    self->process.socket = ends[0];
     AUTO_CLOSE int their_end = ends[1];
     confinement roomy = confinement_for_trusted(order->rules);
     sandbox_spec spec = {.command = &built.command,
@@ -70,19 +114,20 @@ bool channel_open(reference_channel *self, const recipe_order *order, errmsg *er
                          .cores = &cores_plan()->all,
                          .limits = confinement_limits(&roomy, (double)problem_code_memory_bytes()),
                          .unconfined = roomy.unconfined};
-    return (self->box = sandbox_start(&spec, error));
+    return (self->process.box = sandbox_start(&spec, error));
 }
 
 /* Sends what is left of the request, and receives what there is of the reply. */
 static void exchange(const reference_channel *self, const char **unsent, buffer *reply)
 {
-    struct pollfd waiting = {self->socket, POLLIN | (**unsent ? POLLOUT : 0), 0};
+    struct pollfd waiting = {self->process.socket, POLLIN | (**unsent ? POLLOUT : 0), 0};
     poll(&waiting, 1, POLL_EVERY_MS);
     ssize_t count =
-        **unsent ? send(self->socket, *unsent, strlen(*unsent), MSG_NOSIGNAL | MSG_DONTWAIT) : 0;
+        **unsent ? send(self->process.socket, *unsent, strlen(*unsent), MSG_NOSIGNAL | MSG_DONTWAIT)
+                 : 0;
     *unsent += count > 0 ? count : 0;
     char part[1 << 16];
-    if ((count = recv(self->socket, part, sizeof part, MSG_DONTWAIT)) > 0)
+    if ((count = recv(self->process.socket, part, sizeof part, MSG_DONTWAIT)) > 0)
         buffer_append(reply, part, (size_t)count);
 }
 
@@ -108,8 +153,8 @@ static void fail_for_time(const reference_channel *self, int64_t began_ns, const
 /* Python's faulthandler has printed the stack of a crash, innermost frame first. */
 static void fail_for_ending(const reference_channel *self, errmsg *error)
 {
-    const char *output = buffer_text(sandbox_output(self->box)),
-               *ending = sandbox_ending(self->box);
+    const char *output = buffer_text(sandbox_output(self->process.box)),
+               *ending = sandbox_ending(self->process.box);
     const char *frame = strstr(output, "/problem/");
     char file[200], line[12];
     if (frame && sscanf(frame, "/problem/%199[^\"\n]\", line %11[0-9]", file, line) == 2) {
@@ -136,21 +181,21 @@ static sandbox_state converse(const reference_channel *self, const char *line, c
                               int fd_count, buffer *reply)
 {
     parallel_rest();
-    sandbox_resume(self->box);
+    sandbox_resume(self->process.box);
     /* The descriptors go with the first byte. If that fails, the process has ended. */
-    line += message_send(self->socket, line, 1, fds, fd_count) ? 1 : strlen(line);
+    line += message_send(self->process.socket, line, 1, fds, fd_count) ? 1 : strlen(line);
     for (;;) {
         exchange(self, &line, reply);
         if (has_line(reply))
-            return sandbox_freeze(self->box);
-        sandbox_state state = sandbox_poll(self->box, self->rules->deadline_ns);
+            return sandbox_freeze(self->process.box);
+        sandbox_state state = sandbox_poll(self->process.box, self->rules->deadline_ns);
         if (state != SANDBOX_ALIVE || reply->size > MAX_REPLY_BYTES)
             return state;
     }
 }
 
-cJSON *channel_ask(reference_channel *self, cJSON *request, const int *fds, int fd_count,
-                   bool *in_hidden_case, outcome *result)
+static cJSON *ask(reference_channel *self, cJSON *request, const int *fds, int fd_count,
+                  bool *in_hidden_case, outcome *result)
 {
     int64_t began_ns = clock_now_ns();
     json_add_number(request, "deadline", (double)self->rules->deadline_ns / 1e9 - last_words_s);
@@ -168,18 +213,50 @@ cJSON *channel_ask(reference_channel *self, cJSON *request, const int *fds, int 
     else if (place || state == SANDBOX_OVER_TIME)
         fail_for_time(self, began_ns, place ?: "", result);
     else if (state == SANDBOX_BROKEN)
-        errmsg_set(error, "%s", sandbox_ending(self->box));
+        errmsg_set(error, "%s", sandbox_ending(self->process.box));
     else if (state != SANDBOX_ALIVE)
         fail_for_ending(self, error);
     else if (!reply)
         errmsg_set(error, "the problem's code wrote to descriptor 3, which the judge needs");
     else
         return TAKE(reply);
+    self->forks = false;
     return NULL;
+}
+
+static bool import_problem(reference_channel *self, outcome *result)
+{
+    AUTO_JSON cJSON *request = request_to_open(self->only_case, self->rules->has_next_job);
+    AUTO_JSON cJSON *reply = ask(self, request, NULL, 0, NULL, result);
+    self->forks = self->rules->has_next_job && cJSON_IsTrue(json_get(reply, "forks"));
+    return self->has_problem = reply;
+}
+
+cJSON *channel_ask(reference_channel *self, cJSON *request, const int *fds, int fd_count,
+                   bool *in_hidden_case, outcome *result)
+{
+    if (!self->has_problem && !import_problem(self, result))
+        return NULL;
+    self->is_in_job = true;
+    return ask(self, request, fds, fd_count, in_hidden_case, result);
+}
+
+/* With it go its secrets, and what it holds of a card. */
+static bool end_fork(reference_channel *self)
+{
+    AUTO_JSON cJSON *request = cJSON_CreateObject();
+    json_add_text(request, "do", "end");
+    AUTO_JSON cJSON *reply = ask(self, request, NULL, 0, NULL, &OUTCOME_UNDECIDED);
+    return cJSON_IsTrue(json_get(reply, "ended"));
 }
 
 void channel_close(reference_channel *self)
 {
-    sandbox_free(TAKE(self->box));
-    memory_close_at(&self->socket);
+    if (self->forks && (!self->is_in_job || end_fork(self)) &&
+        sandbox_is_tidy(self->process.box, MAX_IDLE_BYTES)) {
+        idle_keep(self->process);
+        self->process = (reference_sandbox){.socket = -1};
+    }
+    self->forks = false;
+    end_process(self);
 }

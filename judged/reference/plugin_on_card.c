@@ -117,7 +117,7 @@ static bool plan_cases(plugin_on_card *self, const instance *cases, size_t count
             each, "python_arguments",
             cJSON_CreateStringArray((const char *const *)names->items, (int)names->count));
     outcome result = OUTCOME_UNDECIDED;
-    bool is_secret;
+    bool is_secret = false;
     AUTO_JSON cJSON *reply = channel_ask(&self->channel, request, NULL, 0, &is_secret, &result);
     self->adjusts = cJSON_IsTrue(json_get(reply, "adjusts"));
     if (!reply)
@@ -156,6 +156,6 @@ reference *reference_of_plugin_on_card(const recipe_order *build, const referenc
                                       .end = end},
                              .build = *build,
                              .order = *order};
-    channel_open(&self->channel, build, &self->why_closed);
+    channel_open(&self->channel, build, NULL, &self->why_closed);
     return &self->base;
 }

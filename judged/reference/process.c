@@ -87,7 +87,7 @@ reference *reference_of_process(const recipe_order *build, const reference_order
                                 .order = *order,
                                 .facts = facts};
     self->failed_in_hidden = failed_in_hidden;
-    if (channel_open(&self->channel, build, error))
+    if (channel_open(&self->channel, build, order->only_case, error))
         return &self->base;
     end(&self->base);
     return NULL;

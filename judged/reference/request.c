@@ -4,6 +4,8 @@
 #include <math.h>
 #include <sodium.h>
 
+#include "judged/build/problem_code.h"
+
 /* The process never gets a job's seed, only keys that come from it. */
 static void add_key(cJSON *object, const char *name, const random_key *parent, uint64_t number)
 {
@@ -92,12 +94,20 @@ static cJSON *describe_case(const instance *subject)
     return object;
 }
 
-cJSON *request_to_plan(const reference_order *order, const instance *cases, size_t count)
+cJSON *request_to_open(const char *only_case, bool may_fork)
 {
     cJSON *object = cJSON_CreateObject(), *types = cJSON_AddArrayToObject(object, "types");
     for (size_t type = 0; type < dtype_count(); type++)
         cJSON_AddItemToArray(types, describe_type(dtype_of((dtype)type)));
-    cJSON *list = cJSON_AddArrayToObject(object, "cases");
+    json_add_text(object, "do", "open");
+    json_add_text(object, "only_case", only_case);
+    cJSON_AddBoolToObject(object, "may_fork", may_fork);
+    return object;
+}
+
+cJSON *request_to_plan(const reference_order *order, const instance *cases, size_t count)
+{
+    cJSON *object = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(object, "cases");
     for (size_t i = 0; i < count; i++)
         cJSON_AddItemToArray(list, describe_case(&cases[i]));
     random_key key = random_key_from_seed(order->seed);
@@ -105,7 +115,7 @@ cJSON *request_to_plan(const reference_order *order, const instance *cases, size
     add_key(object, "key", &key, 0);
     add_key(object, "hidden_key", &hidden_key, 1);
     json_add_text(object, "do", "plan");
-    json_add_text(object, "only_case", order->only_case);
+    json_add_number(object, "host_bytes", (double)problem_code_memory_bytes());
     cJSON_AddBoolToObject(object, "ranked", order->is_ranked);
     cJSON_AddBoolToObject(object, "audited", order->is_for_problem_check);
     cJSON_AddBoolToObject(object, "timed", order->is_timed);

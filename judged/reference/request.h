@@ -11,6 +11,9 @@ typedef struct {
     bool as_published;         /* no hidden inputs, and no tighter tolerance */
 } reference_order;
 
+/* Has the problem imported. With `may_fork` the reply says whether each job will get a fork. */
+cJSON *request_to_open(const char *only_case, bool may_fork);
+
 /* `cases` are those of problem.json, if the problem has one. */
 cJSON *request_to_plan(const reference_order *order, const instance *cases, size_t count);
 

@@ -16,7 +16,7 @@ def load(monkeypatch):
 
     def open_problem(adapter, path, **sizes):
         module = importlib.import_module(f"kjudge_reference.formats.{adapter}")
-        return module.load(source(path, path.parent, torch.device("cpu"), sizes, 1 << 30))
+        return module.load(source(path, path.parent, torch.device("cpu"), sizes))
 
     return open_problem
 
@@ -69,8 +69,10 @@ def test_sizes_that_fit_are_found_for_each_format_that_names_its_cases(load, tmp
     gpumode = gpumode_files(tmp_path, tests=[{"size": 1 << 20, "positive": True, "seed": 1}])
     fit = importlib.import_module("kjudge_reference.formats.fit")
     for problem, size in (load("tensara", path), "n"), (load("gpumode", gpumode), "size"):
+        subject = type(problem), problem._source, "small"
+        needs = fit.estimate(*subject, problem.cases("small"))
         with pytest.raises(Exception, match=rf"it fits with --set {size}=\d+$"):
-            fit.require(type(problem), problem._source, "small", problem.cases("small"))
+            fit.require(*subject, needs, 1 << 30)
 
 
 def test_set_reaches_derived_constants_and_names_those_that_a_problem_lacks(load, tmp_path):

@@ -1,8 +1,8 @@
 """The requests for tensors that stay on the card, beside those that server.py answers."""
 
-from . import dtypes, loading
 from .card import SharedCard
 from .case import JudgedCase
+from .formats import fit
 from .formats.plugin import PluginProblem
 from .layout import Areas, Layout
 from .plan import PlannedCase
@@ -23,11 +23,11 @@ class CardReference(Reference):
 
     def plan_plugin(self, request: Message, fds: list[int]) -> Message:
         """The plug-in has made the cases, so none is run here."""
-        dtypes.learn(request["types"])
-        problem, source, _ = loading.open_problem()
+        problem, source, free = self._problem, self._source, self._free_bytes(request)
         assert isinstance(problem, PluginProblem)
         for case in map(own_case, request["cases"]):
             hidden = self.is_in_hidden_case = case.data["hidden"]
+            fit.require_stated(case, free)
             judged = JudgedCase(problem, case, source.device, request["key"], as_published=True)
             judged.writes_inputs = False
             judged.prepare()

@@ -27,15 +27,11 @@ def open_problem() -> tuple[Problem, Source, str]:
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     torch.set_grad_enabled(False)
-    device, memory_bytes = torch.device(fields["device"]), int(fields["memory_bytes"])
-    if device.type != "cpu":
-        memory_bytes = getattr(torch, device.type).mem_get_info()[0]
     source = Source(
         PROBLEM_FOLDER / fields["path"],
         Path(fields["origin"]),
-        device,
+        torch.device(fields["device"]),
         {name: _number(text) for name, text in fields["sizes"].items()},
-        memory_bytes,
     )
     adapter = importlib.import_module(f"{__package__}.formats.{fields['format']}")
     return adapter.load(source), source, fields["suite"]

@@ -28,7 +28,6 @@ class Source:
     origin: Path  # where `path` is on the host; only the loader's data folders are visible there
     device: torch.device  # where tensors are made and the reference runs
     sizes: Mapping[str, int | float]  # from --set; raise ProblemError for a name that is unknown
-    memory_bytes: int  # what is free on the device
 
 
 @dataclass(frozen=True)

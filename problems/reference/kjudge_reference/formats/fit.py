@@ -62,14 +62,14 @@ class _Meter(TorchDispatchMode):
 
 
 @dataclass(frozen=True)
-class _Need:
+class Need:
     bytes: int
     cost: int  # on a CPU, more than `bytes` where the arithmetic would take longer
     is_whole: bool  # not where the code failed, which it may just for want of real values
     case: Case
 
 
-def _need(problem: Problem, case: Case, is_on_cpu: bool) -> _Need:
+def _need(problem: Problem, case: Case, is_on_cpu: bool) -> Need:
     tensors: list[object] = []
     meter, is_whole = _Meter(), False
     with contextlib.suppress(Exception), torch.device("meta"), meter:
@@ -82,12 +82,12 @@ def _need(problem: Problem, case: Case, is_on_cpu: bool) -> _Need:
         is_whole = True
     # Beside the reference's own: the judge's copy, and the one that the kernel gets.
     size = meter.peak + 2 * sum(getattr(t, "nbytes", 0) for t in tensors)
-    return _Need(size, max(size, is_on_cpu * meter.flops // _FLOPS_FOR_A_BYTE), is_whole, case)
+    return Need(size, max(size, is_on_cpu * meter.flops // _FLOPS_FOR_A_BYTE), is_whole, case)
 
 
 def _needs(
     load: Load, source: Source, suite: str, names: Collection[str] = ()
-) -> list[_Need] | None:
+) -> list[Need] | None:
     """Of the cases of those names, or of all. None if the sizes make no problem."""
     with contextlib.suppress(Exception), torch.device("meta"):
         problem = load(replace(source, device=torch.device("meta")))
@@ -102,12 +102,12 @@ def _next_to_halve(case: Case, stuck: set[str]) -> str | None:
     return max(sizes, key=lambda name: ("batch" in name, sizes[name]), default=None)
 
 
-def _is_better(after: list[_Need], before: dict[str, _Need]) -> bool:
+def _is_better(after: list[Need], before: dict[str, Need]) -> bool:
     is_sound = all(need.is_whole >= before[need.case.name].is_whole for need in after)
     return is_sound and sum(n.cost for n in after) < 0.95 * sum(n.cost for n in before.values())
 
 
-def shrink(load: Load, source: Source, suite: str, aim: int) -> Numbers | None:
+def shrink(load: Load, source: Source, suite: str, aim: int, free: int) -> Numbers | None:
     """Sizes with which every case costs at most `aim`, or as little as can be found."""
     sizes: Numbers = dict(source.sizes)
     stuck: set[str] = set()
@@ -130,10 +130,12 @@ def shrink(load: Load, source: Source, suite: str, aim: int) -> Numbers | None:
                 break
         else:
             stuck.add(name)
-    return sizes if needs and all(need.bytes <= source.memory_bytes for need in needs) else None
+    return sizes if needs and all(need.bytes <= free for need in needs) else None
 
 
-def require(load: Load, source: Source, suite: str, cases: list[Case]) -> None:
+def estimate(load: Load, source: Source, suite: str, cases: list[Case]) -> list[Need]:
+    """Of another format's cases that may be large. It leaves the device alone."""
+
     def may_be_large(case: Case) -> bool:
         if not case.values:
             return suite != "tiny"
@@ -141,14 +143,25 @@ def require(load: Load, source: Source, suite: str, cases: list[Case]) -> None:
         return math.prod(sizes) * max(sizes) > _SURELY_SMALL  # the largest may be a square's side
 
     names = [case.name for case in cases if may_be_large(case)]
-    for need in (names and _needs(load, source, suite, names)) or []:
-        if need.bytes <= source.memory_bytes:
-            continue
-        aim = _AIM_ON_A_CPU if source.device.type == "cpu" else source.memory_bytes
-        sizes = shrink(load, source, suite, min(aim, source.memory_bytes))
+    return (names and _needs(load, source, suite, names)) or []
+
+
+def require(load: Load, source: Source, suite: str, needs: list[Need], free: int) -> None:
+    for need in (need for need in needs if need.bytes > free):
+        aim = min(_AIM_ON_A_CPU, free) if source.device.type == "cpu" else free
+        sizes = shrink(load, source, suite, aim, free)
         options = " ".join(f"--set {name}={value}" for name, value in (sizes or {}).items())
         advice = f"it fits with {options}" if sizes else "--set NAME=VALUE replaces a size"
         raise ProblemError(
             f"case {need.case.name} needs about {need.bytes / 1e9:.1f} GB, and the "
-            f"{source.device.type} has {source.memory_bytes / 1e9:.1f} GB free; {advice}"
+            f"{source.device.type} has {free / 1e9:.1f} GB free; {advice}"
+        )
+
+
+def require_stated(case: Case, free: int) -> None:
+    """For a case of problem.json. The runner and the judge each have a copy of its tensors."""
+    if (needed := 2 * case.data["tensor_bytes"]) > free:
+        raise ProblemError(
+            f"case {case.name} needs {needed / 2**30:.1f} GB of memory, and the device has "
+            f"{free / 2**30:.1f} GB free: choose smaller sizes with --set"
         )

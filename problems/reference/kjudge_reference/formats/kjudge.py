@@ -10,8 +10,6 @@ import torch
 from .. import dtypes, layout
 from ..problem import Arguments, Case, Problem, ProblemError, Source, Tolerance, Values, Work
 
-_COPIES = 2  # of a case's tensors, at the least: the runner's and the judge's
-
 
 def _draw(stored: torch.Tensor, argument: dict[str, Any]) -> None:
     first, second = argument["parameters"]
@@ -49,7 +47,7 @@ class OwnProblem(Problem):
     is_own_format = True
 
     def __init__(self, source: Source) -> None:
-        self._device, self._memory_bytes = source.device, source.memory_bytes
+        self._device = source.device
         sys.path.insert(0, str(source.path.parent))
         self._module = importlib.import_module(source.path.stem)
         if not callable(getattr(self._module, "run_kernel", None)):
@@ -57,14 +55,6 @@ class OwnProblem(Problem):
 
     def cases(self, suite: str) -> list[Case]:
         return []
-
-    def prepare(self, case: Case, seed: int) -> None:
-        needed = _COPIES * case.data["tensor_bytes"] if case.data else 0
-        if needed > self._memory_bytes:
-            raise ProblemError(
-                f"case {case.name} needs {needed / 2**30:.1f} GB of memory, and the device has "
-                f"{self._memory_bytes / 2**30:.1f} GB free: choose smaller sizes with --set"
-            )
 
     def generate(self, case: Case, seed: int) -> Arguments:
         generate = getattr(self._module, "generate", None)
