@@ -1,16 +1,19 @@
 #include "judged/build/cache.h"
 
+#include <fcntl.h>
 #include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/digest.h"
 #include "common/file.h"
 #include "config.h"
 #include "judged/device/cores.h"
 
 /* A key has one place, by its first two digits, and takes it from whatever was there. So the cache
  * never holds more than 256 builds, and needs no sweeping. An entry is the key, the size of the
- * log, the log and the library. */
+ * log, the log, the library, and a digest of all that. So it needs no sync and no lock: one that is
+ * torn is a miss. */
 enum { PLACE_DIGITS = 2, MAX_ENTRY_BYTES = 4 << 20 };
 
 static void hash_text(crypto_generichash_state *hash, const char *text)
@@ -75,8 +78,11 @@ static bool recall(const char *place, const char *key, buffer *library, buffer *
 {
     CLEANUP(buffer_free) buffer entry = {0};
     size_t log_size, head = strlen(key) + sizeof log_size;
-    if (!file_read(place, MAX_ENTRY_BYTES, &entry, &(errmsg){0}) || entry.size < head ||
-        !text_starts_with(entry.data, key))
+    if (!file_read(place, MAX_ENTRY_BYTES, &entry, &(errmsg){0}) ||
+        entry.size < head + sizeof(digest_text) || !text_starts_with(entry.data, key))
+        return false;
+    entry.size -= sizeof(digest_text);
+    if (!text_equal(entry.data + entry.size, digest_of(entry.data, entry.size).hex))
         return false;
     memcpy(&log_size, entry.data + strlen(key), sizeof log_size);
     if (log_size >= entry.size - head)
@@ -93,8 +99,13 @@ static void keep(const char *place, const char *key, const buffer *library, cons
     buffer_append(&entry, &log->size, sizeof log->size);
     buffer_append(&entry, log->data, log->size);
     buffer_append(&entry, library->data, library->size);
-    if (entry.size <= MAX_ENTRY_BYTES)
-        file_replace(place, entry.data, entry.size, 0600, &(errmsg){0});
+    buffer_append(&entry, digest_of(entry.data, entry.size).hex, sizeof(digest_text));
+    if (entry.size > MAX_ENTRY_BYTES)
+        return;
+    unlink(place);
+    AUTO_CLOSE int fd = open(place, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        file_write_fd(fd, entry.data, entry.size);
 }
 
 bool build_cache_library(const compile_order *order, buffer *library, buffer *log, outcome *result)

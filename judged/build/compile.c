@@ -32,7 +32,9 @@ static const char gcc_flags[] =
      * C library's of the same name. */
     " -fno-semantic-interposition -Wl,-Bsymbolic"
     /* Every symbol must come from the sources or the language's own libraries, so not a BLAS. */
-    " -Wl,-z,defs";
+    " -Wl,-z,defs"
+    /* Nothing here uses -flto, and the linker is slow to load its plug-in. */
+    " -fno-use-linker-plugin";
 
 /* Ubuntu 22.04's default is a link to GCC 11, which has no _Float16, and 12 stands beside it. */
 static void add_gcc(const char *usual, text_list *command)
@@ -51,6 +53,8 @@ toolchain compile_gcc_toolchain(const language *chosen, const char *entry, sandb
     toolchain tools = {.view.root = root};
     add_gcc(chosen->compiler, &tools.command);
     text_list_add_words(&tools.command, gcc_flags);
+    /* A small build otherwise spends nearly a tenth of its time growing and trimming heaps. */
+    text_list_add(&tools.view.environment, "GLIBC_TUNABLES=glibc.malloc.top_pad=%d", 16 << 20);
     text_list_add(&tools.libraries, "-Wl,--require-defined=%s", entry);
     text_list_add_words(&tools.libraries, "-Wl,--as-needed -latomic -lm");
     return tools;

@@ -41,11 +41,20 @@ def test_a_changed_header_or_limit_builds_again(cache, tmp_path):
     assert judge(RMSNORM, kernel, *QUICK, "--config", tight)["verdict"] == "compile_error"
 
 
-@pytest.mark.parametrize("kept_bytes", [0, 70, 80])
+@pytest.mark.parametrize("kept_bytes", [0, 70, 80, 9000])
 def test_a_damaged_entry_is_built_again(cache, tmp_path, kept_bytes):
     judge(RMSNORM, kernel_in(tmp_path), *QUICK)
     (entry,) = cache.iterdir()
     os.truncate(entry, kept_bytes)
+    assert judge(RMSNORM, kernel_in(tmp_path), *QUICK)["verdict"] == "accepted"
+
+
+def test_an_entry_with_a_hole_in_it_is_built_again(cache, tmp_path):
+    """As after a power cut."""
+    judge(RMSNORM, kernel_in(tmp_path), *QUICK)
+    (entry,) = cache.iterdir()
+    whole = entry.read_bytes()
+    entry.write_bytes(whole[:4096] + bytes(4096) + whole[8192:])
     assert judge(RMSNORM, kernel_in(tmp_path), *QUICK)["verdict"] == "accepted"
 
 
