@@ -125,16 +125,13 @@ void interpreter_allow_forks(const char *modules, program *built)
 
 void interpreter_allow_runner_forks(const recipe_order *order, program *built)
 {
-    const char *library = order->trusted ? "torch" : order->language->name;
+    const python_library *library = recipe_library(order);
     bool has_card = order->host->card;
     CLEANUP(buffer_free) buffer modules = {0};
     buffer_printf(&modules, "kjudge_runner.main kjudge_runner.bridge kjudge_runner.host %s",
                   has_card ? "kjudge_runner.dialects" : "kjudge_emu.dialects");
-    if (text_equal(library, "tilelang"))
-        buffer_printf(&modules, " tilelang.language %s",
-                      has_card ? "" : "kjudge_emu.tilelang_compilers kjudge_emu.tir.function");
-    /* For Ascend, emu imports another Triton. */
-    if (text_equal(library, "triton") && !text_equal(order->arch, "ascend"))
-        buffer_printf(&modules, " triton.language %s", has_card ? "" : "kjudge_emu.triton_driver");
+    /* For Ascend, emu imports another build of the library. */
+    if (library->imports && !text_equal(order->arch, "ascend"))
+        buffer_printf(&modules, " %s %s", library->imports, has_card ? "" : library->emu_imports);
     interpreter_allow_forks(modules.data, built);
 }

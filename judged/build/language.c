@@ -38,6 +38,17 @@ static const char *pytorch_target(const source_list *sources)
     return dialect_holds_cuda(sources) ? "cuda" : NULL;
 }
 
+static const python_library triton = {"triton",
+                                      "triton.language",
+                                      "kjudge_emu.triton_driver",
+                                      .front_end = "Triton's front end",
+                                      .emu_packages = "numpy",
+                                      .own_compiler = "triton",
+                                      .has_ascend_triton = true};
+static const python_library tilelang = {"tilelang", "tilelang.language",
+                                        "kjudge_emu.tilelang_compilers kjudge_emu.tir.function",
+                                        .starts_nvcc = true, .front_end = "TileLang's lowering"};
+
 /* Where a submission mixes languages, the later row builds it. */
 static const language languages[] = {
     {"c", ".c", "host", recipe_gcc, "starter.c", .compiler = "/usr/bin/gcc", .dialect = "c",
@@ -52,12 +63,12 @@ static const language languages[] = {
      .probe = "#include <kernel_operator.h>\n"
               "__global__ __vector__ void k(GM_ADDR x) { *x = 1; }\n"
               "extern \"C\" void run_kernel(uint8_t *x) { k<<<1, 0, nullptr>>>(x); }"},
-    {"triton", ".py", "accelerator", build_python, "starter_triton.py", .is_python = true,
+    {"triton", ".py", "accelerator", build_python, "starter_triton.py", .python = &triton,
      .dispatch_us = 450},
-    {"tilelang", ".py", "host accelerator", build_python, "starter_tilelang.py", .is_python = true,
-     .dispatch_us = 800, .target_of = tilelang_target},
-    {"pytorch", ".py", "host accelerator", build_python, "starter_pytorch.py", .is_python = true,
-     .dispatch_us = 450, .target_of = pytorch_target},
+    {"tilelang", ".py", "host accelerator", build_python, "starter_tilelang.py",
+     .python = &tilelang, .dispatch_us = 800, .target_of = tilelang_target},
+    {"pytorch", ".py", "host accelerator", build_python, "starter_pytorch.py",
+     .python = &recipe_plain_torch, .dispatch_us = 450, .target_of = pytorch_target},
 };
 
 const language *language_at(size_t index)
@@ -179,7 +190,7 @@ const language *language_detect(const source_list *sources, errmsg *error)
         const language *own = language_of_file(sources->files[i].name);
         if (!own)
             continue;
-        if (own->is_python) {
+        if (own->python) {
             python = own;
             is_extension |= dialect_loads_extension(&sources->files[i]);
             continue;

@@ -10,7 +10,20 @@ struct program;
 /* Makes sources ready to run. `built` is the caller's to free, even after a failure. */
 typedef bool recipe(const struct recipe_order *order, struct program *built, outcome *result);
 
-/* Lists of words are space-separated. */
+/* What a language in Python has besides. Lists of words are space-separated, here and below. */
+typedef struct {
+    const char *module;
+    /* What a fork server imports ahead: on any device, and where there is no card. */
+    const char *imports, *emu_imports;
+    bool starts_nvcc;
+
+    /* The rest is for one with kernels of its own. */
+    const char *front_end;    /* all that checks them on emu without a compiler */
+    const char *emu_packages; /* with which emu interprets them; NULL if it does not */
+    const char *own_compiler; /* for NVIDIA's cards, in place of nvcc */
+    bool has_ascend_triton;   /* emu has Huawei's Triton compile them, or refuses --arch ascend */
+} python_library;
+
 typedef struct language {
     const char *name;
     const char *extensions;
@@ -18,10 +31,10 @@ typedef struct language {
     recipe *build;
     /* The file names to try in a problem's starters folder; the first is the one to write. */
     const char *starters;
-    bool is_python;       /* it runs in the Python runner, which compiles it too */
-    const char *probe;    /* otherwise, a source that any sound toolchain builds */
-    const char *compiler; /* NULL unless it is GCC */
-    const char *dialect;  /* for its -x */
+    const python_library *python; /* if it runs in the Python runner, which compiles it too */
+    const char *probe;            /* otherwise, a source that any sound toolchain builds */
+    const char *compiler;         /* NULL unless it is GCC */
+    const char *dialect;          /* for its -x */
     /* What an honest call may spend on the host before its first launch on a card, with cold
      * caches. */
     double dispatch_us;

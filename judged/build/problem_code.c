@@ -163,8 +163,7 @@ bool problem_code_baseline(const recipe_order *order, program *built, errmsg *er
 {
     const problem *target = order->target;
     const char *name = order->host->kind->baseline_file;
-    if (!language_of_file(name)->is_python &&
-        (find_code(target, name) || !problem_is_python(target)))
+    if (!language_of_file(name)->python && (find_code(target, name) || !problem_is_python(target)))
         return c_baseline(order, name, built, error);
     source_file *own = find_code(target, PROBLEM_TORCH_BASELINE);
     if (own)

@@ -6,6 +6,8 @@
 #include "judged/build/cache.h"
 #include "sandbox/runner/protocol.h"
 
+const python_library recipe_plain_torch = {.module = "torch"};
+
 enum { MAX_OWN_FILE_BYTES = 64 << 20 };
 
 compile_order recipe_compile_order(const recipe_order *order, const toolchain *tools)

@@ -44,6 +44,14 @@ typedef struct recipe_order {
     buffer *compiler; /* the name of the one that has vouched for the source */
 } recipe_order;
 
+extern const python_library recipe_plain_torch;
+
+/* For an order in Python. Trusted code is plain PyTorch, whatever the submission is. */
+static inline const python_library *recipe_library(const recipe_order *order)
+{
+    return order->trusted ? &recipe_plain_torch : order->language->python;
+}
+
 recipe recipe_gcc;
 recipe recipe_vendor; /* with the toolchain of the order's card */
 

@@ -193,30 +193,28 @@ bool recipe_emu_python(const recipe_order *order, program *built, errmsg *error)
 {
     if (order->trusted)
         return true;
-    bool is_triton = text_equal(order->language->name, "triton");
-    bool is_tilelang = text_equal(order->language->name, "tilelang");
-    built->is_emulated = is_triton || is_tilelang || dialect_holds_cuda(order->sources);
-    if (!built->is_emulated || (is_tilelang && dialect_targets_c(order->sources)))
+    const language *source = order->language;
+    const python_library *library = source->python;
+    built->is_emulated = library->front_end || dialect_holds_cuda(order->sources);
+    if (!built->is_emulated ||
+        (source->target_of && text_equal(source->target_of(order->sources), "host")))
         return true;
-    bool is_ascend = text_equal(order->arch, "ascend");
     const char *compiler = NULL, *missing;
-    if (is_ascend && is_tilelang)
-        return FAIL(error,
-                    "emu cannot stand for ascend in TileLang, whose fork is another dialect");
-    if (is_ascend && is_triton) {
+    if (library->front_end && text_equal(order->arch, "ascend")) {
+        if (!library->has_ascend_triton)
+            return FAIL(error, "emu cannot stand for ascend in %s, whose fork is another dialect",
+                        source->name);
         missing = "Huawei's Triton, which deploy/install-deps --ascend installs,";
         compiler = has_package(built, "ascendnpuir") ? "triton-ascend" : NULL;
     } else if (!text_starts_with(order->arch, "sm_")) {
         missing = "the vendor's compiler";
     } else {
         missing = "nvcc";
-        compiler = is_triton ? "triton" : cuda_toolkit() ? "nvcc" : NULL;
+        compiler = library->own_compiler ?: cuda_toolkit() ? "nvcc" : NULL;
     }
     if (!compiler)
         text_list_add(order->notes, "%s is not here, so only %s has checked the kernels", missing,
-                      is_triton     ? "Triton's front end"
-                      : is_tilelang ? "TileLang's lowering"
-                                    : "GCC");
+                      library->front_end ?: "GCC");
     else if (order->compiler)
         buffer_printf(order->compiler, "%s", compiler);
     return true;

@@ -41,18 +41,12 @@ static void add_foreign_entry(cJSON *entries, const foreign_solution *solution)
     cJSON_AddBoolToObject(entry, "takes_outputs", solution->takes_outputs);
 }
 
-static const char *library_for(const recipe_order *order)
-{
-    return order->trusted || text_equal(order->language->name, "pytorch") ? "torch"
-                                                                          : order->language->name;
-}
-
 /* Another judge's strict rules are for its kernel languages, and would leave PyTorch nothing. */
 static const char *rules_for(const recipe_order *order)
 {
     if (order->trusted)
         return "none";
-    bool is_exempt = order->target->format && text_equal(order->language->name, "pytorch");
+    bool is_exempt = order->target->format && !recipe_library(order)->front_end;
     return is_exempt || order->target->python.has_open_rules ? "open" : "strict";
 }
 
@@ -63,7 +57,7 @@ static void write_order(const recipe_order *order, program *built)
     CLEANUP(text_list_free) text_list arguments = {0}, outputs = {0};
     problem_name_arguments(order->target, &arguments, &outputs);
     AUTO_JSON cJSON *object = cJSON_CreateObject();
-    json_add_text(object, "language", library_for(order));
+    json_add_text(object, "language", recipe_library(order)->module);
     json_add_text(object, "device", order->host->kind->name);
     const card_facts *card = order->host->card;
     if (order->arch || card)
@@ -127,10 +121,11 @@ static void set_environment(const recipe_order *order, text_list *environment)
 bool recipe_python(const recipe_order *order, program *built, outcome *result)
 {
     const device_kind *kind = order->host->kind;
-    const char *library = library_for(order);
-    bool is_interpreted = text_equal(library, "triton") && order->arch;
-    AUTO_FREE char *packages = text_format("torch %s%s %s", library, is_interpreted ? " numpy" : "",
-                                           kind->python_packages ?: "");
+    const python_library *library = recipe_library(order);
+    bool is_interpreted = library->emu_packages && order->arch;
+    AUTO_FREE char *packages =
+        text_format("torch %s %s %s", library->module, is_interpreted ? library->emu_packages : "",
+                    kind->python_packages ?: "");
     if (!interpreter_prepare(order->python, packages, built, &result->message))
         return false;
     text_list_add(&built->view.paths, "%s/python", file_home());
@@ -139,7 +134,7 @@ bool recipe_python(const recipe_order *order, program *built, outcome *result)
     if (order->host->card)
         file_match("/sbin", "ldconfig*", &built->view.paths);
     bool holds_cuda = order->sources && dialect_holds_cuda(order->sources);
-    if ((holds_cuda || text_equal(library, "tilelang")) && text_among("nvcc", kind->targets) &&
+    if ((holds_cuda || library->starts_nvcc) && text_among("nvcc", kind->targets) &&
         !add_nvcc(order, &built->view, &result->message))
         return false;
     if (holds_cuda && order->arch)

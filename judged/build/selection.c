@@ -49,7 +49,7 @@ bool selection_may_want(const char *path)
 static bool is_python(const source_file *file)
 {
     const language *own = language_of_file(file->name);
-    return own && own->is_python;
+    return own && own->python;
 }
 
 static bool is_compiled(const source_file *file)
@@ -172,7 +172,7 @@ static language_folder examine(const source_list *files, const language *named)
     bool is_skeleton = false;
     for (const source_file *file = files->files; file < files->files + files->count; file++) {
         if (!language_of_file(file->name) || folder_language(file) != named ||
-            is_python(file) != named->is_python)
+            is_python(file) != (named->python != NULL))
             continue;
         folder.exists = true;
         folder.is_operator_project |= is_compiled(file) && strstr(file->bytes, "OP_ADD");
@@ -194,7 +194,7 @@ static bool choose_folder(const source_list *files, const language *asked, const
     for (size_t i = 0; (each = language_at(i)); i++) {
         language_folder folder = examine(files, each);
         folders += folder.exists;
-        has_python |= folder.exists && each->is_python;
+        has_python |= folder.exists && each->python;
         /* It is handed out working, so it counts only if nothing else has been written. */
         if (folder.is_operator_project) {
             project = each;
@@ -239,8 +239,8 @@ static void keep_folder(source_list *files, const language *chosen)
         for (size_t i = 0; i < files->count; i++) {
             const source_file *file = &files->files[i];
             if (!folder_language(file))
-                kept[i] = chosen->is_python ? is_imported(file, imported)
-                                            : !strstr(file->bytes, "int main(");
+                kept[i] = chosen->python ? is_imported(file, imported)
+                                         : !strstr(file->bytes, "int main(");
         }
     }
     keep_only(files, kept);
@@ -277,7 +277,7 @@ bool selection_apply(source_list *files, const char *asked, errmsg *error)
         return false;
     if (folder)
         keep_folder(files, wanted = folder);
-    bool python = wanted ? wanted->is_python : is_in_python(files);
+    bool python = wanted ? wanted->python != NULL : is_in_python(files);
     bool keeps_both = python && has_extension(files);
     AUTO_FREE bool *kept = memory_alloc(files->count + 1, sizeof *kept);
     for (size_t i = 0; i < files->count; i++)

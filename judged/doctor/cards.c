@@ -103,7 +103,7 @@ static void examine_language(const device *host, const language *own, const prob
                              const problem *probe, checklist *found)
 {
     /* Python is optional where nothing is scored. */
-    bool is_python = own->is_python;
+    bool is_python = own->python;
     if (!language_runs_on(own, host->kind) || !language_starter(own, sample, host->kind) ||
         (is_python && !host->card))
         return;

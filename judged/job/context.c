@@ -141,7 +141,7 @@ bool context_build(const job_context *self, program *kernel)
     order.compiler = &self->report->compiler;
     CLEANUP(solution_free) foreign_solution solution = {0};
     if (self->target->format) {
-        if (!solution_prepare(self->target, order.sources, order.language->is_python, &solution,
+        if (!solution_prepare(self->target, order.sources, order.language->python, &solution,
                               &self->result->message))
             return false;
         order.solution = &solution;

@@ -16,7 +16,7 @@ void job_run(const job_request *request, const problem *target, const job_plan *
         report->result = (outcome){.verdict = VERDICT_ACCEPTED};
     verdict found = report->result.verdict;
     if ((found == VERDICT_RUNTIME_ERROR || found == VERDICT_WRONG_ANSWER) &&
-        !plan->language->is_python)
+        !plan->language->python)
         prototype_explain(target, &request->sources, &report->result.message);
 }
 

@@ -37,7 +37,7 @@ static void tell_call(void *context, int done, int total)
 static double collect_us(const job_context *job, const instance *subject)
 {
     double bytes = 0;
-    for (int i = 0; job->plan->language->is_python && i < subject->argument_count; i++)
+    for (int i = 0; job->plan->language->python && i < subject->argument_count; i++)
         bytes += subject->arguments[i].spec->role == ROLE_OUTPUT
                      ? (double)subject->arguments[i].bytes
                      : 0;
@@ -169,7 +169,7 @@ static bool run_group(run_state *self, bool hidden, runner_handle **early)
  * spawned early says why then. */
 static runner_handle *spawn_early(const job_context *job, const program *kernel)
 {
-    if (job->plan->device->card || !job->plan->language->is_python)
+    if (job->plan->device->card || !job->plan->language->python)
         return NULL;
     runner_order order = context_runner(job, kernel, 0, false);
     return runner_spawn(&order, &job->rules, &(errmsg){0});
