@@ -105,7 +105,8 @@ def seconds_each(folder: Path, lines: list[Line], *options: str | Path) -> float
 
 
 def batch(folder: Path) -> Iterator[Figure]:
-    """A test-mode verdict in a batch: of 100 for PyTorch and C, and of 20 for the others."""
+    """A test-mode verdict in a batch: of 100 for PyTorch and C, and of 20 for the others. C's
+    figure is the median of five batches."""
     ours = seconds_each(folder, lines_of(write(folder / "relu.py", RELU), PYTORCH, 100))
     (peer,) = in_turns(3, import_torch)
     yield ratio("PyTorch", ours, peer, "import torch", 0.15)
@@ -121,12 +122,16 @@ def batch(folder: Path) -> Iterator[Figure]:
         output = folder / f"{uuid.uuid4().hex}.so"
         subprocess.run(["gcc", *flags, "-o", output, "-lm"], input=source.encode(), check=True)
 
-    for name, path in ("example", "examples/fused.c"), ("starter", "starters/starter.c"):
-        lines = lines_of(RMSNORM, (STARTERS.parent / path).read_text(), 100)
+    def in_c(text: str) -> tuple[float, float]:
+        lines = lines_of(RMSNORM, text, 100)
         ours, start = seconds_each(folder, lines, "--suite", "tiny"), time.perf_counter()
         with ThreadPoolExecutor(CORES) as threads:
             list(threads.map(compile_c, (line["source"] for line in lines)))
-        peer = (time.perf_counter() - start) / len(lines)
+        return ours, (time.perf_counter() - start) / len(lines)
+
+    for name, path in ("example", "examples/fused.c"), ("starter", "starters/starter.c"):
+        pairs = [in_c((STARTERS.parent / path).read_text()) for _ in range(5)]
+        ours, peer = sorted(pairs, key=lambda pair: pair[0] / pair[1])[2]
         yield ratio(f"C, the {name}", ours, peer, f"GCC on {CORES} cores", 1.2)
 
 
@@ -144,13 +149,15 @@ def inline(folder: Path) -> Iterator[Figure]:
     yield ratio("kjudge run, whole", ours, float(peer), "load_inline() alone", 0.1)
 
 
-def lasting_mb() -> float:
-    """Of what outlasts a job, which are this process's children: the batch and its fork servers."""
+def lasting_mb(pid: int) -> float:
+    """Of the descendants outside the sandboxes: the batch, its job processes and fork servers."""
     total_kb = 0
-    for pid in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split():
+    for child in (Path(f"/proc/{pid}/task/{pid}/children").read_text()).split():
         with suppress(OSError, IndexError):
-            status = Path(f"/proc/{pid}/status").read_text()
-            total_kb += int(status.partition("RssAnon:")[2].split()[0])
+            status = Path(f"/proc/{child}/status").read_text()
+            if not status.startswith("Name:\tbwrap"):
+                total_kb += int(status.partition("RssAnon:")[2].split()[0])
+                total_kb += round(lasting_mb(int(child)) * 1024)
     return total_kb / 1024
 
 
@@ -193,7 +200,7 @@ def endurance(folder: Path) -> Iterator[Figure]:
     set_child_subreaper = 36
     ctypes.CDLL(None).prctl(set_child_subreaper, 1)
     lines, start = [line(*each) for each in enumerate(wanted)], time.perf_counter()
-    sizes = [lasting_mb() for _ in verdicts(folder, lines, "--config", settings)]
+    sizes = [lasting_mb(os.getpid()) for _ in verdicts(folder, lines, "--config", settings)]
     ours = time.perf_counter() - start
     ctypes.CDLL(None).prctl(set_child_subreaper, 0)
 
