@@ -215,15 +215,14 @@ void sandbox_limit_memory(sandbox *self, size_t bytes, bool on_top)
     self->limits.memory_bytes = bytes + (on_top ? 2 * check_usage(self, false).memory_bytes : 0);
 }
 
-bool sandbox_is_tidy(sandbox *self, size_t memory_bytes)
+sandbox_usage sandbox_usage_of(sandbox *self)
 {
     census count = check_usage(self, false);
     struct statfs disk;
-    /* One that has been killed has no memory, even before init says so. */
-    return self->state == SANDBOX_ALIVE && count.threads == 1 && count.memory_bytes > 0 &&
-           count.memory_bytes < memory_bytes && self->output.size < self->limits.output_bytes / 2 &&
-           fstatfs(self->folder, &disk) == 0 && disk.f_bfree > disk.f_blocks / 2 &&
-           disk.f_files - disk.f_ffree < MAX_FILES / 2;
+    if (self->state != SANDBOX_ALIVE || fstatfs(self->folder, &disk) < 0)
+        return (sandbox_usage){0};
+    return (sandbox_usage){count.threads, count.memory_bytes, self->output.size,
+                           disk.f_files - disk.f_ffree, disk.f_blocks - disk.f_bfree};
 }
 
 int64_t sandbox_last_awake_ns(const sandbox *self)

@@ -43,9 +43,13 @@ void sandbox_resume(sandbox *self);
  * since a child shows its parent's pages as its own until it has started its program. */
 void sandbox_limit_memory(sandbox *self, size_t bytes, bool on_top);
 
-/* Whether a stopped sandbox is one thread in under `memory_bytes`, with at least half of its other
- * limits left. */
-bool sandbox_is_tidy(sandbox *self, size_t memory_bytes);
+typedef struct {
+    size_t threads, memory_bytes, output_bytes;
+    uint64_t files, blocks; /* in its working folder */
+} sandbox_usage;
+
+/* What it holds now. The memory is 0 once it has ended. */
+sandbox_usage sandbox_usage_of(sandbox *self);
 
 /* The last time that a thread was seen not to have stopped. */
 int64_t sandbox_last_awake_ns(const sandbox *self);

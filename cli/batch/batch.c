@@ -31,6 +31,7 @@ typedef struct {
     line_reader lines;
     pool_set *devices;
     candidate *queue, **running; /* the second has a place for each slot */
+    digest_text *imported;       /* for each slot, the problem of its last job */
     size_t queued_count, running_count;
     journal kept;
     batch_summary summary;
@@ -123,20 +124,40 @@ static size_t count_running(const batch *self, const node *place)
     return count;
 }
 
-/* On the least busy of its devices. */
-static bool start(batch *self, candidate *next)
+/* A slot keeps its last problem imported. So a candidate goes first whose problem a free slot has,
+ * and then one whose problem no slot has. */
+typedef enum { FIT_OWN_PROBLEM, FIT_NEW_PROBLEM, FIT_ANY } slot_fit;
+
+static bool has_imported(const batch *self, size_t slot, const candidate *next)
 {
+    return text_equal(self->imported[slot].hex, next->problem.hex);
+}
+
+static bool is_imported(const batch *self, const candidate *next)
+{
+    bool found = false;
+    for (size_t i = 0; !found && pools_slot(self->devices, i); i++)
+        found = has_imported(self, i, next);
+    return found;
+}
+
+/* On the least busy of its devices. */
+static bool start(batch *self, candidate *next, slot_fit wanted)
+{
+    if (wanted == FIT_NEW_PROBLEM && is_imported(self, next))
+        return false;
     size_t chosen = 0, least = SIZE_MAX;
     job_slot *slot;
     for (size_t i = 0; least > 0 && (slot = pools_slot(self->devices, i)); i++) {
         if (!slot_is_ready(slot) || !candidate_may_run_on(next, slot->node))
             continue;
-        size_t load = count_running(self, slot->node);
+        size_t load = 2 * count_running(self, slot->node) + !has_imported(self, i, next);
         chosen = load < least ? i : chosen;
         least = MIN(load, least);
     }
-    if (least == SIZE_MAX)
+    if (least == SIZE_MAX || (wanted == FIT_OWN_PROBLEM && !has_imported(self, chosen, next)))
         return false;
+    self->imported[chosen] = next->problem;
     slot = pools_slot(self->devices, chosen);
     job_request request = candidate_request(next, self->devices, slot->node);
     slot_start(slot, (int64_t)next->line_number, &request);
@@ -156,11 +177,14 @@ static bool is_stranded(const batch *self, const candidate *waiting)
     return true;
 }
 
-static void dispatch(batch *self)
+static void dispatch(batch *self, slot_fit wanted)
 {
     for (candidate **at = &self->queue; *at && self->running_count < self->most_running;) {
         candidate *next = *at;
-        bool has_started = start(self, next);
+        /* So that none is overtaken for ever. */
+        if (wanted != FIT_ANY && next->line_number >= self->queue->line_number + READ_AHEAD)
+            return;
+        bool has_started = start(self, next, wanted);
         if (!has_started && !is_stranded(self, next)) {
             at = &next->next;
             continue;
@@ -182,7 +206,8 @@ static void advance(uv_async_t *wake)
         for (size_t i = 0; pools_slot(self->devices, i); i++)
             slot_cancel(pools_slot(self->devices, i));
     } else {
-        dispatch(self);
+        for (slot_fit wanted = 0; wanted <= FIT_ANY; wanted++)
+            dispatch(self, wanted);
         if (self->queued_count < READ_AHEAD)
             lines_ask(&self->lines, self->loop);
     }
@@ -273,6 +298,7 @@ static bool begin(batch *self, size_t jobs, errmsg *error)
     while (pools_slot(self->devices, slot_count))
         slot_count++;
     self->running = memory_alloc(slot_count, sizeof(candidate *));
+    self->imported = memory_alloc(slot_count, sizeof *self->imported);
     uv_async_init(self->loop, &self->wake, advance);
     self->wake.data = self;
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
@@ -315,6 +341,7 @@ static int judge_all(batch *self)
     uv_run(self->loop, UV_RUN_DEFAULT);
     pools_free(self->devices);
     free(self->running);
+    free(self->imported);
     journal_close(&self->kept, !self->lines.failure);
     if (self->lines.failure)
         return cli_fail(EXIT_USAGE, "cannot read the batch: %s", strerror(self->lines.failure));

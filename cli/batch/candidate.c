@@ -77,7 +77,7 @@ static const node *choose_pool(const candidate *self, const pool_set *devices, e
     return pool && judge->asked.device ? pools_find(devices, judge->asked.device, error) : pool;
 }
 
-static digest_text key_of(const candidate *self, const pool_set *devices, const buffer *line)
+static void set_keys(candidate *self, const pool_set *devices, const buffer *line)
 {
     job_request request = candidate_request(self, devices, self->pool);
     AUTO_JSON cJSON *document = request_to_json(&request);
@@ -85,7 +85,9 @@ static digest_text key_of(const candidate *self, const pool_set *devices, const 
     AUTO_FREE char *all = text_format(PACKAGE_VERSION " %zu %d %s %s",
                                       json_get(self->fields, "id") ? 0 : self->line_number,
                                       request.no_sandbox, text, line->data);
-    return digest_of(all, strlen(all));
+    self->key = digest_of(all, strlen(all));
+    AUTO_FREE char *sized = text_format("%s %s", request.problem_version, request.sizes ?: "");
+    self->problem = digest_of(sized, strlen(sized));
 }
 
 static bool parse(candidate *self, const buffer *line, errmsg *error)
@@ -118,7 +120,7 @@ candidate *candidate_read(const line_reader *line, const local_judge *defaults,
         load_problem(self, &defaults->config, error)) {
         options_apply(self->options, &self->judge.asked);
         if (read_sources(self, devices) && (self->pool = choose_pool(self, devices, error)))
-            self->key = key_of(self, devices, &line->text);
+            set_keys(self, devices, &line->text);
     }
     if (!self->pool && self->refusal.verdict == VERDICT_JUDGE_ERROR)
         errmsg_set(error, "line %zu: %s", line->number, error->text);

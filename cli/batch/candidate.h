@@ -11,10 +11,11 @@ typedef struct candidate {
     size_t line_number;
     cJSON *fields, *options;
     text_list paths;
-    local_judge judge; /* its request has the sources */
-    const node *pool;  /* NULL if it cannot be judged */
-    outcome refusal;   /* why not */
-    digest_text key;   /* covers all that its verdict depends on */
+    local_judge judge;   /* its request has the sources */
+    const node *pool;    /* NULL if it cannot be judged */
+    outcome refusal;     /* why not */
+    digest_text key;     /* covers all that its verdict depends on */
+    digest_text problem; /* covers the problem and its sizes */
 } candidate;
 
 /* `defaults` has the batch's own options and settings, and must outlive it. */

@@ -2,16 +2,22 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 #include "judged/device/cards.h"
 
-enum { ANSWER_WITHIN_MS = 10000 };
+enum { ANSWER_WITHIN_MS = 10000, END_WITHIN_MS = 1000 };
 
-/* It ends when its socket closes, with this process. */
+static bool is_started;
+static int watcher = -1;
+static pid_t watcher_pid;
+
+/* It ends when its socket closes. */
 static int start_watcher(const device *host)
 {
     int ends[2];
@@ -26,15 +32,13 @@ static int start_watcher(const device *host)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         posix_spawn_file_actions_adddup2(&actions, theirs, fd);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    posix_spawn(NULL, command.items[0], &actions, NULL, command.items, environ);
+    posix_spawn(&watcher_pid, command.items[0], &actions, NULL, command.items, environ);
     posix_spawn_file_actions_destroy(&actions);
     return ends[0];
 }
 
 bool throttle_is_on(const device *host)
 {
-    static bool is_started;
-    static int watcher;
     if (!is_started)
         watcher = start_watcher(host);
     is_started = true;
@@ -45,4 +49,15 @@ bool throttle_is_on(const device *host)
                          read(watcher, &answer, 1) != 1))
         memory_close_at(&watcher);
     return answer == '1';
+}
+
+void throttle_end_watch(void)
+{
+    memory_close_at(&watcher);
+    /* One that is stuck in a driver may never die. */
+    if (watcher_pid > 0 && kill(watcher_pid, SIGKILL) == 0)
+        for (int ms = 0; ms < END_WITHIN_MS && waitpid(watcher_pid, NULL, WNOHANG) == 0; ms++)
+            usleep(1000);
+    watcher_pid = 0;
+    is_started = false;
 }

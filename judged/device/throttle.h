@@ -6,3 +6,6 @@
 
 /* False too where the card does not tell, or does not answer. A job asks about one card only. */
 bool throttle_is_on(const device *host);
+
+/* After a job, so that the next has a new process to ask. */
+void throttle_end_watch(void);

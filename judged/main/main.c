@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #include "common/clock.h"
+#include "judged/device/throttle.h"
 #include "judged/job/job.h"
 #include "judged/main/heartbeat.h"
 #include "sandbox/fork_server.h"
@@ -114,6 +115,7 @@ static int judge_next(const job_options *given, bool *is_sound)
     else
         job_refuse(&request, &error, &report);
     emit_result(&report);
+    throttle_end_watch();
     *is_sound = has_run_only_own_code(target) && report.result.verdict != VERDICT_JUDGE_ERROR;
     return readable ? verdict_exit_status(report.result.verdict) : EXIT_USAGE;
 }

@@ -1,5 +1,6 @@
 #include "judged/reference/channel.h"
 
+#include <assert.h>
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
@@ -17,10 +18,13 @@
 #include "judged/reference/request.h"
 #include "sandbox/message.h"
 
-enum { POLL_EVERY_MS = 5, MAX_REPLY_BYTES = 64 << 20, MAX_IDLE_BYTES = 1 << 30 };
+enum { POLL_EVERY_MS = 5, MAX_REPLY_BYTES = 64 << 20, MAX_KEPT_OUTPUT_BYTES = 16 << 10 };
 
 /* Before the job's end, in which the process can say where it is stuck. */
 static const double last_words_s = 0.5;
+
+/* The last job's, stopped, if it has imported its problem and forks. */
+static reference_sandbox kept = {.socket = -1};
 
 static bool make_program(const recipe_order *order, program *built, errmsg *error)
 {
@@ -68,22 +72,29 @@ static digest_text key_of(const program *built, const char *only_case)
     return digest_of(all.data, all.size);
 }
 
-static void end_process(reference_channel *self)
+static void end_process(reference_sandbox *process)
 {
-    sandbox_free(TAKE(self->process.box));
-    memory_close_at(&self->process.socket);
+    sandbox_free(TAKE(process->box));
+    memory_close_at(&process->socket);
 }
 
-/* It may have been killed while it waited, as for want of memory. */
-static bool take_idle(reference_channel *self)
+/* Not if a fork has left a process or a file, nor if it was killed, as for want of memory. */
+static bool is_as_imported(const reference_sandbox *process)
 {
-    if (!idle_take(&self->process))
+    sandbox_usage now = sandbox_usage_of(process->box), then = process->imported;
+    return now.memory_bytes > 0 && now.threads == then.threads && now.files == then.files &&
+           now.blocks == then.blocks && now.output_bytes < MAX_KEPT_OUTPUT_BYTES;
+}
+
+static bool take_kept(reference_channel *self)
+{
+    if (!kept.box || !text_equal(kept.key.hex, self->process.key.hex) || !is_as_imported(&kept)) {
+        end_process(&kept);
         return false;
-    sandbox_limit_memory(self->process.box, problem_code_memory_bytes(), false);
-    if (sandbox_is_tidy(self->process.box, MAX_IDLE_BYTES))
-        return self->has_problem = self->forks = true;
-    end_process(self);
-    return false;
+    }
+    self->process = kept;
+    kept = (reference_sandbox){.socket = -1};
+    return self->has_problem = self->forks = true;
 }
 
 bool channel_open(reference_channel *self, const recipe_order *order, const char *only_case,
@@ -96,7 +107,7 @@ bool channel_open(reference_channel *self, const recipe_order *order, const char
     if (!make_program(order, &built, error))
         return false;
     self->process.key = key_of(&built, only_case);
-    if (take_idle(self))
+    if (take_kept(self))
         return true;
     if (!sandbox_files_add(&files, &built.files, error))
         return false;
@@ -229,6 +240,8 @@ static bool import_problem(reference_channel *self, outcome *result)
     AUTO_JSON cJSON *request = request_to_open(self->only_case, self->rules->has_next_job);
     AUTO_JSON cJSON *reply = ask(self, request, NULL, 0, NULL, result);
     self->forks = self->rules->has_next_job && cJSON_IsTrue(json_get(reply, "forks"));
+    if (self->forks)
+        self->process.imported = sandbox_usage_of(self->process.box);
     return self->has_problem = reply;
 }
 
@@ -237,6 +250,9 @@ cJSON *channel_ask(reference_channel *self, cJSON *request, const int *fds, int 
 {
     if (!self->has_problem && !import_problem(self, result))
         return NULL;
+    /* A fork shows its parent's pages as its own. */
+    if (self->forks && !self->is_in_job)
+        sandbox_limit_memory(self->process.box, problem_code_memory_bytes(), true);
     self->is_in_job = true;
     return ask(self, request, fds, fd_count, in_hidden_case, result);
 }
@@ -252,11 +268,11 @@ static bool end_fork(reference_channel *self)
 
 void channel_close(reference_channel *self)
 {
-    if (self->forks && (!self->is_in_job || end_fork(self)) &&
-        sandbox_is_tidy(self->process.box, MAX_IDLE_BYTES)) {
-        idle_keep(self->process);
+    if (self->forks && (!self->is_in_job || end_fork(self)) && is_as_imported(&self->process)) {
+        assert(!kept.box);
+        kept = self->process;
         self->process = (reference_sandbox){.socket = -1};
     }
     self->forks = false;
-    end_process(self);
+    end_process(&self->process);
 }

@@ -3,8 +3,15 @@
  * next job on that problem gets a fork of it. */
 #pragma once
 
+#include "common/digest.h"
 #include "judged/build/recipe.h"
-#include "judged/reference/idle.h"
+
+typedef struct {
+    sandbox *box;
+    int socket;
+    digest_text key;        /* of all that goes into the import */
+    sandbox_usage imported; /* just after it */
+} reference_sandbox;
 
 typedef struct {
     const confinement *rules;

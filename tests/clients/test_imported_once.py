@@ -62,15 +62,22 @@ def origin(result):
 
 def test_each_job_starts_from_the_one_import_whatever_became_of_the_last(tmp_path):
     folder, other = problem(tmp_path / "a"), problem(tmp_path / "b", at_import="# edited")
-    lines = lines_for(folder, WRONG, RIGHT, "nonsense", KERNEL % "*(volatile float *)0")
-    lines += [*lines_for(other, WRONG), QUICK | {"source": right()}, *lines_for(folder, WRONG)]
-    found, _ = batch(lines, *OPTIONS)
-    wanted = "accepted", "compile_error", "runtime_error", "wrong_answer", "accepted"
-    assert tuple(verdicts(found)[number] for number in range(2, 7)) == wanted
-    assert origin(found[1]) == origin(found[7])
-    assert origin(found[5])[0] != origin(found[1])[0]
+    lines = lines_for(folder, WRONG, RIGHT, "nonsense", KERNEL % "*(volatile float *)0", WRONG)
+    found, _ = batch(lines + lines_for(other, WRONG), *OPTIONS)
+    wanted = "accepted", "compile_error", "runtime_error"
+    assert tuple(verdicts(found)[number] for number in (2, 3, 4)) == wanted
+    assert origin(found[1]) == origin(found[5])
+    assert origin(found[6])[0] != origin(found[1])[0]
     alone = judge(folder, "-", "--lang", "c", "--mode", "test", input=WRONG)
     assert origin({"report": alone})[1] == origin(found[1])[1]
+
+
+def test_candidates_go_to_the_slot_that_has_their_problem(tmp_path):
+    """Taken in order, each of the 24 would import its problem."""
+    folders = [problem(tmp_path / name, at_import=f"# {name}") for name in "abc"]
+    lines = [line for folder in folders * 8 for line in lines_for(folder, WRONG)]
+    found, _ = batch(lines, *OPTIONS)
+    assert len({origin(result) for result in found.values()}) == len(folders)
 
 
 def test_another_judges_problem_is_imported_once_for_each_choice_of_sizes(tmp_path):
@@ -91,9 +98,9 @@ def get_init_inputs():
 """
     source = "import torch\nclass ModelNew(torch.nn.Module):\n    forward = lambda _, x: x + 1\n"
     line = {"problem": str(write(tmp_path / "increment.py", text)), "source": source}
-    found, _ = batch([line, line | {"set": {"rows": 5}}, line], *OPTIONS)
+    found, _ = batch([line, line, line | {"set": {"rows": 5}}], *OPTIONS)
     assert set(verdicts(found).values()) == {"accepted"}
-    first, resized, last = (found[number]["report"]["cases"][0]["values"] for number in (1, 2, 3))
+    first, last, resized = (found[number]["report"]["cases"][0]["values"] for number in (1, 2, 3))
     assert first == last
     assert first.keys() == {"drawn", "rows"}
     assert (first["rows"], resized["rows"]) == (1 << 14, 5)
@@ -105,9 +112,10 @@ def get_init_inputs():
         {"at_import": "threading.Thread(target=time.sleep, args=[600], daemon=True).start()"},
         {"at_import": "kept = open(__file__)"},
         {"at_77": "os.fork() or time.sleep(600)"},
-        {"at_77": "[open(str(n), 'w').close() for n in range(6000)]"},
+        {"at_import": "table = torch.ones(1 << 28)"},
+        {"at_77": "os.mkdir('work')"},
     ],
-    ids=["a thread", "an open file", "a process", "many files"],
+    ids=["a thread", "an open file", "a process", "a large table", "a folder"],
 )
 def test_a_problem_that_leaves_something_to_share_is_imported_again(tmp_path, fields):
     found, _ = batch(lines_for(problem(tmp_path, **fields), GIVES_77, WRONG, RIGHT), *OPTIONS)

@@ -13,25 +13,34 @@ from pathlib import Path
 
 _OMP_PAUSE_HARD = 2
 _THREADS_END_WITHIN_S = 0.1
+_MAX_KEPT_KB = 1 << 20
+
+
+def _status(field: str) -> int:
+    return int(Path("/proc/self/status").read_bytes().split(f"\n{field}:".encode())[1].split()[0])
 
 
 def _has_one_thread() -> bool:
     """A thread that has been joined may take a moment more to end."""
     until = time.monotonic() + _THREADS_END_WITHIN_S
-    while b"\nThreads:\t1\n" not in Path("/proc/self/status").read_bytes():
-        if time.monotonic() > until:
-            return False
+    while _status("Threads") > 1 and time.monotonic() < until:
         time.sleep(0.001)
-    return True
+    return _status("Threads") == 1
 
 
 def is_possible(last_own_fd: int) -> bool:
-    """Threads and a card's driver do not survive a fork, and forks would share an open file."""
+    """Threads and a card's driver do not survive a fork. Forks would share an open file or a shared
+    mapping, and between jobs the memory belongs to others."""
     # The import may have started PyTorch's threads. An OpenMP before 5.0 cannot end them.
     with contextlib.suppress(AttributeError):
         ctypes.CDLL(None).omp_pause_resource_all(_OMP_PAUSE_HARD)
     others = [fd for fd in os.listdir("/proc/self/fd") if int(fd) > last_own_fd]
-    return not any(os.path.lexists(f"/proc/self/fd/{fd}") for fd in others) and _has_one_thread()
+    return (
+        not any(os.path.lexists(f"/proc/self/fd/{fd}") for fd in others)
+        and b" rw-s " not in Path("/proc/self/maps").read_bytes()
+        and _status("VmRSS") < _MAX_KEPT_KB
+        and _has_one_thread()
+    )
 
 
 def _end_alike(status: int) -> None:
