@@ -32,6 +32,7 @@ typedef struct {
     pool_set *devices;
     candidate *queue, **running; /* the second has a place for each slot */
     digest_text *imported;       /* for each slot, the problem of its last job */
+    size_t *node_jobs;           /* how many run on each node */
     size_t queued_count, running_count;
     journal kept;
     batch_summary summary;
@@ -90,6 +91,11 @@ static void enqueue(batch *self, candidate *added)
     self->queued_count++;
 }
 
+static size_t *jobs_on(const batch *self, const node *place)
+{
+    return &self->node_jobs[place - pools_node(self->devices, 0)];
+}
+
 static void collect(batch *self)
 {
     job_slot *slot;
@@ -98,6 +104,7 @@ static void collect(batch *self)
             continue;
         candidate *ended = TAKE(self->running[i]);
         self->running_count--;
+        --*jobs_on(self, slot->node);
         if (slot->state == SLOT_PUT_BACK || slot->state == SLOT_CANCELLED) {
             enqueue(self, ended);
         } else if (slot->result) {
@@ -113,15 +120,6 @@ static void collect(batch *self)
         }
         slot_clear(slot);
     }
-}
-
-static size_t count_running(const batch *self, const node *place)
-{
-    size_t count = 0;
-    const job_slot *slot;
-    for (size_t i = 0; (slot = pools_slot(self->devices, i)); i++)
-        count += slot->node == place && self->running[i];
-    return count;
 }
 
 /* A slot keeps its last problem imported. So a candidate goes first whose problem a free slot has,
@@ -151,7 +149,7 @@ static bool start(batch *self, candidate *next, slot_fit wanted)
     for (size_t i = 0; least > 0 && (slot = pools_slot(self->devices, i)); i++) {
         if (!slot_is_ready(slot) || !candidate_may_run_on(next, slot->node))
             continue;
-        size_t load = 2 * count_running(self, slot->node) + !has_imported(self, i, next);
+        size_t load = 2 * *jobs_on(self, slot->node) + !has_imported(self, i, next);
         chosen = load < least ? i : chosen;
         least = MIN(load, least);
     }
@@ -163,6 +161,7 @@ static bool start(batch *self, candidate *next, slot_fit wanted)
     slot_start(slot, (int64_t)next->line_number, &request);
     self->running[chosen] = next;
     self->running_count++;
+    ++*jobs_on(self, slot->node);
     return true;
 }
 
@@ -181,8 +180,9 @@ static void dispatch(batch *self, slot_fit wanted)
 {
     for (candidate **at = &self->queue; *at && self->running_count < self->most_running;) {
         candidate *next = *at;
-        /* So that none is overtaken for ever. */
-        if (wanted != FIT_ANY && next->line_number >= self->queue->line_number + READ_AHEAD)
+        /* So that none is overtaken for ever, or while its own device is idle. */
+        if (wanted != FIT_ANY && (next->line_number >= self->queue->line_number + READ_AHEAD ||
+                                  next->pool != self->queue->pool))
             return;
         bool has_started = start(self, next, wanted);
         if (!has_started && !is_stranded(self, next)) {
@@ -299,6 +299,7 @@ static bool begin(batch *self, size_t jobs, errmsg *error)
         slot_count++;
     self->running = memory_alloc(slot_count, sizeof(candidate *));
     self->imported = memory_alloc(slot_count, sizeof *self->imported);
+    self->node_jobs = memory_alloc(config->device_count, sizeof *self->node_jobs);
     uv_async_init(self->loop, &self->wake, advance);
     self->wake.data = self;
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
@@ -342,6 +343,7 @@ static int judge_all(batch *self)
     pools_free(self->devices);
     free(self->running);
     free(self->imported);
+    free(self->node_jobs);
     journal_close(&self->kept, !self->lines.failure);
     if (self->lines.failure)
         return cli_fail(EXIT_USAGE, "cannot read the batch: %s", strerror(self->lines.failure));

@@ -86,7 +86,8 @@ static void set_keys(candidate *self, const pool_set *devices, const buffer *lin
                                       json_get(self->fields, "id") ? 0 : self->line_number,
                                       request.no_sandbox, text, line->data);
     self->key = digest_of(all, strlen(all));
-    AUTO_FREE char *sized = text_format("%s %s", request.problem_version, request.sizes ?: "");
+    AUTO_FREE char *sized = text_format("%s %s %s", request.problem_version,
+                                        request.only_case ?: "", request.sizes ?: "");
     self->problem = digest_of(sized, strlen(sized));
 }
 

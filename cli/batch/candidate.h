@@ -15,7 +15,7 @@ typedef struct candidate {
     const node *pool;    /* NULL if it cannot be judged */
     outcome refusal;     /* why not */
     digest_text key;     /* covers all that its verdict depends on */
-    digest_text problem; /* covers the problem and its sizes */
+    digest_text problem; /* covers the problem, its sizes and the choice of a case */
 } candidate;
 
 /* `defaults` has the batch's own options and settings, and must outlive it. */

@@ -150,6 +150,8 @@ int main(int argc, char **argv)
     }
     /* So that a low `ulimit -f` is an error with a message. */
     signal(SIGXFSZ, SIG_IGN);
+    /* So that a child keeps its number until it is reaped. */
+    signal(SIGCHLD, SIG_DFL);
     pthread_t watcher;
     if (!given.heartbeat && pthread_create(&watcher, NULL, exit_with_reader, NULL) == 0)
         pthread_detach(watcher);
