@@ -10,7 +10,7 @@
  * blamed on a node. */
 enum { BEATS_OF_SILENCE = 4 };
 
-/* How long a resident job process, and the problems that it has imported, wait for another job. */
+/* How long a resident job process, and the problem that it has imported, wait for another job. */
 enum { IDLE_MS = 60000 };
 
 /* Whether another node of its pool is in service. */
@@ -217,7 +217,6 @@ static void on_single_ended(void *context)
 static void end_resident(uv_timer_t *idle)
 {
     job_slot *self = idle->data;
-    self->is_resident_ready = false;
     child_kill(&self->resident, "is no longer wanted");
 }
 
@@ -227,7 +226,6 @@ static void on_resident_event(void *context, cJSON *event)
     if (!text_equal(json_get_text(event, "event"), "ready"))
         return on_event(self, event);
     cJSON_Delete(event);
-    self->is_resident_ready = true;
     uv_timer_start(&self->idle, end_resident, IDLE_MS, 0);
     end_job(self);
 }
@@ -235,26 +233,23 @@ static void on_resident_event(void *context, cJSON *event)
 static void on_resident_ended(void *context)
 {
     job_slot *self = context;
-    self->is_resident_ready = false;
+    uv_timer_stop(&self->idle);
     if (self->child == &self->resident)
         end_job(self);
 }
 
-/* A resident process that is just ending is not waited for. */
 static void give_job(job_slot *self, bool may_share, const text_list *arguments, const char *line)
 {
-    may_share &= self->is_resident_ready || !child_is_running(&self->resident);
-    self->child = may_share ? &self->resident : &self->single;
-    if (may_share)
-        uv_timer_stop(&self->idle);
-    self->has_used_process = may_share && self->is_resident_ready;
+    self->has_used_process = may_share && uv_is_active((uv_handle_t *)&self->idle);
     if (self->has_used_process) {
-        self->is_resident_ready = false;
-        child_send(self->child, line);
-    } else {
-        child_start(self->child, self->watch.loop, self->node->choices,
-                    (const char *const *)arguments->items, line);
+        uv_timer_stop(&self->idle);
+        child_send(self->child = &self->resident, line);
+        return;
     }
+    /* A resident process that is just ending is not waited for. */
+    self->child = may_share && !child_is_running(&self->resident) ? &self->resident : &self->single;
+    child_start(self->child, self->watch.loop, self->node->choices,
+                (const char *const *)arguments->items, line);
 }
 
 bool slot_is_ready(const job_slot *self)

@@ -50,8 +50,9 @@ struct job_slot {
     /* A batch's jobs on this host share the second, one after another. */
     job_child single, resident;
     job_child *child; /* whichever has the job; NULL without one */
-    bool is_resident_ready, has_used_process;
-    uv_timer_t watch, deadline, idle;
+    bool has_used_process;
+    uv_timer_t watch, deadline;
+    uv_timer_t idle; /* runs while the resident waits for a job */
     double job_s;
     bool started, cancelled, overdue;
     int quiet_beats;
