@@ -155,3 +155,9 @@ void text_list_free(text_list *list)
     free(list->items);
     *list = (text_list){0};
 }
+
+void buffer_add_shell_words(buffer *target, const text_list *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        buffer_add_shell_word(target, words->items[i]);
+}

@@ -57,3 +57,6 @@ void text_list_add(text_list *list, const char *format, ...) PRINTF_LIKE(2);
 void text_list_add_words(text_list *list, const char *words);
 void text_list_add_all(text_list *list, const text_list *others);
 void text_list_free(text_list *list);
+
+/* Each, as buffer_add_shell_word() does. */
+void buffer_add_shell_words(buffer *target, const text_list *words);

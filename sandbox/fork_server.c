@@ -78,11 +78,8 @@ char *fork_server_file(const char *subject, const char *extension, bool *is_fres
 static char *file_for(const sandbox_spec *spec, const char *extension, bool *is_fresh)
 {
     CLEANUP(buffer_free) buffer subject = {0};
-    const text_list *lists[] = {&spec->view->fork_server, &spec->view->environment};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (size_t j = 0; j < lists[i]->count; j++)
-            buffer_add_shell_word(&subject, lists[i]->items[j]);
-    }
+    buffer_add_shell_words(&subject, &spec->view->fork_server);
+    buffer_add_shell_words(&subject, &spec->view->environment);
     for (int core = 0; core < CPU_SETSIZE; core++) {
         if (CPU_ISSET(core, spec->cores))
             buffer_printf(&subject, " %d", core);

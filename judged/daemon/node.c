@@ -54,8 +54,7 @@ static char *memo_path(const node *self, errmsg *error)
 {
     const device_settings *choices = self->choices;
     CLEANUP(buffer_free) buffer way = {0};
-    for (size_t i = 0; i < choices->launcher.count; i++)
-        buffer_add_shell_word(&way, choices->launcher.items[i]);
+    buffer_add_shell_words(&way, &choices->launcher);
     buffer_add_shell_word(&way, choices->name);
     AUTO_FREE char *folder = file_cache_folder(error);
     return folder ? text_format("%s/device-%s.json", folder, digest_of(way.data, way.size).hex)

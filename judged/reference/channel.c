@@ -58,12 +58,10 @@ static digest_text key_of(const program *built, const char *only_case)
 {
     CLEANUP(buffer_free) buffer all = {0};
     buffer_add_shell_word(&all, only_case ?: "");
-    const text_list *lists[] = {&built->command, &built->view.paths, &built->view.nodes,
-                                &built->view.environment};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (size_t j = 0; j < lists[i]->count; j++)
-            buffer_add_shell_word(&all, lists[i]->items[j]);
-    }
+    buffer_add_shell_words(&all, &built->command);
+    buffer_add_shell_words(&all, &built->view.paths);
+    buffer_add_shell_words(&all, &built->view.nodes);
+    buffer_add_shell_words(&all, &built->view.environment);
     for (size_t i = 0; i < built->files.count; i++) {
         const source_file *file = &built->files.files[i];
         buffer_add_shell_word(&all, file->name);
@@ -86,8 +84,9 @@ static bool is_as_imported(const reference_sandbox *process)
            now.blocks == then.blocks && now.output_bytes < MAX_KEPT_OUTPUT_BYTES;
 }
 
-static bool take_kept(reference_channel *self)
+static bool take_kept(reference_channel *self, const program *built)
 {
+    self->process.key = key_of(built, self->only_case);
     if (!kept.box || !text_equal(kept.key.hex, self->process.key.hex) || !is_as_imported(&kept)) {
         end_process(&kept);
         return false;
@@ -106,8 +105,7 @@ bool channel_open(reference_channel *self, const recipe_order *order, const char
     CLEANUP(sandbox_files_close) sandbox_files files = {0};
     if (!make_program(order, &built, error))
         return false;
-    self->process.key = key_of(&built, only_case);
-    if (take_kept(self))
+    if (order->rules->has_next_job && take_kept(self, &built))
         return true;
     if (!sandbox_files_add(&files, &built.files, error))
         return false;

@@ -56,7 +56,7 @@ def run_next_job(channel_fd: int, serve_job: Callable[[], None]) -> None:
     """Waits for the job's first request. Returns only if `serve_job` does."""
     gc.freeze()
     select.select([channel_fd], [], [])
-    from_fork, to_parent = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    from_fork, to_parent = os.pipe()
     if (fork := os.fork()) == 0:
         serve_job()
         os.write(to_parent, b".")
