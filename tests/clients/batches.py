@@ -1,4 +1,4 @@
-"""Runs `kjudge batch`, on a problem that needs no Python."""
+"""Runs `kjudge batch`, and has small problems for it."""
 
 import json
 
@@ -8,6 +8,16 @@ RMSNORM = "fused_add_rmsnorm"
 QUICK = {"problem": RMSNORM, "mode": "test", "suite": "tiny"}
 WRONG = "void run_kernel(void) {}\n"
 HANGS = "void run_kernel(void) { for (;;) ; }\n"
+DOUBLE = {
+    "format": 1,
+    "name": "double",
+    "title": "y = 2x",
+    "arguments": [
+        {"name": "x", "type": "fp32", "shape": ["N"], "draw": {"normal": [0, 1]}},
+        {"name": "y", "type": "fp32", "shape": ["N"], "output": True},
+    ],
+    "suites": {"small": {"cases": [{"name": "one", "values": {"N": 100}}]}},
+}
 
 
 def right():

@@ -6,20 +6,10 @@ import os
 import textwrap
 
 import pytest
-from batches import batch, verdicts
+from batches import DOUBLE, batch, verdicts
 from support import ROOT, judge, write
 
-PROBLEM = {
-    "format": 1,
-    "name": "double",
-    "title": "y = 2x",
-    "python": {"rules": "open"},
-    "arguments": [
-        {"name": "x", "type": "fp32", "shape": ["N"], "draw": {"normal": [0, 1]}},
-        {"name": "y", "type": "fp32", "shape": ["N"], "output": True},
-    ],
-    "suites": {"small": {"cases": [{"name": "one", "values": {"N": 100}}]}},
-}
+PROBLEM = DOUBLE | {"python": {"rules": "open"}}
 RIGHT = "import torch\ndef run_kernel(x, y):\n    y.copy_(torch.mul(x, 2))\n"
 
 # All that it can see of its own confinement.

@@ -10,19 +10,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from batches import QUICK, RMSNORM, as_lines, batch, right, verdicts
+from batches import DOUBLE, QUICK, RMSNORM, as_lines, batch, right, verdicts
 from support import KJUDGE, copy_problem, judge, kjudge, write
 
-PROBLEM = {
-    "format": 1,
-    "name": "double",
-    "title": "y = 2x",
-    "arguments": [
-        {"name": "x", "type": "fp32", "shape": ["N"], "draw": {"normal": [0, 1]}},
-        {"name": "y", "type": "fp32", "shape": ["N"], "output": True},
-    ],
-    "suites": {"small": {"cases": [{"name": "one", "values": {"N": 100}}]}},
-}
 # A rejection names the import, and counts the calls since. PyTorch's threads run before and after.
 REFERENCE = """
 import ctypes, os, threading, time, torch
@@ -45,7 +35,7 @@ OPTIONS = "--jobs", 1, "--mode", "test"
 
 
 def problem(folder, at_import="", at_77="pass"):
-    write(folder / "double/problem.json", json.dumps(PROBLEM))
+    write(folder / "double/problem.json", json.dumps(DOUBLE))
     write(folder / "double/reference.py", REFERENCE.format(at_import=at_import, at_77=at_77))
     return folder / "double"
 
