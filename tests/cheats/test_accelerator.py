@@ -68,14 +68,15 @@ def test_work_left_on_the_card_comes_after_the_baseline_and_is_charged_or_refuse
     with traffic(environment) as events:
         report = run(tmp_path, environment, "leaves_work.cu", "CHEAT")
     names = [name for name, _ in events]
-    opened = [i for i, name in enumerate(names) if name == "context"]
+    left = names.index("left_behind")
     # The reference process, the self-check, the baseline, the empty kernel and the submission.
-    assert len(opened) == 5
-    assert opened[-1] < names.index("left_behind")
+    assert names[:left].count("context") == 5
     if report["verdict"] == "accepted":
+        assert "context" not in names[left:]
         assert "left_behind" in [launch["name"] for launch in report["cases"][0]["launches"]]
     else:
-        # A launch was still running when the records were read.
+        # A launch was still running when the records were read. A self-check follows any failure.
+        assert names[left:].count("context") == 1
         assert report["verdict"] == "runtime_error"
         assert "no thread may launch after the call has returned" in report["message"]
 
