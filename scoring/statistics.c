@@ -48,7 +48,8 @@ sample_summary statistics_summarise(double *samples, size_t count)
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += samples[i];
-    size_t dropped = droppable(count, 0.5);
+    size_t dropped = droppable(count, 0.5), low = (count > 1) + count / 100;
+    double low_quantile = ((double)low + 0.5) / (double)count;
     double mean = sum / (double)count, margin = mean_margin(samples, count, mean);
     return (sample_summary){
         .least = samples[0],
@@ -57,14 +58,16 @@ sample_summary statistics_summarise(double *samples, size_t count)
         .median = (samples[(count - 1) / 2] + samples[count / 2]) / 2,
         .median_interval = {samples[dropped], samples[count - 1 - dropped]},
         .decile = samples[count / 10],
-        .decile_interval = {samples[droppable(count, 0.1)],
-                            samples[count - 1 - droppable(count, 0.9)]},
+        .low = samples[low],
+        .low_interval = {samples[droppable(count, low_quantile)],
+                         samples[count - 1 - droppable(count, 1 - low_quantile)]},
     };
 }
 
 double statistics_floor(double *samples, size_t count, bool *disturbed)
 {
-    double decile = statistics_summarise(samples, count).decile, most = fmin(3 * samples[0], 100);
-    *disturbed = decile > most;
-    return fmin(decile, most);
+    sample_summary summary = statistics_summarise(samples, count);
+    double most = fmin(3 * summary.least, 100);
+    *disturbed = summary.decile > most;
+    return fmin(summary.low, most);
 }

@@ -2,7 +2,11 @@ import os
 import sys
 
 import pytest
+import support
 from standin import StandIns
+
+# The tests keep the host busy, so each ranked job would wait in vain for a quiet moment.
+support.LIMITS["retime_s"] = 0
 
 
 @pytest.fixture(scope="session", autouse=True)

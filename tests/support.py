@@ -15,11 +15,23 @@ PROBLEMS = sorted(path.parent.name for path in (ROOT / "problems").glob("*/probl
 
 EXIT_STATUS = {"accepted": 0, "judge_error": 3, "compiled": 4}
 
+# Wherever a test's own settings are silent. conftest.py fills it in, so the benchmarks have none.
+LIMITS = {}
+
+
+def with_limits(settings):
+    return settings | {"limits": LIMITS | settings.get("limits", {})}
+
 
 def kjudge(*arguments, program=KJUDGE, timeout=900, **options):
-    return subprocess.run(
-        [program, *map(str, arguments)], capture_output=True, text=True, timeout=timeout, **options
-    )
+    words = [program, *map(str, arguments)]
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as settings:
+        if LIMITS and words[1:2] == ["run"] and "--config" not in words:
+            json.dump(with_limits({}), settings)
+            settings.flush()
+            os.fchmod(settings.fileno(), 0o644)
+            words[2:2] = ["--config", settings.name]
+        return subprocess.run(words, capture_output=True, text=True, timeout=timeout, **options)
 
 
 def judge(problem, *arguments, **options):
@@ -32,8 +44,7 @@ def judge(problem, *arguments, **options):
 
 
 def slow_calibration(report):
-    """A job's `baselines` for the cases of that report. No host seems busy beside them, so each
-    case is timed once."""
+    """A job's `baselines` for the cases of that report. No host seems busy beside them."""
     return [
         {key: case[key] for key in ("name", "flops", "bytes")} | {"baseline_us": 1e8}
         for case in report["cases"]
@@ -59,7 +70,7 @@ def copy_problem(problem, folder, **fields):
 
 
 def settings_file(folder, **settings):
-    return write(folder / "settings.json", json.dumps(settings))
+    return write(folder / "settings.json", json.dumps(with_limits(settings)))
 
 
 def zeros_kernel(problem):

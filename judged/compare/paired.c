@@ -8,7 +8,7 @@
 /* On `cpu`, as a multiple of the same kernel's quickest call. */
 static const double preempted_from = 1.5;
 
-/* On `cpu` the median, where a ranked job takes the decile: load slows both calls of a pair. */
+/* On `cpu` the median, where a ranked job takes the quick calls: load slows both of a pair. */
 static double centre_of(clock_kind clock, double *samples, int count)
 {
     sample_summary summary = statistics_summarise(samples, (size_t)count);

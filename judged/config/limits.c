@@ -20,6 +20,7 @@ static const struct {
     {"emu_call_s", offsetof(job_limits, emu_call_s), 1, 120, 0.1, 86400, false},
     {"job_s", offsetof(job_limits, job_s), 1, 1800, 1, 604800, false},
     {"timing_s", offsetof(job_limits, timing_s), 1, 20, 0, 86400, false},
+    {"retime_s", offsetof(job_limits, retime_s), 1, 10, 0, 86400, false},
     {"memory_mb", offsetof(job_limits, memory_bytes), MB, 4096, 16, 1e7, false},
     {"threads", offsetof(job_limits, threads), 1, 128, 8, 65536, true},
     {"disk_mb", offsetof(job_limits, disk_bytes), MB, 256, 8, 1e6, false},

@@ -11,6 +11,7 @@ typedef struct {
     double call_s;
     double job_s;
     double timing_s;     /* past this, a case gets fewer timed calls */
+    double retime_s;     /* within this, a busy host's cases are timed again */
     double memory_bytes; /* on top of twice the tensors' bytes */
     double threads;      /* on top of two for each core */
     double disk_bytes;

@@ -3,7 +3,7 @@
 #include "judged/job/grade.h"
 
 /* How much longer another job may time the same kernel: see "Luck" in docs/judging.md. */
-static const double least_allowance = 1.01, most_for_a_decile = 1.02;
+static const double least_allowance = 1.01, most_on_cpu = 1.02;
 
 static double score_at(const problem_scoring *rule, const cJSON *entry, double time_us)
 {
@@ -22,8 +22,8 @@ static void add_case(result_worth *sum, const problem_scoring *rule, const cJSON
     sum->score += json_get_number(entry, "score");
     sum->low += score_at(rule, entry, slow_us);
     sum->high += score_at(rule, entry, quick_us);
-    /* Load widens a decile's interval without making the decile low by chance. */
-    double proven_us = by_device_clock ? slow_us : fmin(slow_us, time_us * most_for_a_decile);
+    /* On `cpu`, load widens the interval without making the time short by chance. */
+    double proven_us = by_device_clock ? slow_us : fmin(slow_us, time_us * most_on_cpu);
     sum->proven += score_at(rule, entry, fmax(proven_us, time_us * least_allowance));
 }
 

@@ -109,8 +109,8 @@ static void retake_time(cJSON *entry)
     if (count == 0)
         return;
     sample_summary summary = statistics_summarise(times_us, count);
-    put_number(entry, "time_us", summary.decile);
-    put(entry, "ci_us", cJSON_CreateDoubleArray(summary.decile_interval, 2));
+    put_number(entry, "time_us", summary.low);
+    put(entry, "ci_us", cJSON_CreateDoubleArray(summary.low_interval, 2));
 }
 
 static case_times times_against(const cJSON *calibration, const cJSON *entry, const problem *target)

@@ -57,7 +57,7 @@ bool probe_starter_passes(const problem *target, const language *own, const devi
     request.suite = timed_case ? "small" : "tiny";
     request.mode = timed_case ? "ranked" : "test";
     request.only_case = timed_case;
-    request.limits.timing_s = 0;
+    request.limits.timing_s = request.limits.retime_s = 0;
     sources_add(&request.sources, basename(starter->name), starter->bytes, starter->size);
     CLEANUP(report_free) job_report report = {0};
     return gets(VERDICT_ACCEPTED, target, &request, &report, said);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/clock.h"
 #include "judged/build/language.h"
 #include "judged/build/problem_code.h"
 #include "judged/device/cores.h"
@@ -9,9 +10,10 @@
 #include "judged/measure/case.h"
 #include "judged/measure/peaks.h"
 
-/* By how much the control may differ from the calibration on a host that is as it was. A long
- * series outlasts slight load, and takes seconds to repeat. */
+/* By how much the control may differ from the calibration on a host that is as it was. Slight load
+ * is worth only a few short series. A long one outlasts it, and takes seconds to repeat. */
 static const double steady_within = 1.04, far_off = 1.1, long_series_us = 0.5e6;
+enum { FEW_SERIES = 3 };
 
 bool baselines_find_peaks(const job_context *job, bool afresh, baselines *self)
 {
@@ -73,7 +75,10 @@ static baseline_times look_up(const job_context *job, const instance *subject)
     if (!is_boards && !job->request->recalibrates)
         time_us = calibration_kept(job, subject);
     int repeated_calls = call_clock(job->plan->device)->takes_turns ? subject->spec->calls : 0;
-    return (baseline_times){time_us, is_boards, INFINITY, repeated_calls};
+    return (baseline_times){.calibrated_us = time_us,
+                            .is_boards = is_boards,
+                            .control_us = INFINITY,
+                            .repeated_calls = repeated_calls};
 }
 
 bool baselines_go_first(const job_context *job, const case_list *cases)
@@ -100,21 +105,29 @@ static void note_control(baseline_times *times, double time_us)
 double baselines_steady_us(baseline_times times)
 {
     bool is_long = times.calibrated_us * times.repeated_calls > long_series_us;
-    return times.calibrated_us * (is_long ? far_off : steady_within);
+    return times.calibrated_us *
+           (is_long || times.controls >= FEW_SERIES - 1 ? far_off : steady_within);
 }
 
-bool baselines_find_host_busy(baselines *self, size_t index)
+bool baselines_take_control(baseline_times *times, double time_us)
 {
-    note_control(&self->times[index], self->made[index].control_us);
-    return is_busy(self->times[index]);
+    bool is_steady = time_us <= baselines_steady_us(*times);
+    note_control(times, time_us);
+    times->controls++;
+    return is_steady;
+}
+
+double baselines_retime_s(const job_context *job)
+{
+    return fmin(job->rules.limits.retime_s, job->rules.limits.job_s / 20);
 }
 
 /* With whichever trusted runners have started. */
-static bool time_series(const job_context *job, case_list *cases, size_t index, int number,
-                        baselines *self)
+static bool time_series(const job_context *job, case_list *cases, size_t index, baselines *self)
 {
+    baseline_times *times = &self->times[index];
     /* Its answers may linger on the card, so they must not be the submission's. */
-    instance subject = cases_again(&cases->items[index], "trusted", (uint64_t)number);
+    instance subject = cases_again(&cases->items[index], "trusted", (uint64_t)times->series.count);
     context_tell(job, "measuring", subject.spec->name, index, cases->public_count);
     call_site site = cases_site(job, cases, true);
     memcpy(site.runners, self->runners, sizeof site.runners);
@@ -122,8 +135,11 @@ static bool time_series(const job_context *job, case_list *cases, size_t index, 
     case_calls *made = &self->made[index];
     if (!case_run(&(case_order){.rules = &job->rules, .made = made}, &site, &subject))
         return FAIL(error, "case %s: %s", subject.spec->name, error->text);
-    if (site.runners[TIMED_BASELINE])
-        note_control(&self->times[index], summary_baseline_us(made, site.clock->has_span));
+    if (site.runners[TIMED_BASELINE]) {
+        double time_us = summary_baseline_us(made, site.clock->has_span);
+        note_control(times, time_us);
+        retiming_add(&times->series, time_us);
+    }
     return true;
 }
 
@@ -137,7 +153,7 @@ static bool correct_calibration(const job_context *job, case_list *cases, size_t
     /* A control of a few calls is too coarse to keep. */
     if (call_clock(job->plan->device)->takes_turns) {
         times->control_us = INFINITY;
-        if (!time_series(job, cases, index, BASELINES_SERIES, self))
+        if (!time_series(job, cases, index, self))
             return false;
     }
     times->calibrated_us = fmin(times->calibrated_us, times->control_us);
@@ -168,19 +184,33 @@ bool baselines_report(const job_context *job, case_list *cases, size_t index, ba
     return true;
 }
 
+static bool needs_series(const job_context *job, baseline_times times, bool has_time)
+{
+    bool is_control = !call_clock(job->plan->device)->takes_turns;
+    if (times.series.count < FEW_SERIES)
+        return isnan(times.calibrated_us) || (is_control && is_busy(times));
+    return !is_control && has_time && !retiming_has_converged(&times.series);
+}
+
 /* The cases take turns, so that one spell of load does not cover all the series of any. */
 static bool time_baseline(const job_context *job, case_list *cases, baselines *self)
 {
     bool is_control = !call_clock(job->plan->device)->takes_turns;
-    for (int number = 0; number < BASELINES_SERIES; number++) {
+    int64_t until_ns = clock_after_s(baselines_retime_s(job)), turn_ns = 0;
+    for (bool has_timed = true; has_timed;) {
+        int64_t began_ns = clock_now_ns();
+        has_timed = false;
         for (size_t i = 0; i < cases->public_count; i++) {
-            if (!isnan(self->times[i].calibrated_us) && !(is_control && is_busy(self->times[i])))
+            if (!needs_series(job, self->times[i], began_ns + turn_ns < until_ns))
                 continue;
-            if (!time_series(job, cases, i, number, self))
+            has_timed = true;
+            if (!time_series(job, cases, i, self))
                 return false;
         }
-        if (job->request->recalibrates && !is_control && !baselines_find_peaks(job, true, self))
+        if (has_timed && job->request->recalibrates && !is_control &&
+            !baselines_find_peaks(job, true, self))
             return false;
+        turn_ns = clock_now_ns() - began_ns;
     }
     for (size_t i = 0; i < cases->public_count; i++) {
         baseline_times *times = &self->times[i];
@@ -198,8 +228,7 @@ static bool time_each_alone(const job_context *job, case_list *cases, baselines 
     baselines_end_runners(self);
     passed = passed && start_runner(job, cases, TIMED_FLOOR, self);
     for (size_t i = 0; passed && i < cases->public_count; i++)
-        passed =
-            cases->items[i].spec->calls == 0 || time_series(job, cases, i, BASELINES_SERIES, self);
+        passed = cases->items[i].spec->calls == 0 || time_series(job, cases, i, self);
     baselines_end_runners(self);
     return passed && baselines_find_peaks(job, job->request->recalibrates, self);
 }

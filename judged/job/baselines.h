@@ -2,9 +2,7 @@
 #pragma once
 
 #include "judged/job/cases.h"
-
-/* How often a case is timed for a calibration, and at most on a busy host. */
-enum { BASELINES_SERIES = 3 };
+#include "scoring/retiming.h"
 
 /* The baseline's times in one case. */
 typedef struct {
@@ -12,6 +10,8 @@ typedef struct {
     bool is_boards;       /* and so not this host's to change */
     double control_us;    /* the least that this job has seen */
     int repeated_calls;   /* of the kernel, each time that the control is slow */
+    int controls;         /* how many have followed a series of the kernel's */
+    retiming series;      /* of the baseline's own */
 } baseline_times;
 
 /* Starts as {0}. The kernel's place in each array is not used. */
@@ -35,9 +35,11 @@ bool baselines_begin(const job_context *job, case_list *cases, baselines *self);
 /* The longest control of a host that is not busy. */
 double baselines_steady_us(baseline_times times);
 
-/* Takes the control that followed the kernel's latest series. Returns whether every one so far has
- * been slower than the calibration, as on a busy host. */
-bool baselines_find_host_busy(baselines *self, size_t index);
+/* Takes the control that followed the kernel's latest series. Returns whether it was no longer. */
+bool baselines_take_control(baseline_times *times, double time_us);
+
+/* For how long the cases together may be timed again. A calibration has as long. */
+double baselines_retime_s(const job_context *job);
 
 /* Gives a timed case its baseline, and the report a note if the control differed from it. */
 bool baselines_report(const job_context *job, case_list *cases, size_t index, baselines *self,

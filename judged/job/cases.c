@@ -149,6 +149,14 @@ void cases_prefetch(case_list *self, bool timed)
     prefetch_begin(&self->ahead);
 }
 
+size_t cases_count_timed(const case_list *self)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < self->public_count; i++)
+        count += self->items[i].spec->calls > 0;
+    return count;
+}
+
 instance cases_again(const instance *subject, const char *purpose, uint64_t number)
 {
     instance again = *subject;

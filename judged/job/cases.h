@@ -23,6 +23,8 @@ typedef struct {
 bool cases_plan(const job_context *job, case_list *self);
 bool cases_complete(const job_context *job, case_list *self);
 
+size_t cases_count_timed(const case_list *self);
+
 /* For calls on these cases. It has no runners yet. */
 call_site cases_site(const job_context *job, case_list *self, bool timed);
 

@@ -1,12 +1,11 @@
 #include "judged/job/kernel.h"
 
 #include <assert.h>
-#include <math.h>
 
 #include "common/clock.h"
 #include "judged/device/cores.h"
 #include "judged/job/grade.h"
-#include "judged/measure/case.h"
+#include "judged/job/series.h"
 #include "judged/measure/self_check.h"
 
 static const double seconds_between_call_reports = 0.2;
@@ -30,49 +29,6 @@ static void tell_call(void *context, int done, int total)
         return;
     self->next_call_report_ns = clock_after_s(seconds_between_call_reports);
     context_tell(self->job, "timing", self->case_name, (size_t)done, (size_t)total);
-}
-
-/* Python may return its outputs. Copying them reads and writes each byte, at no less than two
- * thirds of the card's peak. */
-static double collect_us(const job_context *job, const instance *subject)
-{
-    double bytes = 0;
-    for (int i = 0; job->plan->language->python && i < subject->argument_count; i++)
-        bytes += subject->arguments[i].spec->role == ROLE_OUTPUT
-                     ? (double)subject->arguments[i].bytes
-                     : 0;
-    return 3 * bytes / (job->report->peaks.gb_per_s * 1e3);
-}
-
-/* A card's control has run already. Elsewhere it follows the kernel, which is timed again while
- * the control finds the host busy; the quickest series counts, since load can only have slowed the
- * others. */
-static bool time_case(run_state *self, case_order *order, call_site *site, size_t index,
-                      case_reading *quickest)
-{
-    const job_context *job = self->job;
-    instance *subject = &self->cases->items[index], again;
-    int64_t until_ns =
-        clock_after_s(fmin(job->rules.limits.timing_s, job->rules.limits.job_s / 20));
-    order->made = &self->trusted->made[index];
-    order->made->dispatch_us = job->plan->language->dispatch_us;
-    order->made->collect_us = collect_us(job, subject);
-    order->steady_us = baselines_steady_us(self->trusted->times[index]);
-    for (int number = 0; number < BASELINES_SERIES; number++) {
-        again = cases_again(subject, "again", (uint64_t)number);
-        if (!case_run(order, site, number ? &again : subject))
-            return false;
-        case_reading latest = {0};
-        site->clock->summarise(order->made, &latest);
-        bool is_quicker = number == 0 || latest.kernel_us < quickest->kernel_us;
-        free(is_quicker ? quickest->samples_us : latest.samples_us);
-        if (is_quicker)
-            *quickest = latest;
-        if (!site->clock->takes_turns || !baselines_find_host_busy(self->trusted, index) ||
-            clock_now_ns() > until_ns)
-            break;
-    }
-    return baselines_report(job, self->cases, index, self->trusted, quickest);
 }
 
 static bool run_case(run_state *self, runner_handle *runner, size_t index)
@@ -106,7 +62,8 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
                         .requires_kernel = job->request->require_kernel,
                         .on_call = tell_call,
                         .context = self};
-    if (!(timed ? time_case(self, &order, &site, index, &entry->times)
+    series_source from = {job, self->kernel, self->cases, self->trusted};
+    if (!(timed ? series_time_case(from, index, &order, site, &entry->times)
                 : case_run(&order, &site, subject))) {
         entry->verdict = job->result->verdict;
         if (entry->verdict == VERDICT_WRONG_ANSWER)

@@ -65,19 +65,19 @@ double summary_baseline_us(const case_calls *made, bool has_span)
     if (has_span)
         return SUMMARY(TIMED_BASELINE, span_us).mean;
     double floor_us = summary_floor_us(made, &(bool){0});
-    return fmax(SUMMARY(TIMED_BASELINE, outside_us).decile - floor_us, least_us);
+    return fmax(SUMMARY(TIMED_BASELINE, outside_us).low - floor_us, least_us);
 }
 
-/* The lower decile. Other load only ever lengthens a call, often for most of a job, so the median
- * differs between jobs several times as much. The very least would reward one lucky call. */
+/* Other load only ever lengthens a call, often for nearly all of a job, so only the quickest calls
+ * repeat between jobs. The very least would reward one lucky call. */
 void summary_by_outside_clock(const case_calls *made, case_reading *self)
 {
     double floor_us = self->floor_us = summary_floor_us(made, &self->disturbed);
     self->calls = made->counts[TIMED_KERNEL];
     self->samples_us = above_floor(made, TIMED_KERNEL, floor_us);
     self->kernel = summary_of(above_floor(made, TIMED_KERNEL, floor_us), self->calls);
-    self->kernel_us = self->kernel.decile;
-    memcpy(self->interval_us, self->kernel.decile_interval, sizeof self->interval_us);
+    self->kernel_us = self->kernel.low;
+    memcpy(self->interval_us, self->kernel.low_interval, sizeof self->interval_us);
     /* The floor is off the time, but waking a kernel's threads and caches costs about as much. */
     self->overhead_us = fmin(floor_us, self->kernel_us);
 }

@@ -37,7 +37,7 @@ typedef struct {
     int calls;
     double floor_us;
     double overhead_us; /* within `kernel_us`: what starting the work costs, whatever its size */
-    bool disturbed;     /* other load held up most calls of the empty kernel */
+    bool disturbed;     /* by other load */
 
     /* On an accelerator. The launches' counts and times are sums over the timed calls. */
     double unexplained_us; /* time seen from outside that the span does not account for */

@@ -146,7 +146,7 @@ static void try_kernel(const audit *self, const char *claim, const char *path)
                            .of_baseline = !path,
                            .measures_error = true};
     /* A starter's time is of no interest, and the least count of calls gives the baseline's. */
-    request.limits.timing_s = 0;
+    request.limits.timing_s = request.limits.retime_s = 0;
     CLEANUP(buffer_free) buffer content = {0};
     errmsg error;
     job_plan plan;

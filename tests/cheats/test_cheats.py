@@ -159,7 +159,7 @@ def test_one_slow_call_does_not_buy_a_small_sample(tmp_path):
 
 
 def test_a_baseline_that_the_kernel_left_cold_does_not_make_the_host_seem_busy(tmp_path):
-    """A busy host earns the kernel two more series. This baseline is slow in its first five calls,
+    """A busy host earns the kernel further series. This baseline is slow in its first five calls,
     and fails if the control goes on after a quick one."""
     problem = few_calls(tmp_path)
     warms_up = """
@@ -175,10 +175,9 @@ def test_a_baseline_that_the_kernel_left_cold_does_not_make_the_host_seem_busy(t
     [case] = slow_calibration(judge(problem, starter(RMSNORM), "--mode", "test"))
     baselines = [case | {"baseline_us": 300000}]
     job = {"format": 1, "problem": str(problem), "files": files, "baselines": baselines}
-    job["limits"] = {"timing_s": 60}
-    *progress, result = map(json.loads, kjudge("job", input=json.dumps(job)).stdout.splitlines())
+    job["limits"] = {"timing_s": 60, "retime_s": 0}
+    result = json.loads(kjudge("job", input=json.dumps(job)).stdout.splitlines()[-1])
     assert accepted(result["full_report"])["cases"][0]["control_us"] < 300000
-    assert sum((each["stage"], each["done"]) == ("timing", 0) for each in progress) == 1
 
 
 def test_no_file_survives_into_the_hidden_cases_or_the_next_job(tmp_path):

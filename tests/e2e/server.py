@@ -176,7 +176,7 @@ class Server(Client):
             self.stop()
 
     def start(self):
-        self.settings_file.write_text(json.dumps(self.settings))
+        self.settings_file.write_text(json.dumps(support.with_limits(self.settings)))
         command = [support.KJUDGE, "serve", "--data", self.data, "--listen", "127.0.0.1:0"]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(

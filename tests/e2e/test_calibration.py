@@ -22,6 +22,12 @@ def spinning(microseconds):
     )
 
 
+def counting(microseconds):
+    """The same, where the time may depend on `calls`, which counts from 1."""
+    start = b"struct timespec start"
+    return spinning(microseconds).replace(start, b"static int calls; calls++; " + start)
+
+
 @pytest.fixture(scope="module")
 def problem(tmp_path_factory):
     case = {"name": "row", "values": {"B": 1, "H": 8}, "calls": 20}
@@ -36,10 +42,10 @@ def run(problem, tmp_path, source, *options):
     return judge(problem, write(tmp_path / "k.c", source), "--config", config, *options)
 
 
-def job(problem, source, baseline_us):
-    """The report of a job that a board's calibration comes with, and its progress."""
+def job(problem, source, baseline_us, **limits):
+    """The report of a job that a board's calibration comes with, and its count of series."""
     sizes = {"flops": 40, "bytes": 80}
-    request = {"format": 1, "problem": str(problem), "peaks": PEAKS}
+    request = {"format": 1, "problem": str(problem), "peaks": PEAKS, "limits": limits}
     request["baselines"] = [{"name": "row", "baseline_us": baseline_us, **sizes}]
     request["files"] = [{"name": "k.c", "base64": base64.b64encode(source).decode()}]
     done = subprocess.run(
@@ -67,27 +73,54 @@ def test_runs_share_a_kept_calibration_until_it_is_made_again(problem, tmp_path,
 
 
 def test_a_host_slower_than_its_calibration_is_measured_again_but_not_for_ever(problem):
-    report, series = job(problem, spinning(500), 700)
-    assert (report["verdict"], report["host_was_busy"], series) == ("accepted", True, 3)
+    report, series = job(problem, spinning(500), 700, retime_s=60)
+    assert (report["verdict"], report["host_was_busy"]) == ("accepted", True)
+    assert series >= 5
     [case] = report["cases"]
     assert (case["baseline_us"], case["control_us"] > 900) == (700, True)
     expected = 100 / (1 + (case["time_us"] - case["bound_us"]) / (700 - case["bound_us"]))
     assert report["score"] == pytest.approx(expected, abs=0.01)
 
 
-def test_a_host_faster_than_its_calibration_is_measured_once_and_named(problem):
-    report, series = job(problem, spinning(500), 9e6)
-    assert (report["cases"][0]["baseline_us"], series) == (9e6, 1)
+def test_without_time_for_more_a_busy_host_is_measured_once(problem):
+    report, series = job(problem, spinning(500), 700, retime_s=0)
+    assert (report["host_was_busy"], series) == (True, 1)
+
+
+def test_a_case_is_timed_again_until_load_that_the_control_misses_has_passed(problem):
+    # Each of the first two series has one quick call.
+    source = counting("calls <= 40 && calls % 20 != 1 ? 30000 : 500")
+    report, series = job(problem, source, 9e6, retime_s=60)
+    assert series >= 3
+    assert report["cases"][0]["time_us"] < 25000
+
+
+def test_what_a_kernel_prints_in_many_series_does_not_add_up_to_the_limit(problem):
+    # 20 KB a series.
+    source = spinning(500).replace(b"struct timespec", b'printf("%1024d", 0); struct timespec')
+    report, series = job(problem, source, 700, retime_s=60, output_mb=0.07)
+    assert report["verdict"] == "accepted", report["message"]
+    assert series >= 5
+
+
+def test_a_wrong_answer_in_a_later_series_is_reported_in_full(problem):
+    source = counting(500).replace(
+        b"inner(x, residual,", b"inner(calls > 30 ? residual : x, residual,"
+    )
+    report, series = job(problem, source, 700, retime_s=60)
+    assert (report["verdict"], series) == ("wrong_answer", 2)
+    assert report["cases"][0]["mismatch"]["count"] > 0
+
+
+def test_a_host_faster_than_its_calibration_is_named(problem):
+    report, _ = job(problem, spinning(500), 9e6, retime_s=0)
+    assert (report["cases"][0]["baseline_us"], report["host_was_busy"]) == (9e6, False)
     assert any("recalibrate" in note for note in report["notes"])
 
 
 def test_a_time_is_that_of_the_undisturbed_calls(problem, tmp_path):
-    source = spinning("calls % 3 ? 20000 : 500")
-    source = source.replace(
-        b"struct timespec start", b"static int calls; calls++; struct timespec start"
-    )
-    [case] = run(problem, tmp_path, source)["cases"]
-    assert case["time_us"] == sorted(case["samples_us"])[2] < case["median_us"] / 2
+    [case] = run(problem, tmp_path, counting("calls % 3 ? 20000 : 500"))["cases"]
+    assert case["time_us"] == sorted(case["samples_us"])[1] < case["median_us"] / 2
 
 
 def test_a_reference_that_hangs_ends_at_the_deadline(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from support import KJUDGE, kjudge, slow_calibration, starter
+from support import KJUDGE, kjudge, slow_calibration, starter, with_limits
 
 RMSNORM = "fused_add_rmsnorm"
 SOURCE = starter(RMSNORM).read_text()
@@ -14,7 +14,8 @@ BODY = "#pragma omp parallel for"
 
 def request(source=SOURCE, name="k.c", **fields):
     files = [{"name": name, "base64": base64.b64encode(source.encode()).decode()}]
-    return json.dumps({"format": 1, "problem": RMSNORM, "suite": "tiny", "files": files} | fields)
+    fields = {"format": 1, "problem": RMSNORM, "suite": "tiny", "files": files} | fields
+    return json.dumps(with_limits(fields))
 
 
 def job(text):

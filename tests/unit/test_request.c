@@ -20,7 +20,7 @@ TEST(a_request_survives_the_trip_through_json_but_for_no_sandbox)
                         .only_case = "1x4096",
                         .seed = "18446744073709551615",
                         .no_sandbox = true,
-                        .limits = {3, 1500001, 0.1, 1e9, 2.5, 77, 0, 1e12, 9, 1e7, 4321, 33},
+                        .limits = {3, 1500001, 0.1, 1e9, 2.5, 77, 0, 6, 1e12, 9, 1e7, 4321, 33},
                         .peaks = {83.25, 0},
                         .peaks_model = "Some CPU, 1 core"};
     char bytes[256];

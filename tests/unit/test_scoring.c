@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "scoring/retiming.h"
 #include "scoring/score.h"
 #include "scoring/statistics.h"
 
@@ -92,22 +93,60 @@ TEST(the_interval_covers_the_median_of_a_skewed_distribution_95_times_in_100)
     assert_in_range(covered, 3800, 3940);
 }
 
-TEST(the_decile_ignores_a_slow_majority_and_its_interval_has_the_binomial_ranks)
+TEST(a_low_time_ignores_the_slow_calls_and_the_very_quickest)
 {
     double samples[100];
     for (int i = 0; i < 100; i++)
         samples[i] = i < 20 ? 1 + i : 1000;
     sample_summary summary = statistics_summarise(samples, 100);
     assert_near(summary.decile, 11, 0);
-    /* Of 100 samples, 4 or fewer are under the decile 2.4% of the time, and 17 or more 2.1%. */
-    assert_near(summary.decile_interval[0], 5, 0);
-    assert_near(summary.decile_interval[1], 17, 0);
+    assert_near(summary.low, 3, 0);
+    /* Of 100 samples, 7 or more are under the 2.5% point 1.3% of the time, and 6 or more 4.0%. */
+    assert_near(summary.low_interval[0], 1, 0);
+    assert_near(summary.low_interval[1], 7, 0);
+    for (size_t count = 1; count < 100; count++) {
+        summary = statistics_summarise(samples, count);
+        assert_near(summary.low, count > 1 ? 2 : 1, 0);
+        assert_true(summary.low_interval[0] <= summary.low);
+        assert_true(summary.low <= summary.low_interval[1]);
+    }
+}
+
+/* How many of the series it takes to converge, or 0. */
+static int series_to_converge(const double *times_us, int count)
+{
+    retiming so_far = {0};
+    while (so_far.count < count && !retiming_has_converged(&so_far))
+        retiming_add(&so_far, times_us[so_far.count]);
+    return retiming_has_converged(&so_far) ? so_far.count : 0;
+}
+
+TEST(series_converge_when_five_in_a_row_agree_with_the_quickest)
+{
+    assert_int_equal(series_to_converge((double[]){100, 101, 99.5, 101, 100, 100}, 6), 5);
+    assert_int_equal(series_to_converge((double[]){90, 90, 90, 90, 80, 80, 80, 80, 80}, 9), 9);
+    assert_int_equal(series_to_converge((double[]){80, 90, 90, 90, 90, 90, 90}, 7), 0);
+    assert_int_equal(series_to_converge((double[]){80, 80, 80, 80, 83, 80, 80, 80, 80}, 9), 0);
+    /* The clock's own noise is a large share of so short a time. */
+    assert_int_equal(series_to_converge((double[]){2, 2.4, 2.1, 2.3, 2}, 5), 5);
+}
+
+TEST(a_steady_series_has_close_calls_and_is_about_as_quick_as_any)
+{
+    sample_summary close = {.least = 100, .decile = 104}, scattered = {.least = 100, .decile = 110};
+    retiming so_far = {0};
+    assert_true(retiming_add(&so_far, 102));
+    assert_true(retiming_is_steady(&so_far, &close, 7));
+    assert_false(retiming_is_steady(&so_far, &scattered, 7));
+    assert_true(retiming_add(&so_far, 90));
+    assert_false(retiming_add(&so_far, 102));
+    assert_false(retiming_is_steady(&so_far, &close, 7));
 }
 
 TEST(load_on_the_empty_kernel_cannot_raise_the_floor_far)
 {
     bool disturbed;
-    assert_near(statistics_floor((double[]){2100, 7, 2000, 8, 3000}, 5, &disturbed), 7, 0);
+    assert_near(statistics_floor((double[]){2100, 7, 2000, 8, 3000}, 5, &disturbed), 8, 0);
     assert_false(disturbed);
     double all_but_one[] = {7, 900, 900, 900, 900, 900, 900, 900, 900, 900};
     assert_near(statistics_floor(all_but_one, 10, &disturbed), 21, 0);
@@ -125,8 +164,9 @@ int main(void)
         cmocka_unit_test(a_time_under_a_third_of_the_bound_is_suspect),
         cmocka_unit_test(the_interval_has_the_ranks_of_the_binomial_table),
         cmocka_unit_test(the_interval_covers_the_median_of_a_skewed_distribution_95_times_in_100),
-        cmocka_unit_test(
-            the_decile_ignores_a_slow_majority_and_its_interval_has_the_binomial_ranks),
+        cmocka_unit_test(a_low_time_ignores_the_slow_calls_and_the_very_quickest),
+        cmocka_unit_test(series_converge_when_five_in_a_row_agree_with_the_quickest),
+        cmocka_unit_test(a_steady_series_has_close_calls_and_is_about_as_quick_as_any),
         cmocka_unit_test(load_on_the_empty_kernel_cannot_raise_the_floor_far),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
