@@ -7,15 +7,16 @@
 typedef struct {
     int count;
     double quickest_us;
-    int agreeing; /* how many of the latest are about as quick as the quickest */
+    int agreeing;      /* how many of the latest are about as quick as the quickest */
+    double slowest_us; /* of those */
 } retiming;
 
 /* Returns whether this series is the quickest. */
 bool retiming_add(retiming *self, double time_us);
 
 /* The latest series is about as quick as any, and its quick calls lie close together. Load scatters
- * them. `floor_us` has been taken off the calls. */
-bool retiming_is_steady(const retiming *self, const sample_summary *latest, double floor_us);
+ * them. */
+bool retiming_is_steady(const retiming *self, const sample_summary *latest);
 
 /* So many series in a row agree that another would too, whatever the host or the kernel is like. */
 bool retiming_has_converged(const retiming *self);

@@ -92,29 +92,20 @@ bool baselines_go_first(const job_context *job, const case_list *cases)
     return false;
 }
 
-static bool is_busy(baseline_times times)
-{
-    return times.control_us > baselines_steady_us(times);
-}
-
-static void note_control(baseline_times *times, double time_us)
-{
-    times->control_us = fmin(times->control_us, round(time_us * 1e3) / 1e3);
-}
-
-double baselines_steady_us(baseline_times times)
+double baselines_enough_us(baseline_times times, int series)
 {
     bool is_long = times.calibrated_us * times.repeated_calls > long_series_us;
-    return times.calibrated_us *
-           (is_long || times.controls >= FEW_SERIES - 1 ? far_off : steady_within);
+    return times.calibrated_us * (is_long || series + 1 >= FEW_SERIES ? far_off : steady_within);
 }
 
-bool baselines_take_control(baseline_times *times, double time_us)
+static bool is_busy(baseline_times times)
 {
-    bool is_steady = time_us <= baselines_steady_us(*times);
-    note_control(times, time_us);
-    times->controls++;
-    return is_steady;
+    return times.control_us > baselines_enough_us(times, 0);
+}
+
+void baselines_note_control(baseline_times *times, double time_us)
+{
+    times->control_us = fmin(times->control_us, round(time_us * 1e3) / 1e3);
 }
 
 double baselines_retime_s(const job_context *job)
@@ -137,7 +128,7 @@ static bool time_series(const job_context *job, case_list *cases, size_t index, 
         return FAIL(error, "case %s: %s", subject.spec->name, error->text);
     if (site.runners[TIMED_BASELINE]) {
         double time_us = summary_baseline_us(made, site.clock->has_span);
-        note_control(times, time_us);
+        baselines_note_control(times, time_us);
         retiming_add(&times->series, time_us);
     }
     return true;

@@ -10,7 +10,6 @@ typedef struct {
     bool is_boards;       /* and so not this host's to change */
     double control_us;    /* the least that this job has seen */
     int repeated_calls;   /* of the kernel, each time that the control is slow */
-    int controls;         /* how many have followed a series of the kernel's */
     retiming series;      /* of the baseline's own */
 } baseline_times;
 
@@ -32,11 +31,10 @@ bool baselines_go_first(const job_context *job, const case_list *cases);
  * on the device can move them. */
 bool baselines_begin(const job_context *job, case_list *cases, baselines *self);
 
-/* The longest control of a host that is not busy. */
-double baselines_steady_us(baseline_times times);
+/* The longest control after which a kernel that has had `series` before needs no more. */
+double baselines_enough_us(baseline_times times, int series);
 
-/* Takes the control that followed the kernel's latest series. Returns whether it was no longer. */
-bool baselines_take_control(baseline_times *times, double time_us);
+void baselines_note_control(baseline_times *times, double time_us);
 
 /* For how long the cases together may be timed again. A calibration has as long. */
 double baselines_retime_s(const job_context *job);

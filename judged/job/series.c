@@ -1,10 +1,28 @@
 #include "judged/job/series.h"
 
+#include <unistd.h>
+
 #include "common/clock.h"
 #include "scoring/retiming.h"
 
-/* What a kernel leaks or prints in each call must not add up to a limit on a busy host. */
-enum { SERIES_PER_RUNNER = 3 };
+/* Of each limit: how much a runner may use up in a case, and still be given another series. */
+static const double spare_share = 0.05;
+
+typedef struct {
+    series_source from;
+    size_t index;
+    call_site site;
+    runner_handle *spare;   /* NULL, or in the place of the site's own runner */
+    sandbox_usage at_first; /* of the one that is in use */
+    retiming kernel, floor;
+    case_calls quickest; /* each program's own quickest series */
+} case_series;
+
+static void case_series_free(case_series *self)
+{
+    runner_free(self->spare);
+    summary_free_calls(&self->quickest);
+}
 
 /* Python may return its outputs. Copying them reads and writes each byte, at no less than two
  * thirds of the card's peak. */
@@ -18,68 +36,97 @@ static double collect_us(const job_context *job, const instance *subject)
     return 3 * bytes / (job->report->peaks.gb_per_s * 1e3);
 }
 
-/* `*spare` takes over from the site's own runner, which the later cases need. */
-static bool run_again(series_source from, size_t index, int number, const case_order *order,
-                      call_site *site, runner_handle **spare)
+static bool has_grown(size_t now, size_t before, double limit)
 {
-    const job_context *job = from.job;
-    instance again = cases_again(&from.cases->items[index], "again", (uint64_t)number);
-    bool passed = true;
-    if (number % SERIES_PER_RUNNER == 0) {
-        runner_free_at(spare);
-        runner_order start =
-            context_runner(job, from.kernel, from.cases->tensor_bytes[false], true);
-        passed = runner_start(spare, &start, &job->rules, job->result);
-        site->runners[TIMED_KERNEL] = *spare;
-    }
-    if (passed && case_run(order, site, &again))
+    return (double)now - (double)before > spare_share * limit;
+}
+
+/* What a kernel leaks or prints in each call must not add up to a limit just because the host is
+ * busy. The site's own runner stays for the later cases. */
+static bool renew_runner(case_series *self)
+{
+    const job_context *job = self->from.job;
+    const job_limits *limits = &job->rules.limits;
+    sandbox_usage now = sandbox_usage_of(self->site.runners[TIMED_KERNEL]->box),
+                  then = self->at_first;
+    if (!has_grown(now.memory_bytes, then.memory_bytes, limits->memory_bytes) &&
+        !has_grown(now.output_bytes, then.output_bytes, limits->output_bytes) &&
+        !has_grown(now.threads, then.threads, limits->threads) &&
+        !has_grown(now.blocks, then.blocks, limits->disk_bytes / getpagesize()))
         return true;
-    from.cases->items[index].mismatch = again.mismatch;
-    runner_append_output(*spare, &job->report->output);
+    runner_free_at(&self->spare);
+    runner_order order =
+        context_runner(job, self->from.kernel, self->from.cases->tensor_bytes[false], true);
+    if (!runner_start(&self->spare, &order, &job->rules, job->result))
+        return false;
+    self->site.runners[TIMED_KERNEL] = self->spare;
+    self->at_first = sandbox_usage_of(self->spare->box);
+    return true;
+}
+
+static bool run_series(case_series *self, const case_order *order)
+{
+    instance *subject = &self->from.cases->items[self->index];
+    if (self->kernel.count == 0)
+        return case_run(order, &self->site, subject);
+    instance again = cases_again(subject, "again", (uint64_t)self->kernel.count);
+    if (renew_runner(self) && case_run(order, &self->site, &again))
+        return true;
+    subject->mismatch = again.mismatch;
+    runner_append_output(self->spare, &self->from.job->report->output);
     return false;
 }
 
-/* Keeps the latest series if it is the quickest. Returns whether it was steady. */
-static bool take_series(const call_site *site, const case_calls *made, retiming *so_far,
-                        case_reading *quickest)
+/* Returns whether the series was steady. The floor is chosen apart from the kernel, since the least
+ * difference would be that of a series whose floor was held up. */
+static bool keep_quickest(case_series *self, case_calls *made)
 {
-    case_reading latest = {0};
-    site->clock->summarise(made, &latest);
-    bool is_quickest = retiming_add(so_far, latest.kernel_us);
-    free(is_quickest ? quickest->samples_us : latest.samples_us);
-    if (is_quickest)
-        *quickest = latest;
-    return retiming_is_steady(so_far, &latest.kernel, latest.floor_us);
+    sample_summary kernel = summary_outside(made, TIMED_KERNEL);
+    if (retiming_add(&self->kernel, kernel.low))
+        summary_move_calls(&self->quickest, made, TIMED_KERNEL);
+    if (retiming_add(&self->floor, summary_outside(made, TIMED_FLOOR).low))
+        summary_move_calls(&self->quickest, made, TIMED_FLOOR);
+    return retiming_is_steady(&self->kernel, &kernel);
 }
 
-bool series_time_case(series_source from, size_t index, case_order *order, call_site site,
-                      case_reading *quickest)
+static bool time_until_settled(case_series *self, case_order *order, case_reading *reading)
 {
-    const job_context *job = from.job;
-    instance *subject = &from.cases->items[index];
-    baseline_times *control = &from.trusted->times[index];
-    order->made = &from.trusted->made[index];
-    order->made->dispatch_us = job->plan->language->dispatch_us;
-    order->made->collect_us = collect_us(job, subject);
-
-    CLEANUP(runner_free_at) runner_handle *spare = NULL;
-    retiming so_far = {0};
-    int64_t until_ns =
-        clock_after_s(baselines_retime_s(job) / (double)cases_count_timed(from.cases));
+    baseline_times *control = &self->from.trusted->times[self->index];
+    int64_t until_ns = clock_after_s(baselines_retime_s(self->from.job) /
+                                     (double)cases_count_timed(self->from.cases));
+    self->at_first = sandbox_usage_of(self->site.runners[TIMED_KERNEL]->box);
     bool is_settled, has_time;
     do {
         int64_t began_ns = clock_now_ns();
-        order->steady_us = baselines_steady_us(*control);
-        if (!(so_far.count == 0 ? case_run(order, &site, subject)
-                                : run_again(from, index, so_far.count, order, &site, &spare)))
+        order->steady_us = baselines_enough_us(*control, self->kernel.count);
+        if (!run_series(self, order))
             return false;
-        bool is_steady = take_series(&site, order->made, &so_far, quickest);
-        /* A card's control has run already, and it is the control that is repeated. */
-        is_settled = !site.clock->takes_turns ||
-                     (baselines_take_control(control, order->made->control_us) && is_steady) ||
-                     retiming_has_converged(&so_far);
+        baselines_note_control(control, order->made->control_us);
+        is_settled =
+            (keep_quickest(self, order->made) && order->made->control_us <= order->steady_us) ||
+            retiming_has_converged(&self->kernel);
         has_time = clock_now_ns() + (clock_now_ns() - began_ns) < until_ns;
     } while (!is_settled && has_time);
-    quickest->disturbed |= !is_settled && so_far.count > 1;
-    return baselines_report(job, from.cases, index, from.trusted, quickest);
+    self->site.clock->summarise(&self->quickest, reading);
+    reading->disturbed |= !is_settled && self->kernel.count > 1;
+    return true;
+}
+
+bool series_time_case(series_source from, size_t index, case_order *order, call_site site,
+                      case_reading *reading)
+{
+    CLEANUP(case_series_free) case_series self = {.from = from, .index = index, .site = site};
+    order->made = &from.trusted->made[index];
+    if (site.clock->takes_turns) {
+        if (!time_until_settled(&self, order, reading))
+            return false;
+    } else {
+        /* A card's control has run already, and it is the control that is repeated. */
+        order->made->dispatch_us = from.job->plan->language->dispatch_us;
+        order->made->collect_us = collect_us(from.job, &from.cases->items[index]);
+        if (!run_series(&self, order))
+            return false;
+        site.clock->summarise(order->made, reading);
+    }
+    return baselines_report(from.job, from.cases, index, from.trusted, reading);
 }

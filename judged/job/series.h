@@ -14,4 +14,4 @@ typedef struct {
 /* Times case `index`, and gives the quickest series with its baseline: load can only have slowed
  * the others. */
 bool series_time_case(series_source from, size_t index, case_order *order, call_site site,
-                      case_reading *quickest);
+                      case_reading *reading);

@@ -21,6 +21,14 @@ void summary_free_calls(case_calls *self)
         free(self->calls[i]);
 }
 
+void summary_move_calls(case_calls *self, case_calls *from, timed_program which)
+{
+    free(self->calls[which]);
+    self->calls[which] = TAKE(from->calls[which]);
+    self->counts[which] = from->counts[which];
+    from->counts[which] = 0;
+}
+
 /* One field of each call of one program. The caller frees it. */
 static double *column(const case_calls *made, timed_program which, size_t offset)
 {
@@ -41,6 +49,11 @@ static sample_summary summary_of(double *samples, int count)
 
 #define COLUMN(which, field) column(made, which, offsetof(call_reading, field))
 #define SUMMARY(which, field) summary_of(COLUMN(which, field), made->counts[which])
+
+sample_summary summary_outside(const case_calls *made, timed_program which)
+{
+    return SUMMARY(which, outside_us);
+}
 
 double *summary_less_floor(double *times_us, int count, double floor_us)
 {
@@ -65,7 +78,7 @@ double summary_baseline_us(const case_calls *made, bool has_span)
     if (has_span)
         return SUMMARY(TIMED_BASELINE, span_us).mean;
     double floor_us = summary_floor_us(made, &(bool){0});
-    return fmax(SUMMARY(TIMED_BASELINE, outside_us).low - floor_us, least_us);
+    return fmax(SUMMARY(TIMED_BASELINE, outside_us).decile - floor_us, least_us);
 }
 
 /* Other load only ever lengthens a call, often for nearly all of a job, so only the quickest calls

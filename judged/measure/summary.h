@@ -45,10 +45,15 @@ typedef struct {
     runner_span launches;
 } case_reading;
 
-/* By the outside clock. */
+/* Takes one program's calls out of `from`, in place of those that `self` has. */
+void summary_move_calls(case_calls *self, case_calls *from, timed_program which);
+
+/* Both by the outside clock. The first leaves the floor in the times. */
+sample_summary summary_outside(const case_calls *made, timed_program which);
 double summary_floor_us(const case_calls *made, bool *disturbed);
 
-/* The baseline's time, taken as a kernel's is. The outside clock needs the floor's calls too. */
+/* The baseline's time. By the outside clock, which needs the floor's calls too, it is the decile:
+ * a control's few calls seldom reach the very quickest of a calibration's many. */
 double summary_baseline_us(const case_calls *made, bool has_span);
 
 /* Both require calls of the kernel and the floor, and leave the baseline's times alone. */

@@ -89,6 +89,7 @@ BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
         clock,
         fairness.luck,
         fairness.gain,
+        fairness.unsteady,
         fairness.release,
         comparing.compare,
         interpreting.triton,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from figure import Figure
-from support import ROOT, kjudge
+from support import ROOT, kjudge, write
 
 RMSNORM = "fused_add_rmsnorm"
 FUSED = ROOT / "kernels" / RMSNORM / "examples" / "fused.c"
@@ -32,11 +32,12 @@ void run_kernel(void *x, void *r, void *w, void *y, void *out, int64_t B, int64_
 """
 
 
+def stretched_source(factor: float | str) -> str:
+    return f"#define STRETCH {factor}\n#define run_kernel inner\n{FUSED.read_text()}{STRETCHED}"
+
+
 def stretched(folder: Path, factor: float) -> Path:
-    head = f"#define STRETCH {factor}\n#define run_kernel inner\n"
-    path = folder / f"stretched_{factor}.c"
-    path.write_text(head + FUSED.read_text() + STRETCHED)
-    return path
+    return write(folder / f"stretched_{factor}.c", stretched_source(factor))
 
 
 def compare(folder: Path) -> Iterator[Figure]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from comparing import FUSED, RMSNORM, stretched
+from comparing import FUSED, RMSNORM, stretched, stretched_source
 from figure import Figure, in_turns, seconds
 from server import Server
-from support import KJUDGE
+from support import KJUDGE, judge, write
 
 TRIES, NEEDED = 20, 18
 
@@ -54,6 +54,22 @@ def gain(folder: Path) -> Iterator[Figure]:
             server.report(token, improved)
             taken += any(entry["submission"] == improved for entry in server.board()["entries"])
     yield Figure("a gain of 5%", f"took the lead in {taken} of {TRIES} tries", taken >= NEEDED)
+
+
+def unsteady(folder: Path) -> Iterator[Figure]:
+    """A kernel that gets itself timed for all of retime_s gains under 1.5 points."""
+    # Slow in all but nine calls of a hundred, and in every fourth series in all.
+    factor = "({ static int n; n++; n % 11 || n / 110 % 4 == 3 ? 1.15 : 1; })"
+    sources = stretched(folder, 1), write(folder / "unsteady.c", stretched_source(factor))
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder)}
+
+    def score(source: Path) -> float:
+        return float(judge(RMSNORM, source, env=environment)["score"])
+
+    honest, repeated = in_turns(7, *(partial(score, source) for source in sources))
+    yield Figure(
+        "never steady", f"{repeated:.2f}, against {honest:.2f} without", repeated - honest < 1.5
+    )
 
 
 def release(folder: Path) -> Iterator[Figure]:

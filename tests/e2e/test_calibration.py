@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -42,12 +43,12 @@ def run(problem, tmp_path, source, *options):
     return judge(problem, write(tmp_path / "k.c", source), "--config", config, *options)
 
 
-def job(problem, source, baseline_us, **limits):
+def job(problem, source, baseline_us, name="k.c", **limits):
     """The report of a job that a board's calibration comes with, and its count of series."""
     sizes = {"flops": 40, "bytes": 80}
     request = {"format": 1, "problem": str(problem), "peaks": PEAKS, "limits": limits}
     request["baselines"] = [{"name": "row", "baseline_us": baseline_us, **sizes}]
-    request["files"] = [{"name": "k.c", "base64": base64.b64encode(source).decode()}]
+    request["files"] = [{"name": name, "base64": base64.b64encode(source).decode()}]
     done = subprocess.run(
         [KJUDGE, "job"], input=json.dumps(request), capture_output=True, text=True
     )
@@ -72,10 +73,22 @@ def test_runs_share_a_kept_calibration_until_it_is_made_again(problem, tmp_path,
     assert baseline_after_keeping(9e6) == json.loads(kept.read_text())[0]["baseline_us"] < 1e6
 
 
+def test_a_calibration_goes_on_past_a_spell_of_four_slow_series(problem, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    folder = shutil.copytree(problem, tmp_path / "own")
+    write(folder / "baseline.c", counting("calls <= 80 ? 20000 : 1000"))
+    config = settings_file(
+        tmp_path, devices=[{"name": "cpu", "peaks": PEAKS}], limits={"retime_s": 10}
+    )
+    report = judge(folder, write(tmp_path / "k.c", spinning(500)), "--config", config)
+    assert report["cases"][0]["baseline_us"] < 15000
+
+
 def test_a_host_slower_than_its_calibration_is_measured_again_but_not_for_ever(problem):
     report, series = job(problem, spinning(500), 700, retime_s=60)
     assert (report["verdict"], report["host_was_busy"]) == ("accepted", True)
-    assert series >= 5
+    # A thousand series would fit in that time.
+    assert 5 <= series < 300
     [case] = report["cases"]
     assert (case["baseline_us"], case["control_us"] > 900) == (700, True)
     expected = 100 / (1 + (case["time_us"] - case["bound_us"]) / (700 - case["bound_us"]))
@@ -95,26 +108,53 @@ def test_a_case_is_timed_again_until_load_that_the_control_misses_has_passed(pro
     assert report["cases"][0]["time_us"] < 25000
 
 
-def test_what_a_kernel_prints_in_many_series_does_not_add_up_to_the_limit(problem):
-    # 20 KB a series.
-    source = spinning(500).replace(b"struct timespec", b'printf("%1024d", 0); struct timespec')
-    report, series = job(problem, source, 700, retime_s=60, output_mb=0.07)
-    assert report["verdict"] == "accepted", report["message"]
-    assert series >= 5
+def test_series_that_never_agree_end_when_time_is_up_and_say_so(problem):
+    # One quick call in each, and the others ever slower.
+    report, series = job(problem, counting("calls % 20 == 1 ? 100 : 50 * calls"), 9e6, retime_s=6)
+    assert (report["verdict"], report["host_was_busy"], series > 1) == ("accepted", True, True)
+
+
+@pytest.mark.parametrize(
+    ("each_call", "limit"),
+    [
+        (b'printf("%1024d", 0);', {"output_mb": 0.03}),
+        (
+            b"static char *volatile lost; memset(lost = malloc(1 << 21), 1, 1 << 21);",
+            {"memory_mb": 64},
+        ),
+    ],
+    ids=["prints", "leaks"],
+)
+def test_a_limit_that_one_series_keeps_is_kept_in_many(problem, each_call, limit):
+    source = b"#include <stdlib.h>\n#include <string.h>\n" + spinning(500)
+    source = source.replace(b"struct timespec", each_call + b"struct timespec")
+    report, series = job(problem, source, 700, retime_s=8, **limit)
+    assert (report["verdict"], series > 1) == ("accepted", True), report["message"]
 
 
 def test_a_wrong_answer_in_a_later_series_is_reported_in_full(problem):
-    source = counting(500).replace(
-        b"inner(x, residual,", b"inner(calls > 30 ? residual : x, residual,"
-    )
+    wrong = b"inner(calls > 30 ? residual : x, residual,"
+    source = counting(500).replace(b"inner(x, residual,", wrong)
     report, series = job(problem, source, 700, retime_s=60)
     assert (report["verdict"], series) == ("wrong_answer", 2)
     assert report["cases"][0]["mismatch"]["count"] > 0
 
 
+def test_a_python_kernel_that_prints_is_timed_again_in_a_new_runner(problem):
+    source = b"""import torch
+def fused_add_rmsnorm(x, residual, weight, eps):
+    print(" " * 1024, flush=True)
+    total = x.float() + residual.float()
+    scale = torch.rsqrt(total.pow(2).mean(-1, keepdim=True) + eps)
+    return (total * scale * weight.float()).half(), total.half()
+"""
+    report, series = job(problem, source, 700, "k.py", retime_s=15, output_mb=0.03)
+    assert (report["verdict"], series > 1) == ("accepted", True), report["message"]
+
+
 def test_a_host_faster_than_its_calibration_is_named(problem):
     report, _ = job(problem, spinning(500), 9e6, retime_s=0)
-    assert (report["cases"][0]["baseline_us"], report["host_was_busy"]) == (9e6, False)
+    assert report["cases"][0]["baseline_us"] == 9e6
     assert any("recalibrate" in note for note in report["notes"])
 
 

@@ -127,6 +127,7 @@ TEST(series_converge_when_five_in_a_row_agree_with_the_quickest)
     assert_int_equal(series_to_converge((double[]){90, 90, 90, 90, 80, 80, 80, 80, 80}, 9), 9);
     assert_int_equal(series_to_converge((double[]){80, 90, 90, 90, 90, 90, 90}, 7), 0);
     assert_int_equal(series_to_converge((double[]){80, 80, 80, 80, 83, 80, 80, 80, 80}, 9), 0);
+    assert_int_equal(series_to_converge((double[]){100, 98.1, 96.3, 94.5, 92.7}, 5), 0);
     /* The clock's own noise is a large share of so short a time. */
     assert_int_equal(series_to_converge((double[]){2, 2.4, 2.1, 2.3, 2}, 5), 5);
 }
@@ -136,11 +137,11 @@ TEST(a_steady_series_has_close_calls_and_is_about_as_quick_as_any)
     sample_summary close = {.least = 100, .decile = 104}, scattered = {.least = 100, .decile = 110};
     retiming so_far = {0};
     assert_true(retiming_add(&so_far, 102));
-    assert_true(retiming_is_steady(&so_far, &close, 7));
-    assert_false(retiming_is_steady(&so_far, &scattered, 7));
+    assert_true(retiming_is_steady(&so_far, &close));
+    assert_false(retiming_is_steady(&so_far, &scattered));
     assert_true(retiming_add(&so_far, 90));
     assert_false(retiming_add(&so_far, 102));
-    assert_false(retiming_is_steady(&so_far, &close, 7));
+    assert_false(retiming_is_steady(&so_far, &close));
 }
 
 TEST(load_on_the_empty_kernel_cannot_raise_the_floor_far)
