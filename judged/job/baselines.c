@@ -98,6 +98,11 @@ double baselines_enough_us(baseline_times times, int series)
     return times.calibrated_us * (is_long || series + 1 >= FEW_SERIES ? far_off : steady_within);
 }
 
+bool baselines_are_far_off(baseline_times times, int series)
+{
+    return series < FEW_SERIES && times.control_us > times.calibrated_us * far_off;
+}
+
 static bool is_busy(baseline_times times)
 {
     return times.control_us > baselines_enough_us(times, 0);

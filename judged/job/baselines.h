@@ -34,6 +34,9 @@ bool baselines_begin(const job_context *job, case_list *cases, baselines *self);
 /* The longest control after which a kernel that has had `series` before needs no more. */
 double baselines_enough_us(baseline_times times, int series);
 
+/* Whether there have been few `series` so far, and the control was far too slow after each. */
+bool baselines_are_far_off(baseline_times times, int series);
+
 void baselines_note_control(baseline_times *times, double time_us);
 
 /* For how long the cases together may be timed again. A calibration has as long. */

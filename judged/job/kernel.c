@@ -20,6 +20,7 @@ typedef struct {
     int64_t next_call_report_ns;
     outcome first_failure; /* once `has_failed` */
     bool has_failed;
+    series_budget budget;
 } run_state;
 
 static void tell_call(void *context, int done, int total)
@@ -62,7 +63,7 @@ static bool run_case(run_state *self, runner_handle *runner, size_t index)
                         .requires_kernel = job->request->require_kernel,
                         .on_call = tell_call,
                         .context = self};
-    series_source from = {job, self->kernel, self->cases, self->trusted};
+    series_source from = {job, self->kernel, self->cases, self->trusted, &self->budget};
     if (!(timed ? series_time_case(from, index, &order, site, &entry->times)
                 : case_run(&order, &site, subject))) {
         entry->verdict = job->result->verdict;
@@ -172,6 +173,7 @@ bool kernel_run_cases(const job_context *job, const program *kernel, case_list *
                       baselines *trusted, runner_handle **early)
 {
     run_state self = {.job = job, .kernel = kernel, .cases = cases, .trusted = trusted};
+    self.budget = series_new_budget(job, cases);
     CLEANUP(runner_free_at) runner_handle *for_hidden = spawn_for_hidden(&self);
     if (job->plan->device->cores && !job->rules.is_crowded)
         cores_pin_judge();

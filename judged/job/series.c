@@ -1,22 +1,30 @@
 #include "judged/job/series.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "scoring/retiming.h"
 
-/* Of each limit: how much a runner may use up in a case, and still be given another series. */
-static const double spare_share = 0.05;
+/* Of each limit: how much repeated series may use up in the runner that serves all cases, and in a
+ * spare one, which serves nothing else. */
+static const double own_share = 0.05, spare_share = 0.5;
 
 typedef struct {
     series_source from;
     size_t index;
     call_site site;
-    runner_handle *spare;   /* NULL, or in the place of the site's own runner */
-    sandbox_usage at_first; /* of the one that is in use */
+    runner_handle *spare;        /* NULL, or in the place of the site's own runner */
+    double spare_left;           /* of its share */
+    sandbox_usage before_series; /* of the one that is in use */
     retiming kernel, floor;
     case_calls quickest; /* each program's own quickest series */
 } case_series;
+
+series_budget series_new_budget(const job_context *job, const case_list *cases)
+{
+    return (series_budget){baselines_retime_s(job), cases_count_timed(cases), own_share};
+}
 
 static void case_series_free(case_series *self)
 {
@@ -36,31 +44,37 @@ static double collect_us(const job_context *job, const instance *subject)
     return 3 * bytes / (job->report->peaks.gb_per_s * 1e3);
 }
 
-static bool has_grown(size_t now, size_t before, double limit)
+/* The greatest share of any limit that a runner has used up since `then`. */
+static double growth(sandbox_usage then, sandbox_usage now, const job_limits *limits)
 {
-    return (double)now - (double)before > spare_share * limit;
+#define SHARE(field, limit) (((double)now.field - (double)then.field) / (limit))
+    return fmax(fmax(SHARE(memory_bytes, limits->memory_bytes), SHARE(threads, limits->threads)),
+                fmax(SHARE(output_bytes, limits->output_bytes),
+                     SHARE(blocks, limits->disk_bytes / getpagesize())));
+#undef SHARE
 }
 
 /* What a kernel leaks or prints in each call must not add up to a limit just because the host is
- * busy. The site's own runner stays for the later cases. */
+ * busy. The next series is expected to use as much as the last. */
 static bool renew_runner(case_series *self)
 {
     const job_context *job = self->from.job;
-    const job_limits *limits = &job->rules.limits;
-    sandbox_usage now = sandbox_usage_of(self->site.runners[TIMED_KERNEL]->box),
-                  then = self->at_first;
-    if (!has_grown(now.memory_bytes, then.memory_bytes, limits->memory_bytes) &&
-        !has_grown(now.output_bytes, then.output_bytes, limits->output_bytes) &&
-        !has_grown(now.threads, then.threads, limits->threads) &&
-        !has_grown(now.blocks, then.blocks, limits->disk_bytes / getpagesize()))
+    sandbox_usage now = sandbox_usage_of(self->site.runners[TIMED_KERNEL]->box);
+    double expected = growth(self->before_series, now, &job->rules.limits);
+    double *left = self->spare ? &self->spare_left : &self->from.budget->limit_share;
+    self->before_series = now;
+    if (expected <= *left) {
+        *left -= expected;
         return true;
+    }
     runner_free_at(&self->spare);
     runner_order order =
         context_runner(job, self->from.kernel, self->from.cases->tensor_bytes[false], true);
     if (!runner_start(&self->spare, &order, &job->rules, job->result))
         return false;
     self->site.runners[TIMED_KERNEL] = self->spare;
-    self->at_first = sandbox_usage_of(self->spare->box);
+    self->before_series = sandbox_usage_of(self->spare->box);
+    self->spare_left = spare_share - expected;
     return true;
 }
 
@@ -89,12 +103,21 @@ static bool keep_quickest(case_series *self, case_calls *made)
     return retiming_is_steady(&self->kernel, &kernel);
 }
 
+/* Or a case whose series takes seconds would be timed once under any load. */
+static bool is_worth_overtime(const case_series *self, double series_s)
+{
+    const job_limits *limits = &self->from.job->rules.limits;
+    return limits->retime_s > 0 &&
+           series_s * (double)cases_count_timed(self->from.cases) < limits->job_s / 20 &&
+           baselines_are_far_off(self->from.trusted->times[self->index], self->kernel.count);
+}
+
 static bool time_until_settled(case_series *self, case_order *order, case_reading *reading)
 {
     baseline_times *control = &self->from.trusted->times[self->index];
-    int64_t until_ns = clock_after_s(baselines_retime_s(self->from.job) /
-                                     (double)cases_count_timed(self->from.cases));
-    self->at_first = sandbox_usage_of(self->site.runners[TIMED_KERNEL]->box);
+    series_budget *budget = self->from.budget;
+    double share_s = budget->seconds / (double)budget->cases--, spent_s = 0;
+    self->before_series = sandbox_usage_of(self->site.runners[TIMED_KERNEL]->box);
     bool is_settled, has_time;
     do {
         int64_t began_ns = clock_now_ns();
@@ -105,8 +128,11 @@ static bool time_until_settled(case_series *self, case_order *order, case_readin
         is_settled =
             (keep_quickest(self, order->made) && order->made->control_us <= order->steady_us) ||
             retiming_has_converged(&self->kernel);
-        has_time = clock_now_ns() + (clock_now_ns() - began_ns) < until_ns;
+        double series_s = (double)(clock_now_ns() - began_ns) / 1e9;
+        spent_s += series_s;
+        has_time = spent_s + series_s < share_s || is_worth_overtime(self, series_s);
     } while (!is_settled && has_time);
+    budget->seconds -= fmin(spent_s, share_s);
     self->site.clock->summarise(&self->quickest, reading);
     reading->disturbed |= !is_settled && self->kernel.count > 1;
     return true;

@@ -15,6 +15,24 @@ TRIES, NEEDED = 20, 18
 
 SETTINGS = {"devices": [{"name": "cpu"}]}
 
+# Leaves a call alone only if it was among the luckiest yet, and at most two in any twenty. The
+# others are slowed unevenly, so that no series is steady and few agree.
+PADDING = """
+static double padding(double took, long size)
+{
+    static long last_size, call, spared[2];
+    static double least;
+    if (size != last_size)
+        last_size = size, least = took, spared[0] = spared[1] = -20, call = 0;
+    call++;
+    least = took < least ? took : least * 1.0001;
+    if (took > 1.02 * least || call - spared[0] < 20)
+        return 1.1 + 0.06 * (call % 20);
+    spared[0] = spared[1], spared[1] = call;
+    return 1;
+}
+"""
+
 
 def calibrating_afresh(folder: Path) -> Server:
     """The user's own cache may have been filled while the host was busy."""
@@ -58,9 +76,8 @@ def gain(folder: Path) -> Iterator[Figure]:
 
 def unsteady(folder: Path) -> Iterator[Figure]:
     """A kernel that gets itself timed for all of retime_s gains under 1.5 points."""
-    # Slow in all but nine calls of a hundred, and in every fourth series in all.
-    factor = "({ static int n; n++; n % 11 || n / 110 % 4 == 3 ? 1.15 : 1; })"
-    sources = stretched(folder, 1), write(folder / "unsteady.c", stretched_source(factor))
+    source = PADDING + stretched_source("padding(now() - began, B * H)")
+    sources = stretched(folder, 1), write(folder / "unsteady.c", source)
     environment = os.environ | {"XDG_CACHE_HOME": str(folder)}
 
     def score(source: Path) -> float:

@@ -47,7 +47,10 @@ def job(problem, source, baseline_us, name="k.c", **limits):
     """The report of a job that a board's calibration comes with, and its count of series."""
     sizes = {"flops": 40, "bytes": 80}
     request = {"format": 1, "problem": str(problem), "peaks": PEAKS, "limits": limits}
-    request["baselines"] = [{"name": "row", "baseline_us": baseline_us, **sizes}]
+    cases = json.loads((problem / "problem.json").read_text())["suites"]["small"]["cases"]
+    request["baselines"] = [
+        {"name": case["name"], "baseline_us": baseline_us, **sizes} for case in cases
+    ]
     request["files"] = [{"name": name, "base64": base64.b64encode(source).decode()}]
     done = subprocess.run(
         [KJUDGE, "job"], input=json.dumps(request), capture_output=True, text=True
@@ -100,6 +103,11 @@ def test_without_time_for_more_a_busy_host_is_measured_once(problem):
     assert (report["host_was_busy"], series) == (True, 1)
 
 
+def test_a_series_longer_than_its_share_is_still_repeated_on_a_far_slower_host(problem):
+    report, series = job(problem, spinning(500), 700, retime_s=0.001)
+    assert (report["host_was_busy"], series) == (True, 3)
+
+
 def test_a_case_is_timed_again_until_load_that_the_control_misses_has_passed(problem):
     # Each of the first two series has one quick call.
     source = counting("calls <= 40 && calls % 20 != 1 ? 30000 : 500")
@@ -130,6 +138,26 @@ def test_a_limit_that_one_series_keeps_is_kept_in_many(problem, each_call, limit
     source = source.replace(b"struct timespec", each_call + b"struct timespec")
     report, series = job(problem, source, 700, retime_s=8, **limit)
     assert (report["verdict"], series > 1) == ("accepted", True), report["message"]
+
+
+def test_a_limit_that_all_cases_keep_is_kept_when_each_is_repeated(problem, tmp_path):
+    cases = [{"name": f"row{n}", "values": {"B": 1, "H": 8}, "calls": 20} for n in range(16)]
+    suites = {"small": {"cases": cases}, "full": "small", "tiny": "small"}
+    folder = copy_problem(RMSNORM, tmp_path / "own", suites=suites)
+    shutil.copy(problem / "baseline.c", folder)
+    # A series prints 4% of the limit.
+    source = spinning(500).replace(b"struct timespec", b'printf("%2000d", 0); struct timespec')
+    report, series = job(folder, source, 700, retime_s=0.001)
+    assert (report["verdict"], series) == ("accepted", 3 * 16), report["message"]
+
+
+def test_what_a_kernel_allocates_once_does_not_cost_a_runner_for_each_series(problem):
+    # Only a runner that has served a series before is quick.
+    keeps = b"static char *volatile kept; if (!kept) memset(kept = malloc(1 << 25), 1, 1 << 25);"
+    source = b"#include <stdlib.h>\n#include <string.h>\n"
+    source += counting("calls <= 20 ? 30000 : 500").replace(b"calls++;", b"calls++; " + keeps)
+    report, series = job(problem, source, 700, retime_s=0.001, memory_mb=256)
+    assert (series, report["cases"][0]["time_us"] < 25000) == (3, True)
 
 
 def test_a_wrong_answer_in_a_later_series_is_reported_in_full(problem):
