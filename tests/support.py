@@ -1,6 +1,9 @@
 """Runs the built kjudge as a user would."""
 
+import atexit
 import contextlib
+import functools
+import itertools
 import json
 import os
 import shutil
@@ -23,15 +26,22 @@ def with_limits(settings):
     return settings | {"limits": LIMITS | settings.get("limits", {})}
 
 
+@functools.cache
+def limits_file():
+    """Any user can read it, and it lasts, since a report's replay command names it."""
+    with tempfile.NamedTemporaryFile("w", suffix=".json", delete=False) as settings:
+        json.dump(with_limits({}), settings)
+    os.chmod(settings.name, 0o644)
+    atexit.register(os.unlink, settings.name)
+    return settings.name
+
+
 def kjudge(*arguments, program=KJUDGE, timeout=900, **options):
     words = [program, *map(str, arguments)]
-    with tempfile.NamedTemporaryFile("w", suffix=".json") as settings:
-        if LIMITS and words[1:2] == ["run"] and "--config" not in words:
-            json.dump(with_limits({}), settings)
-            settings.flush()
-            os.fchmod(settings.fileno(), 0o644)
-            words[2:2] = ["--config", settings.name]
-        return subprocess.run(words, capture_output=True, text=True, timeout=timeout, **options)
+    is_timed = words[1:2] == ["run"] and ("--mode", "test") not in itertools.pairwise(words)
+    if LIMITS and is_timed and "--config" not in words:
+        words[2:2] = ["--config", limits_file()]
+    return subprocess.run(words, capture_output=True, text=True, timeout=timeout, **options)
 
 
 def judge(problem, *arguments, **options):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from figure import Figure
-from support import ROOT, kjudge, write
+from support import ROOT, kjudge
 
 RMSNORM = "fused_add_rmsnorm"
 FUSED = ROOT / "kernels" / RMSNORM / "examples" / "fused.c"
@@ -37,7 +37,9 @@ def stretched_source(factor: float | str) -> str:
 
 
 def stretched(folder: Path, factor: float) -> Path:
-    return write(folder / f"stretched_{factor}.c", stretched_source(factor))
+    path = folder / f"stretched_{factor}.c"
+    path.write_text(stretched_source(factor))
+    return path
 
 
 def compare(folder: Path) -> Iterator[Figure]:

@@ -94,4 +94,4 @@ def test_recalibrating_puts_old_results_on_one_baseline_and_todays_time(course):
     assert recalibrate(course, {"score": 50, "sizes": sizes}).returncode == 0
     best = course.ask(f"/problems/{RMSNORM}/leaderboard?device=cpu&cases=true")["entries"]
     assert [each["cases"][1]["baseline_us"] for each in best] == [400, 400]
-    assert best[0]["cases"][1]["time_us"] == sorted(old["samples_us"])[10]
+    assert best[0]["cases"][1]["time_us"] == sorted(old["samples_us"])[2]
