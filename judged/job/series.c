@@ -6,8 +6,8 @@
 #include "common/clock.h"
 #include "scoring/retiming.h"
 
-/* Of each limit: how much repeated series may use up in the runner that serves all cases, and in a
- * spare one, which serves nothing else. */
+/* How much repeated series may use up: of each limit in the runner that serves all cases, and of
+ * what loading left of it in a spare one, which serves nothing else. */
 static const double own_share = 0.05, spare_share = 0.5;
 
 typedef struct {
@@ -74,7 +74,8 @@ static bool renew_runner(case_series *self)
         return false;
     self->site.runners[TIMED_KERNEL] = self->spare;
     self->before_series = sandbox_usage_of(self->spare->box);
-    self->spare_left = spare_share - expected;
+    double loaded = growth((sandbox_usage){0}, self->before_series, &job->rules.limits);
+    self->spare_left = spare_share * (1 - loaded) - expected;
     return true;
 }
 

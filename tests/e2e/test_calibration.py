@@ -140,6 +140,20 @@ def test_a_limit_that_one_series_keeps_is_kept_in_many(problem, each_call, limit
     assert (report["verdict"], series > 1) == ("accepted", True), report["message"]
 
 
+def test_what_a_kernel_takes_while_loading_counts_against_its_repeats(problem):
+    loads = b"""#include <stdlib.h>
+        #include <string.h>
+        static char *volatile lost;
+        __attribute__((constructor)) static void load(void)
+        { memset(lost = malloc(180 << 20), 1, 180 << 20); }
+"""
+    # A series leaks a tenth of the limit.
+    leaks = b"memset(lost = malloc(5 << 18), 1, 5 << 18); struct timespec"
+    source = loads + spinning(500).replace(b"struct timespec", leaks)
+    report, series = job(problem, source, 700, retime_s=8, memory_mb=256)
+    assert (report["verdict"], series > 1) == ("accepted", True), report["message"]
+
+
 def test_a_limit_that_all_cases_keep_is_kept_when_each_is_repeated(problem, tmp_path):
     cases = [{"name": f"row{n}", "values": {"B": 1, "H": 8}, "calls": 20} for n in range(16)]
     suites = {"small": {"cases": cases}, "full": "small", "tiny": "small"}
