@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from figure import Figure
-from support import ROOT, kjudge
+from support import ROOT, kjudge, write
 
 RMSNORM = "fused_add_rmsnorm"
 FUSED = ROOT / "kernels" / RMSNORM / "examples" / "fused.c"
@@ -37,9 +37,7 @@ def stretched_source(factor: float | str) -> str:
 
 
 def stretched(folder: Path, factor: float) -> Path:
-    path = folder / f"stretched_{factor}.c"
-    path.write_text(stretched_source(factor))
-    return path
+    return Path(write(folder / f"stretched_{factor}.c", stretched_source(factor)))
 
 
 def compare(folder: Path) -> Iterator[Figure]:
